@@ -1,0 +1,3 @@
+from discovery.cli.app import main
+
+main()

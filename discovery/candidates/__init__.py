@@ -1,0 +1,1 @@
+"""From texts to ranked candidate dimensions: extract, cluster, describe, rank."""

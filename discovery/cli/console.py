@@ -1,0 +1,75 @@
+"""Printing. Markup is off everywhere, so a user's `[text]` is shown as it is."""
+
+import logging
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from discovery.progress import log
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "", *, stderr: bool = False) -> None:
+    """Print a line, without the control characters that would steer a terminal."""
+    print(_CONTROL.sub("\ufffd", text), file=sys.stderr if stderr else sys.stdout, flush=True)
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "", left: int = 1
+) -> None:
+    """Print a table whose first `left` columns hold words, and the others figures."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, name in enumerate(header):
+        justify: Any = "left" if index < left else "right"
+        table.add_column(_CONTROL.sub("", name), justify=justify, overflow="fold")
+    for row in rows:
+        table.add_row(*(_CONTROL.sub("", str(cell)) for cell in row))
+    if title:
+        say(title)
+    width = None if sys.stdout.isatty() else 200
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    say()
+
+
+def print_json(content: dict[str, Any]) -> None:
+    import json
+
+    from discovery.files.stored import json_text
+
+    readable = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    print(json_text(content) if readable else json.dumps(content, indent=2) + "\n", end="")
+
+
+def conclude(wrote: Iterable[Path], next_step: str, *, stderr: bool = False) -> None:
+    """End a command. With --json, pass `stderr`, so that stdout stays one JSON document."""
+    for path in wrote:
+        say(f"Wrote {os.path.normpath(path)}", stderr=stderr)
+    say(f"Next: {next_step}", stderr=stderr)
+
+
+def command(name: str, config: Path, output: Path | None, *more: str) -> str:
+    """A command on the same study, ready to paste."""
+    words = ["discovery", name, str(config), *more, *(["--output", str(output)] if output else [])]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        say(prefix + record.getMessage(), stderr=True)
+
+
+def show_log() -> None:
+    """Send the package's progress lines and warnings to stderr."""
+    log.handlers = [_ToStderr()]
+    log.setLevel(logging.INFO)

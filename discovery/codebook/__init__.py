@@ -1,0 +1,1 @@
+"""The consolidation file, the frozen versions made from it, and their guidelines."""

@@ -1,0 +1,73 @@
+"""A frozen codebook: the questions that annotators answer."""
+
+from typing import Literal
+
+from discovery.config import Poles, Scale
+from discovery.corpus.texts import item_id
+from discovery.files.schema import Section
+from discovery.files.stored import FORMAT
+
+LABEL = "label"
+RESERVED_IDS = frozenset({"packet", "item", "text", LABEL, "note", "target", "annotator"})
+
+
+class Example(Section):
+    text: str
+    answer: str | None = None
+    """The answer on this dimension. With none, the text only shows what addresses it."""
+
+
+class Question(Section):
+    favor: str
+    against: str
+    meaning: str
+    """Such as `cost@1`: the id and version that set what the question means.
+
+    Answers given under two versions can be pooled exactly when this is the same in both.
+    """
+
+
+class Dimension(Question):
+    id: str
+    name: str
+    definition: str
+    examples: tuple[Example, ...] = ()
+    neighbour: str | None = None
+    """The id of the dimension that it is most easily confused with."""
+    merged_from: tuple[str, ...] = ()
+    """The earlier meanings from whose answers this one's can be derived."""
+
+
+class Change(Section):
+    """One difference from the version before."""
+
+    question: str
+    kind: Literal["added", "dropped", "merged", "redefined", "reworded", "edited"]
+    description: str
+
+
+class Codebook(Section):
+    format: int = FORMAT
+    version: int
+    target: str
+    categories: tuple[str, ...]
+    poles: Poles | None = None
+    label: Question
+    dimensions: tuple[Dimension, ...]
+    changes: tuple[Change, ...] = ()
+    accept_top: int | None = None
+    """Set where `--accept-top`, and no person, chose the dimensions."""
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.categories, self.poles)
+
+    @property
+    def questions(self) -> dict[str, Question]:
+        """The label, then each dimension, by id."""
+        return {LABEL: self.label, **{dimension.id: dimension for dimension in self.dimensions}}
+
+    @property
+    def example_items(self) -> frozenset[str]:
+        """The texts that this version's guidelines show, which therefore cannot be scored."""
+        return frozenset(item_id(e.text) for d in self.dimensions for e in d.examples)

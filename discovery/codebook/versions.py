@@ -1,0 +1,39 @@
+"""`codebook/v1.yaml`, `v2.yaml` and so on. A version is written once."""
+
+import re
+from pathlib import Path
+
+from discovery.codebook.model import Codebook
+from discovery.errors import InputError
+from discovery.files.atomic import write_text
+from discovery.files.schema import check
+from discovery.files.stored import check_format
+from discovery.files.yaml import read_yaml, yaml_document
+
+_HEADING = (
+    "# Frozen: answers refer to this file. To change it, edit consolidation.yaml and finalize.\n"
+)
+
+
+def read_versions(folder: Path) -> list[Codebook]:
+    """Every version, oldest first, so that version n is at index n - 1."""
+    count = sum(1 for path in folder.glob("v*.yaml") if re.fullmatch(r"v\d+", path.stem))
+    return [_read(folder / f"v{version}.yaml") for version in range(1, count + 1)]
+
+
+def write_version(folder: Path, codebook: Codebook) -> Path:
+    content = codebook.model_dump(mode="json", exclude_none=True)
+    return write_text(folder / f"v{codebook.version}.yaml", _HEADING + yaml_document(content))
+
+
+def _read(path: Path) -> Codebook:
+    if not path.exists():
+        raise InputError(f"{path}: is missing, though later versions are there. Restore it.")
+    document = read_yaml(path)
+    check_format(
+        document.content.get("format") if isinstance(document.content, dict) else None, path
+    )
+    codebook = check(document, Codebook, document.content)
+    document.raise_problems()
+    assert codebook is not None
+    return codebook

@@ -1,0 +1,204 @@
+"""A study's config file. Only `target` and `corpus` are required."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from discovery.errors import listing
+from discovery.files.schema import Section, check
+from discovery.files.stored import FORMAT, check_format
+from discovery.files.tables import TableOptions, fold
+from discovery.files.yaml import read_yaml
+
+NOT_ADDRESSED = "N/A"
+SKIP = "skip"
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return folder / path.expanduser()
+
+
+def _short_for(key: str) -> BeforeValidator:
+    """Let `model: local` stand for `model: {name: local}`."""
+    return BeforeValidator(lambda given: {key: given} if isinstance(given, str | Path) else given)
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class CorpusSettings(TableOptions):
+    path: ConfigPath
+    text: str | None = None
+    id: str | Literal[False] | None = None
+    """The column of source ids; found by name if unset, and `false` for row numbers."""
+    where: dict[str, Texts] = {}
+    strip: Texts = ()
+
+    @field_validator("id", mode="before")
+    @classmethod
+    def _false_is_no_column(cls, given: Any) -> Any:
+        return False if given == "false" else given
+
+
+class SampleSettings(Section):
+    size: PositiveInt = 60
+    seed: NonNegativeInt = 0
+
+
+class Price(Section):
+    """US dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
+class ModelSettings(Section):
+    name: Phrase = "local"
+    base_url: str | None = None
+    api_key_env: str | None = None
+    concurrency: PositiveInt = 8
+    timeout: PositiveFloat = 120
+    retries: NonNegativeInt = 4
+    temperature: NonNegativeFloat | None = None
+    max_tokens: PositiveInt | None = None
+    texts_per_call: PositiveInt = 10
+    structured: bool | None = None
+    price: Price | None = None
+
+
+Model = Annotated[ModelSettings, _short_for("name")]
+
+
+class MaskSettings(Section):
+    """What to replace in a text before it leaves the machine."""
+
+    handles: bool = True
+    links: bool = True
+    emails: bool = True
+    phones: bool = True
+    exceptions: Texts = Field((), alias="except")
+
+
+class AnnotationSettings(Section):
+    size: PositiveInt | None = None
+    """Texts in a round; the sample's size if unset."""
+    reuse_sample: bool = False
+    model: Model | None = None
+    """The model annotator; the keyless entailment model if unset."""
+
+
+class Poles(Section):
+    """Which of the categories speak for and against the target."""
+
+    favor: Phrase
+    against: Phrase
+
+
+class Scale(NamedTuple):
+    """The answers of both layers and, where known, which two have a direction."""
+
+    categories: tuple[str, ...]
+    poles: Poles | None
+
+
+class Config(Section):
+    format: int = FORMAT
+    target: Phrase
+    corpus: Annotated[CorpusSettings, _short_for("path")]
+    sample: Annotated[SampleSettings, _short_for("size")] = SampleSettings()
+    categories: tuple[Phrase, ...] = ("favor", "against", "neutral")
+    poles: Poles | None = None
+    model: Model = ModelSettings()
+    embedding_model: Phrase | None = None
+    prompts: dict[str, ConfigPath] = {}
+    candidates: PositiveInt = 8
+    max_cost: NonNegativeFloat | None = None
+    mask: MaskSettings | None = None
+    annotation: AnnotationSettings = AnnotationSettings()
+    output: ConfigPath
+
+    @field_validator("mask", mode="before")
+    @classmethod
+    def _mask_switch(cls, given: Any) -> Any:
+        return {"true": {}, "false": None}.get(str(given).lower(), given)
+
+    @field_validator("categories")
+    @classmethod
+    def _distinct_answers(cls, categories: tuple[str, ...]) -> tuple[str, ...]:
+        names = {fold(category) for category in categories}
+        if len(names) < max(2, len(categories)):
+            raise ValueError("needs at least two answers, all different, such as [favor, against].")
+        if names & {fold(NOT_ADDRESSED), SKIP}:
+            raise ValueError(f"may not hold {NOT_ADDRESSED} or {SKIP}: every form adds those.")
+        return categories
+
+    @model_validator(mode="after")
+    def _poles_are_categories(self) -> Self:
+        if self.poles and len({self.poles.favor, self.poles.against} & {*self.categories}) != 2:
+            raise ValueError(f"needs `poles` to name two of {listing(self.categories)}.")
+        return self
+
+    @property
+    def scale(self) -> Scale:
+        named = {fold(name).replace("favour", "favor"): name for name in self.categories}
+        if self.poles is None and {"favor", "against"} <= named.keys():
+            return Scale(self.categories, Poles(favor=named["favor"], against=named["against"]))
+        return Scale(self.categories, self.poles)
+
+    def overridden(
+        self,
+        *,
+        corpus: str | Path | None = None,
+        model: str | None = None,
+        seed: int | None = None,
+        output: str | Path | None = None,
+    ) -> Self:
+        """A copy with the command line's overrides, whose paths are relative to the caller."""
+        changes: dict[str, object] = {}
+        if corpus is not None:
+            changes["corpus"] = self.corpus.model_copy(update={"path": Path(corpus)})
+        if model is not None:
+            changes["model"] = _other_model(self.model, model)
+        if seed is not None:
+            changes["sample"] = SampleSettings(size=self.sample.size, seed=seed)
+        if output is not None:
+            changes["output"] = Path(output)
+        return self.model_copy(update=changes)
+
+
+def _other_model(settings: ModelSettings, name: str) -> ModelSettings:
+    """Another provider's model must not inherit this one's server, key or price."""
+    if name == settings.name:
+        return settings
+    return ModelSettings(name=name, concurrency=settings.concurrency, timeout=settings.timeout)
+
+
+def load_config(path: Path) -> Config:
+    """Read a config, reporting all its mistakes together, with their lines."""
+    document = read_yaml(path)
+    content = document.content or {}
+    if isinstance(content, dict):
+        check_format(content.get("format") or FORMAT, path)
+        content["output"] = content.get("output") or Path("outputs", path.stem)
+    for key in ("target",), ("corpus", "where"), ("corpus", "strip"), ("mask", "except"):
+        document.check_uncut(key)
+    config = check(document, Config, content)
+    document.raise_problems()
+    assert config is not None
+    return config

@@ -1,0 +1,1 @@
+"""Read a corpus, clean its texts and draw a seeded sample."""

@@ -1,0 +1,1 @@
+"""A stance model's predictions, scored against the annotations."""

@@ -1,0 +1,1 @@
+"""Tables, YAML, templates and atomic writes. The only package that knows an encoding."""

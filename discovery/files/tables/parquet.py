@@ -1,0 +1,45 @@
+"""Parquet, a batch at a time. Nested fields are named as in JSON."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from discovery.errors import InputError
+from discovery.files.tables.source import BATCH, Batch, Source, TableOptions, cell_text
+
+
+class Parquet(Source):
+    def __init__(self, path: Path, options: TableOptions) -> None:
+        super().__init__(path, options)
+        with self._open() as file:
+            self.columns = _flat(file.schema_arrow.empty_table()).column_names
+
+    def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
+        names = [self.columns[i] for i in wanted]
+        start = 1
+        with self._open() as file:
+            for batch in file.iter_batches(8 * BATCH, columns=[*dict.fromkeys(names)]):
+                table = _flat(pa.Table.from_batches([batch]))
+                cells = [list(map(cell_text, table[name].to_pylist())) for name in names]
+                yield Batch(range(start, start + len(table)), cells)
+                start += len(table)
+
+    @contextmanager
+    def _open(self) -> Iterator[pq.ParquetFile]:
+        try:
+            # With a small buffer, memory does not grow with the size of the file's row groups.
+            with pq.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False) as file:
+                yield file
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise InputError(
+                f"{self.path}: cannot be read as Parquet ({error}). Copy or export it again."
+            ) from None
+
+
+def _flat(table: pa.Table) -> pa.Table:
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return table

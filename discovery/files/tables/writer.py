@@ -1,0 +1,22 @@
+"""CSV for people to open: no cell can become a formula."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def inert(cell: str) -> str:
+    """Put the apostrophe that spreadsheets read as "text" before what they would calculate."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
+    """Texts are made inert; numbers are written as they are, and None as an empty cell."""
+    stream = io.StringIO()
+    writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
+    for row in (header, *rows):
+        writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in row)
+    return stream.getvalue()

@@ -1,0 +1,1 @@
+"""Chat, embedding and entailment models behind small protocols."""

@@ -1,0 +1,57 @@
+"""What the rest of the package asks of a model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Message(NamedTuple):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    max_tokens: int
+    stop: tuple[str, ...] = ()
+    """The reply ends before the first of these."""
+    schema: dict[str, Any] | None = None
+    """A JSON schema for the reply. A model may ignore it, so the caller still validates."""
+
+
+class Stop(StrEnum):
+    """Why a call ended. All but DONE are faults of one request; a fault of the run is raised."""
+
+    DONE = "done"
+    TRUNCATED = "truncated"
+    FILTERED = "filtered"
+    REFUSED = "refused"
+    OVERFLOW = "overflow"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    stop: Stop = Stop.DONE
+    input_tokens: int = 0
+    output_tokens: int = 0
+    detail: str = ""
+    """The model's or the server's own words on a fault."""
+
+
+class Chat(Protocol):
+    def complete(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
+        """Yield each request's index with its reply, in the order that replies arrive."""
+        ...
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One unit-length row for each text."""
+        ...

@@ -1,0 +1,1 @@
+"""Pages, plots and publication tables, made from finished results."""
