@@ -1,0 +1,38 @@
+"""Agreement between annotators, and what a single label loses. Arrays in, results out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from discovery.agreement.figures import Undefined
+    from discovery.agreement.ratings import fleiss_kappa, gwet_ac1, krippendorff_alpha
+    from discovery.agreement.results import Agreement
+    from discovery.agreement.target import score_target
+
+__all__ = [
+    "Agreement",
+    "Undefined",
+    "fleiss_kappa",
+    "gwet_ac1",
+    "krippendorff_alpha",
+    "score_target",
+]
+
+_MODULES = {
+    "Agreement": "results",
+    "Undefined": "figures",
+    "fleiss_kappa": "ratings",
+    "gwet_ac1": "ratings",
+    "krippendorff_alpha": "ratings",
+    "score_target": "target",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

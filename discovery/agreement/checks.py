@@ -1,0 +1,112 @@
+"""Signs that a figure, or an annotator's file, should not be taken at face value."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtrc
+
+from discovery.agreement.annotators import others_counts
+from discovery.agreement.answers import MISSING_CODE, NOT_ADDRESSED, NOT_ADDRESSED_CODE, Answers
+from discovery.agreement.figures import ALPHA, Undefined
+from discovery.agreement.pairs import PairAgreement
+from discovery.agreement.questions import DimensionAgreement, QuestionAgreement
+
+FEW_TEXTS = 10
+RARELY_ADDRESSED = 0.15
+MOSTLY_OPPOSITE = 0.75
+
+
+@dataclass(frozen=True)
+class Caveat:
+    kind: str
+    message: str
+    question: str | None = None
+    annotators: tuple[str, ...] = ()
+
+
+def thin_questions(questions: Iterable[QuestionAgreement]) -> Iterator[Caveat]:
+    for q in questions:
+        is_dimension = isinstance(q, DimensionAgreement)
+        basis = f"Its AC1 rests on {q.n_paired} text{'s' * (q.n_paired != 1)} and says little."
+        if isinstance(q.ac1, Undefined):
+            effect = " It is left out of the dimension mean." if is_dimension else ""
+            yield Caveat("undefined", f"{q.name} has no AC1: {q.ac1.reason}.{effect}", q.question)
+        elif isinstance(q, DimensionAgreement) and q.addressed_share <= RARELY_ADDRESSED:
+            share = f"{q.name} is N/A in {1 - q.addressed_share:.0%} of its answers."
+            scope = basis if q.n_paired < 3 * FEW_TEXTS else "Its AC1 speaks only for the rest."
+            yield Caveat("rarely_addressed", f"{share} {scope}", q.question)
+        elif q.n_paired < FEW_TEXTS:
+            yield Caveat("few_texts", f"{q.name} has few answers. {basis}", q.question)
+        elif q.commonest_share == 1:
+            message = f"Every answer to {q.name} is the same, so its AC1 of 1 tells no texts apart."
+            yield Caveat("no_variation", message, q.question)
+
+
+def reversed_poles(
+    answers: Answers, names: Sequence[str], poles: tuple[str, str] | None
+) -> Iterator[Caveat]:
+    """Annotators who oppose the others' majority far more often than a coin would."""
+    sides = poles or answers.categories
+    if len(sides) != 2:
+        return
+    signs = answers.signs((sides[0], sides[1]))
+    favor, against = (answers.categories.index(side) for side in sides)
+    for question, name in enumerate(names):
+        rows, others = others_counts(answers, question)
+        accord = signs[rows, question] * np.sign(others[:, favor] - others[:, against])
+        who = answers.annotator[rows]
+        opposed = np.bincount(who[accord < 0], minlength=len(answers.annotators))
+        compared = np.bincount(who[accord != 0], minlength=len(answers.annotators))
+        unlikely = bdtrc(opposed - 1, compared, 0.5) < _level(answers)
+        for r in np.flatnonzero(unlikely & (opposed >= MOSTLY_OPPOSITE * compared)):
+            yield Caveat(
+                "reversed_poles",
+                f"{answers.annotators[r]} gives the opposite answer to the others on {name} in "
+                f"{opposed[r]} of {compared[r]} texts. Check whether {sides[0]} and {sides[1]} "
+                "were swapped.",
+                answers.questions[question],
+                (answers.annotators[r],),
+            )
+
+
+def one_answer(answers: Answers, names: Sequence[str]) -> Iterator[Caveat]:
+    """Annotators who never vary an answer, on texts where the others do."""
+    n = len(answers.annotators)
+    options = [*enumerate(answers.categories), (NOT_ADDRESSED_CODE, NOT_ADDRESSED)]
+    for question, name in enumerate(names):
+        codes = answers.codes[:, question]
+        given = codes != MISSING_CODE
+        who, text = answers.annotator[given], answers.item[given]
+        texts = np.bincount(who, minlength=n)
+        others = np.bincount(who, answers.per_text(given)[text] - 1, minlength=n)
+        for code, answer in options:
+            always = np.bincount(answers.annotator[codes == code], minlength=n) == texts
+            differing = np.bincount(who, answers.per_text(given & (codes != code))[text], n)
+            rate = differing / others.clip(1)
+            for r in np.flatnonzero(always & (texts >= FEW_TEXTS)):
+                if (1 - rate[r]) ** texts[r] < _level(answers):
+                    yield Caveat(
+                        "one_answer",
+                        f"{answers.annotators[r]} answers {answer} to {name} on all {texts[r]} "
+                        f"texts, where {rate[r]:.0%} of the others' answers differ.",
+                        answers.questions[question],
+                        (answers.annotators[r],),
+                    )
+
+
+def identical_files(pairs: Iterable[PairAgreement]) -> Iterator[Caveat]:
+    for pair in pairs:
+        enough = pair.texts >= FEW_TEXTS and pair.answers >= 2 * FEW_TEXTS
+        if enough and pair.same_answers == pair.answers:
+            yield Caveat(
+                "identical",
+                f"{' and '.join(pair.annotators)} are identical in all {pair.answers} answers "
+                "that they share. Check that one file is not a copy of the other.",
+                annotators=pair.annotators,
+            )
+
+
+def _level(answers: Answers) -> float:
+    """Bonferroni's, so that a large crowd does not raise warnings by its size alone."""
+    return ALPHA / (len(answers.annotators) * len(answers.questions))

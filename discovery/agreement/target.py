@@ -1,0 +1,184 @@
+"""Every figure for one target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from discovery.agreement import checks
+from discovery.agreement.annotators import AnnotatorAgreement, score_annotators
+from discovery.agreement.answers import LABEL, NOT_ADDRESSED, Answers, require_columns
+from discovery.agreement.bootstrap import RESAMPLES
+from discovery.agreement.conflict import (
+    Conflict,
+    MajorityFilter,
+    classify,
+    describe_conflict,
+    majority_filter,
+)
+from discovery.agreement.disputes import disputed_answers, sort_disputes
+from discovery.agreement.figures import Undefined, as_json, bounds
+from discovery.agreement.loss import Loss, projection_loss
+from discovery.agreement.notebook import frame_html
+from discovery.agreement.pairs import PairAgreement, score_pairs
+from discovery.agreement.questions import (
+    DimensionAgreement,
+    QuestionAgreement,
+    score_dimension,
+    score_question,
+)
+from discovery.agreement.terms import Flags
+from discovery.agreement.weighting import Weighting, weighting_test
+from discovery.errors import InputError
+
+NO_POLES = Undefined("it is not known which answers stand for favor and against")
+
+
+@dataclass(frozen=True)
+class TargetAgreement(Loss):
+    """What `score_target` finds. A figure that the data cannot give is an ``Undefined``."""
+
+    target: str
+    n_items: int
+    n_annotators: int
+    categories: tuple[str, ...]
+    categories_inferred: bool
+    poles: Mapping[str, str] | Undefined
+    label: QuestionAgreement
+    dimensions: tuple[DimensionAgreement, ...]
+    conflict: Conflict | Undefined
+    weighting: Weighting
+    majority_filter: MajorityFilter
+    disputed: Mapping[str, int]
+    annotators: tuple[AnnotatorAgreement, ...]
+    pairs: tuple[PairAgreement, ...]
+    warnings: tuple[checks.Caveat, ...]
+    seed: int
+    resamples: int
+    facts: tuple[str, ...]
+    disclosures: tuple[str, ...]
+    # For the report's list of disputed texts. Not figures, so not in the JSON.
+    _answers: Answers = field(repr=False, compare=False)
+    _texts: Mapping[str, str] = field(repr=False, compare=False)
+
+    @property
+    def questions(self) -> tuple[QuestionAgreement, ...]:
+        return (self.label, *self.dimensions)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"target": self.target, **as_json(self)}
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for the label and for each dimension. NaN stands for an undefined figure."""
+        return pd.DataFrame([self._row(question) for question in self.questions])
+
+    def disputes(self, limit: int | None = None) -> pd.DataFrame:
+        """Everyone's answers to the disputed texts, at most ``limit`` texts of each kind."""
+        return disputed_answers(self._answers, self._texts, limit)
+
+    def _row(self, q: QuestionAgreement) -> dict[str, Any]:
+        return {
+            "target": self.target,
+            **{key: getattr(q, key) for key in ("question", "name", "n_items", "observed", "ac1")},
+            "ac1_se": q.ac1_se,
+            **bounds("ac1", q.ac1_ci),
+            "kappa": q.kappa,
+            "alpha": q.alpha,
+        }
+
+    def _repr_html_(self) -> str:
+        return frame_html(
+            [self.to_frame()], [*self.disclosures, *(w.message for w in self.warnings)]
+        )
+
+
+def score_target(
+    answers: pd.DataFrame,
+    *,
+    target: str = "",
+    categories: Sequence[str] | None = None,
+    dimensions: Mapping[str, str] | None = None,
+    poles: tuple[str, str] | None = None,
+    seed: int = 0,
+    texts: Mapping[str, str] | None = None,
+    facts: Sequence[str] = (),
+    disclosures: Sequence[str] = (),
+) -> TargetAgreement:
+    """Agreement on the label and on each dimension, and what the gap between them means.
+
+    ``answers`` has a row per answer, with the columns item, annotator, question and answer. A
+    question is "label" or a dimension's id; an answer is a category or "N/A".
+
+    ``categories`` defaults to the answers seen, and ``dimensions`` (id to name) to the questions
+    seen. ``poles`` names the favor and the against category, if they are not called that. The rest
+    is for the report: ``texts`` by item, sentences of ``facts`` for its methods paragraph, and
+    ``disclosures`` that a reader must not miss.
+    """
+    require_columns(answers)
+    if seed < 0:
+        raise InputError(f"The seed is {seed}. Choose a whole number from 0 up.")
+    if dimensions is None:
+        dimensions = {q: q for q in _seen(answers["question"]) if q != LABEL}
+    seen = sorted(answer for answer in _seen(answers["answer"]) if answer != NOT_ADDRESSED)
+    coded = Answers.from_frame(
+        answers, categories=seen if categories is None else categories, dimensions=dimensions
+    )
+    if not coded.items:
+        raise InputError(f"There are no answers to score for {target or 'this target'}.")
+    if poles is None and {"favor", "against"} <= set(coded.categories):
+        poles = ("favor", "against")
+
+    names = ["Label", *dimensions.values()]
+    label = score_question(coded, 0, names[0])
+    scored = tuple(score_dimension(coded, d, names[d]) for d in coded.dimensions)
+    conflicting, conflict, weighting = _conflict_figures(coded, poles, seed)
+    pairs = score_pairs(coded)
+    return TargetAgreement(
+        **vars(projection_loss(coded, label, scored, seed=seed)),
+        target=target,
+        n_items=len(coded.items),
+        n_annotators=len(coded.annotators),
+        categories=tuple(coded.categories),
+        categories_inferred=categories is None,
+        poles={"favor": poles[0], "against": poles[1]} if poles else NO_POLES,
+        label=label,
+        dimensions=scored,
+        conflict=conflict,
+        weighting=weighting,
+        majority_filter=majority_filter(coded, conflicting),
+        disputed={kind: len(items) for kind, items in sort_disputes(coded).items()},
+        annotators=score_annotators(coded),
+        pairs=pairs,
+        warnings=(
+            *checks.thin_questions((label, *scored)),
+            *checks.reversed_poles(coded, names, poles),
+            *checks.one_answer(coded, names),
+            *checks.identical_files(pairs),
+        ),
+        seed=seed,
+        resamples=RESAMPLES,
+        facts=tuple(facts),
+        disclosures=tuple(disclosures),
+        _answers=coded,
+        _texts=texts or {},
+    )
+
+
+def _conflict_figures(
+    answers: Answers, poles: tuple[str, str] | None, seed: int
+) -> tuple[Flags | Undefined, Conflict | Undefined, Weighting]:
+    if len(answers.dimensions) < 2 or poles is None:
+        few = len(answers.dimensions) < 2
+        why = Undefined("conflict takes two dimensions or more") if few else NO_POLES
+        return why, why, Weighting(why, 0)
+    conflicting, consistent = classify(answers, poles)
+    return (
+        conflicting,
+        describe_conflict(answers, conflicting, consistent),
+        weighting_test(answers, poles, conflicting, seed=seed),
+    )
+
+
+def _seen(column: pd.Series) -> list[str]:
+    return list(dict.fromkeys(str(value) for value in column.dropna().unique()))
