@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from discovery.errors import listing
-from discovery.files.schema import Section, check
+from discovery.files.schema import Section, check, short_for
 from discovery.files.stored import FORMAT, check_format
 from discovery.files.tables import TableOptions, fold
 from discovery.files.yaml import read_yaml
@@ -30,11 +30,6 @@ SKIP = "skip"
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / path.expanduser()
-
-
-def _short_for(key: str) -> BeforeValidator:
-    """Let `model: local` stand for `model: {name: local}`."""
-    return BeforeValidator(lambda given: {key: given} if isinstance(given, str | Path) else given)
 
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
@@ -82,7 +77,7 @@ class ModelSettings(Section):
     price: Price | None = None
 
 
-Model = Annotated[ModelSettings, _short_for("name")]
+Model = Annotated[ModelSettings, short_for("name")]
 
 
 class MaskSettings(Section):
@@ -120,8 +115,8 @@ class Scale(NamedTuple):
 class Config(Section):
     format: int = FORMAT
     target: Phrase
-    corpus: Annotated[CorpusSettings, _short_for("path")]
-    sample: Annotated[SampleSettings, _short_for("size")] = SampleSettings()
+    corpus: Annotated[CorpusSettings, short_for("path")]
+    sample: Annotated[SampleSettings, short_for("size")] = SampleSettings()
     categories: tuple[Phrase, ...] = ("favor", "against", "neutral")
     poles: Poles | None = None
     model: Model = ModelSettings()

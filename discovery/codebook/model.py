@@ -27,6 +27,11 @@ class Question(Section):
     """
 
 
+class Label(Question):
+    answers: dict[str, str] = {}
+    """What the categories other than the two poles mean, where the researcher has said."""
+
+
 class Dimension(Question):
     id: str
     name: str
@@ -36,6 +41,8 @@ class Dimension(Question):
     """The id of the dimension that it is most easily confused with."""
     merged_from: tuple[str, ...] = ()
     """The earlier meanings from whose answers this one's can be derived."""
+    same_meaning: bool = False
+    """Whether the researcher had declared a rewording to mean the same."""
 
 
 class Change(Section):
@@ -52,7 +59,7 @@ class Codebook(Section):
     target: str
     categories: tuple[str, ...]
     poles: Poles | None = None
-    label: Question
+    label: Label
     dimensions: tuple[Dimension, ...]
     changes: tuple[Change, ...] = ()
     accept_top: int | None = None
@@ -61,6 +68,12 @@ class Codebook(Section):
     @property
     def scale(self) -> Scale:
         return Scale(self.categories, self.poles)
+
+    @property
+    def other_categories(self) -> list[str]:
+        """Those that are not a pole."""
+        poles = (self.poles.favor, self.poles.against) if self.poles else ()
+        return [name for name in self.categories if name not in poles]
 
     @property
     def questions(self) -> dict[str, Question]:

@@ -1,8 +1,9 @@
 """Check a YAML document against a pydantic model, in words that name the line and the mend."""
 
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from discovery.errors import suggestion
@@ -33,6 +34,11 @@ class Section(BaseModel):
         if isinstance(given, dict):
             return {key: value for key, value in given.items() if value is not None}
         return given
+
+
+def short_for(key: str) -> BeforeValidator:
+    """Let `model: local` stand for `model: {name: local}`."""
+    return BeforeValidator(lambda given: {key: given} if isinstance(given, str | Path) else given)
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -42,7 +42,7 @@ class Document:
         self.problems.append((self.line(key), message))
 
     def check_uncut(self, key: Key) -> None:
-        """Complain if an unquoted `#tag` has turned the end of a text under `key` into a comment."""
+        """Complain if an unquoted `#tag` has made the end of a text under `key` into a comment."""
         for inner, rest in self.after.items():
             if inner[: len(key)] == key and re.match(r"\s*#[^\s#]", rest):
                 self.complain(

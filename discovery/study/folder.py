@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from discovery import __version__
 from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
+from discovery.config import Config, load_config
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.atomic import writing
@@ -41,6 +42,8 @@ class RunRecord(BaseModel):
     corpus: dict[str, Any] = {}
     versions: dict[str, str] = {"dimension-discovery": __version__}
     stages: dict[str, Stage] = {}
+    written: dict[str, str] = {}
+    """The hash of each file that a person might edit, as we last wrote it."""
 
 
 def fingerprint(*inputs: object) -> str:
@@ -125,3 +128,9 @@ class Folder:
                 "`discovery run` writes, then run `discovery finalize`."
             )
         return versions
+
+
+def open_study(config_path: Path, output: Path | None = None) -> tuple[Config, Folder]:
+    """What every stage takes first."""
+    config = load_config(config_path).overridden(output=output)
+    return config, Folder(config.output)

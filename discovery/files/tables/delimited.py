@@ -49,7 +49,7 @@ class Delimited(Grid):
                     yield row
             except csv.Error as error:
                 cause = (
-                    f"a cell is over the limit of {MAX_CELL:,} characters, or its quote never closes"
+                    f"a cell is over the limit of {MAX_CELL:,} characters, or is never closed"
                     if "limit" in str(error)
                     else "a cell opens with a quote that does not close at its end"
                 )

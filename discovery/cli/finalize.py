@@ -1,0 +1,58 @@
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from discovery.cli.console import command, conclude, print_table, say
+from discovery.cli.options import ConfigFile, Output
+
+if TYPE_CHECKING:
+    from discovery.study.finalizing import Revision
+
+
+def finalize(
+    config: ConfigFile,
+    accept_top: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Keep the first N candidates, with no review."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Do not ask before answers are affected.")
+    ] = False,
+    output: Output = None,
+) -> None:
+    """Check consolidation.yaml, freeze the next codebook and write its guidelines."""
+    from discovery.study import finalizing
+    from discovery.study.folder import open_study
+
+    def approve(revision: "Revision") -> bool:
+        _show(revision)
+        ask = revision.effects and sys.stdin.isatty() and not yes
+        return not dry_run and (not ask or typer.confirm("Go ahead?", err=True))
+
+    revision = finalizing.finalize(
+        *open_study(config, output), accept_top=accept_top, approve=approve
+    )
+    if revision.wrote:
+        conclude(revision.wrote, command("sheets", config, output, "--annotators", "ana,ben,cy"))
+    else:
+        say("Nothing was written.")
+        conclude([], command("finalize", config, output))
+
+
+def _show(revision: "Revision") -> None:
+    codebook = revision.codebook
+    title = f"Codebook version {codebook.version}"
+    if not revision.is_new:
+        title += " is unchanged"
+    elif codebook.accept_top:
+        title += ", chosen by --accept-top with no person's review"
+    rows = [(d.id, d.name, d.favor, d.against) for d in codebook.dimensions]
+    print_table(("Id", "Name", "Favor", "Against"), rows, title=title, left=4)
+    changes = [change.description for change in codebook.changes if revision.is_new]
+    for heading, lines in ("Changes:", changes), ("Answers already collected:", revision.effects):
+        if lines:
+            say("\n  ".join([heading, *lines]) + "\n")

@@ -1,0 +1,60 @@
+"""What differs between two codebook versions, in words for researchers and annotators alike."""
+
+from collections.abc import Iterator, Mapping
+
+from discovery.codebook.model import LABEL, Change, Codebook, Dimension
+
+
+def list_changes(old: Codebook, new: Codebook, merged: Mapping[str, str]) -> tuple[Change, ...]:
+    changes = [*_label_changes(old, new)]
+    continued = set(merged)
+    for dimension in new.dimensions:
+        before = next(
+            (d for d in old.dimensions if d.id == dimension.id or d.meaning == dimension.meaning),
+            None,
+        )
+        absorbed = [d for d in old.dimensions if merged.get(d.id) == dimension.id]
+        changes.extend(_dimension_changes(before, dimension, absorbed))
+        continued.add(before.id if before else dimension.id)
+    changes.extend(
+        Change(question=d.id, kind="dropped", description=f"“{d.name}” is no longer asked.")
+        for d in old.dimensions
+        if d.id not in continued
+    )
+    return tuple(changes)
+
+
+def _label_changes(old: Codebook, new: Codebook) -> Iterator[Change]:
+    if {*old.categories} != {*new.categories}:
+        description = f"The answers are now: {', '.join(new.categories)}."
+        yield Change(question=LABEL, kind="redefined", description=description)
+    elif old.label.meaning != new.label.meaning:
+        description = "The overall question has a new meaning."
+        yield Change(question=LABEL, kind="redefined", description=description)
+    elif (old.label, old.target) != (new.label, new.target):
+        description = "The overall question is reworded, and means the same."
+        yield Change(question=LABEL, kind="reworded", description=description)
+
+
+def _dimension_changes(
+    old: Dimension | None, new: Dimension, absorbed: list[Dimension]
+) -> Iterator[Change]:
+    def change(kind: str, sentence: str) -> Change:
+        description = f"“{new.name}” {sentence}."
+        return Change.model_validate({"question": new.id, "kind": kind, "description": description})
+
+    if absorbed:
+        yield change("merged", "now takes in " + " and ".join(f"“{d.name}”" for d in absorbed))
+    if old is None:
+        yield change("added", "is new")
+        return
+    if old.meaning not in (new.meaning, *new.merged_from):
+        yield change("redefined", "has a new meaning")
+    elif (old.definition, old.favor, old.against) != (new.definition, new.favor, new.against):
+        yield change("reworded", "is reworded, and means the same")
+    if old.name != new.name:
+        yield change("edited", f"was called “{old.name}”")
+    if old.id != new.id:
+        yield change("edited", f"has moved from the column {old.id} to {new.id}")
+    if old.examples != new.examples:
+        yield change("edited", "has other examples")

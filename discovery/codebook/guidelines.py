@@ -1,0 +1,191 @@
+"""The annotators' guidelines, as blocks that each format sets in its own way.
+
+They never say how to weigh dimensions into the overall label, give no overall label for an example
+and do not state the hypothesis: each would remove what the study measures.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from markupsafe import Markup
+
+from discovery.codebook.model import LABEL, Codebook, Dimension
+from discovery.config import NOT_ADDRESSED, SKIP
+from discovery.files.templates import render
+
+
+class Block(NamedTuple):
+    kind: Literal["title", "heading", "subheading", "paragraph", "item", "quote"]
+    text: str
+    lead: str = ""
+    """Words in bold before the text."""
+
+
+def guidelines_markdown(codebook: Codebook, *, dimensions: bool = True) -> str:
+    return render("guidelines.md", blocks=guideline_blocks(codebook, dimensions=dimensions))
+
+
+def guidelines_fragment(codebook: Codebook, *, dimensions: bool = True) -> Markup:
+    """HTML to set inside another page."""
+    blocks = guideline_blocks(codebook, dimensions=dimensions)
+    return Markup(render("guidelines_body.html", blocks=blocks))
+
+
+def guidelines_html(codebook: Codebook, *, dimensions: bool = True) -> str:
+    """A page of its own, to read or print."""
+    body = guidelines_fragment(codebook, dimensions=dimensions)
+    return render("guidelines.html", target=codebook.target, body=body)
+
+
+def guideline_blocks(codebook: Codebook, *, dimensions: bool = True) -> list[Block]:
+    """With `dimensions` false, for the label's own pass, nothing shows that there are any."""
+    return [
+        *_opening(codebook, dimensions),
+        *_overall(codebook, dimensions),
+        *(_dimensions(codebook) if dimensions else ()),
+        *_hard_cases(),
+        *_procedure(dimensions),
+        *_crib(codebook, dimensions),
+    ]
+
+
+def _opening(book: Codebook, dimensions: bool) -> Iterator[Block]:
+    yield Block("title", f"Annotation guidelines: {book.target}")
+    yield Block("paragraph", f"Version {book.version}.")
+    changes = [change for change in book.changes if dimensions or change.question == LABEL]
+    if changes:
+        yield Block("heading", f"What changed since version {book.version - 1}")
+        yield from (Block("item", change.description) for change in changes)
+    yield Block("heading", "Before you start")
+    yield Block(
+        "paragraph",
+        "The texts are other people's opinions, and some may be offensive or upsetting. "
+        f"You may skip any text, with no reason given: answer {SKIP}. Take breaks when you like.",
+        "Content warning.",
+    )
+    yield Block("heading", "What you are judging")
+    yield Block(
+        "paragraph",
+        f"You judge the stance of each text's author toward the target, “{book.target}”. A stance "
+        "may be implied: the text need not name the target, if a fair reader can tell where its "
+        "author stands.",
+    )
+    yield Block("item", "An angry text can be in favor, and a cheerful one against.", "Not mood.")
+    yield Block("item", "A false claim takes a side just as a true one does.", "Not truth.")
+    yield Block("item", "Whether you agree with the author plays no part.", "Not your own view.")
+
+
+def _overall(book: Codebook, dimensions: bool) -> Iterator[Block]:
+    yield Block("heading", "The overall question")
+    yield Block("paragraph", f"What is the author's stance toward “{book.target}”?")
+    yield from _label_answers(book)
+    yield Block("paragraph", "These cases are easily confused:")
+    neutral = _neutral(book)
+    no_side = f"Answer {neutral}." if neutral else f"If no answer fits, answer {SKIP}."
+    yield Block("item", f"The author takes no side, or only reports. {no_side}", "Neutral.")
+    yield Block(
+        "item",
+        "The author says things on both sides. That need not be neutral: give the answer that you "
+        "yourself judge to be the author's stance.",
+        "Mixed.",
+    )
+    elsewhere = f" {NOT_ADDRESSED} is an answer for dimensions only." if dimensions else ""
+    yield Block(
+        "item",
+        f"The text has no bearing on the target. {no_side}{elsewhere}",
+        "Not addressed.",
+    )
+    yield Block(
+        "item",
+        f"You do not understand the text, or it depends on something you cannot see. Answer {SKIP}.",
+        "Cannot tell.",
+    )
+
+
+def _dimensions(book: Codebook) -> Iterator[Block]:
+    yield Block("heading", "The dimensions")
+    yield Block(
+        "paragraph",
+        "A dimension is one issue that people argue about. Judge each by itself, from what the "
+        "text says on that issue. Your answers may point in different directions, and that is "
+        "fine. A mention is not a stance: naming an issue is not taking a side on it.",
+    )
+    names = {dimension.id: dimension for dimension in book.dimensions}
+    for dimension in book.dimensions:
+        yield Block("subheading", f"{dimension.name} ({dimension.id})")
+        yield Block("paragraph", dimension.definition)
+        yield from _dimension_answers(book, dimension)
+        if neighbour := names.get(dimension.neighbour or ""):
+            yield Block(
+                "paragraph",
+                f"{neighbour.definition} A text may address both.",
+                f"Keep it apart from “{neighbour.name}”:",
+            )
+        for example in dimension.examples:
+            lead = f"Example of {example.answer}:" if example.answer else "Example of the issue:"
+            yield Block("quote", example.text, lead)
+
+
+def _hard_cases() -> Iterator[Block]:
+    yield Block("heading", "Hard cases")
+    for lead, advice in {
+        "Sarcasm.": "Judge what the author means, not what the words say. If you cannot tell "
+        "whether it is sarcasm, you cannot tell the stance.",
+        "Quotations.": "A quoted view is the author's only if the text shows approval. Quoting in "
+        "order to mock or refute is the opposite stance.",
+        "Headlines.": "A shared headline takes no side unless its wording, or a comment, does.",
+        "Questions.": "A question that expects one answer takes that side. A real one takes none.",
+        "Bare hashtags.": "A hashtag counts where it plainly states a position. One that only "
+        "names the topic does not.",
+    }.items():
+        yield Block("item", advice, lead)
+
+
+def _procedure(dimensions: bool) -> Iterator[Block]:
+    yield Block("heading", "Procedure")
+    yield Block("item", "Work alone. Do not discuss the texts, look them up or ask a chatbot.")
+    then = ", then each dimension" if dimensions else ""
+    yield Block("item", f"Read the whole text. Answer the overall question{then}.")
+    yield Block("item", "Answer all that your packet asks. A blank only means “not done yet”.")
+    yield Block("item", "Use the note for anything that these guidelines do not settle.")
+
+
+def _crib(book: Codebook, dimensions: bool) -> Iterator[Block]:
+    yield Block("heading", "Crib")
+    yield Block("subheading", f"Overall: {book.target}")
+    yield from _label_answers(book)
+    for dimension in book.dimensions if dimensions else ():
+        yield Block("subheading", dimension.name)
+        yield from _poles(book, dimension.favor, dimension.against)
+    if dimensions:
+        yield Block("paragraph", "The text does not address that dimension.", f"{NOT_ADDRESSED}:")
+    yield Block("paragraph", "You cannot tell, or would rather not read it.", f"{SKIP}:")
+
+
+def _label_answers(book: Codebook) -> Iterator[Block]:
+    yield from _poles(book, book.label.favor, book.label.against)
+    meanings = {_neutral(book): "The author is neither for nor against.", **book.label.answers}
+    others = book.other_categories
+    yield from (Block("item", meanings[name], f"{name}:") for name in others if name in meanings)
+    if not meanings.keys() >= {*others}:
+        yield Block("item", ", ".join(book.categories) + ".", "The answers are:")
+
+
+def _dimension_answers(book: Codebook, dimension: Dimension) -> Iterator[Block]:
+    yield from _poles(book, dimension.favor, dimension.against)
+    if neutral := _neutral(book):
+        yield Block("item", "The text raises this issue and takes neither side.", f"{neutral}:")
+        absent = "The text does not raise this issue"
+    else:
+        absent = "The text does not raise this issue, or takes no side on it"
+    yield Block("item", f"{absent}. Do not infer it from the other answers.", f"{NOT_ADDRESSED}:")
+
+
+def _poles(book: Codebook, favor: str, against: str) -> Iterator[Block]:
+    yield Block("item", favor, f"{book.poles.favor if book.poles else 'For the target'}:")
+    yield Block("item", against, f"{book.poles.against if book.poles else 'Against the target'}:")
+
+
+def _neutral(book: Codebook) -> str | None:
+    """The one category between the poles, if there is exactly one."""
+    return book.other_categories[0] if len(book.other_categories) == 1 else None

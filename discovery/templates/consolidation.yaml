@@ -1,0 +1,39 @@
+{{ comment("Candidate dimensions for: " ~ discovery.target) }}
+# Read the evidence in candidates.html, edit this file, then run `discovery finalize`.
+#   decision: keep        or drop, or merge with a line `into: <id>` below it. An undecided entry
+#                         stays as it is: out of the codebook, unless --accept-top put it in.
+#   favor, against        the positions on this dimension that speak for and against the target.
+# Reword freely, inside the "double quotes". To add a dimension, copy an entry and give it a new id.
+# A new definition or pole makes earlier answers stale, unless you add `same_meaning: true`.
+# Examples go into the guidelines, so those texts are not scored. No command overwrites your edits.
+format: {{ format }}
+
+# What the overall label means.
+label:
+  favor: {{ label.favor | yaml }}
+  against: {{ label.against | yaml }}
+
+dimensions:
+{% for candidate in discovery.candidates %}
+
+  # {{ loop.index }}. Raised by {{ candidate.items | length }} of {{ discovery.texts.sampled }} texts.
+{% for note in candidate.notes %}
+{{ comment("Note: " ~ note, 2) }}
+{% endfor %}
+{% for item in candidate.items[examples:examples + 2] %}
+{{ comment("> " ~ texts[item], 2) }}
+{% endfor %}
+  - id: {{ ids[candidate.id] | yaml }}
+    decision: undecided
+    name: {{ candidate.name | yaml }}
+    definition: {{ candidate.definition | yaml }}
+    favor: {{ candidate.favor | yaml }}
+    against: {{ candidate.against | yaml }}
+{% if candidate.neighbour in ids %}
+    neighbour: {{ ids[candidate.neighbour] | yaml }}
+{% endif %}
+    examples:
+{% for item in candidate.items[:examples] %}
+      - {{ texts[item] | yaml }}
+{% endfor %}
+{% endfor %}

@@ -1,0 +1,72 @@
+"""Small studies on disk, made without a model. All texts here are model-written."""
+
+import csv
+from pathlib import Path
+
+from discovery.config import load_config
+from discovery.files.atomic import write_text
+from discovery.study.finalizing import finalize
+from discovery.study.folder import Folder
+from discovery.study.sampling import sample
+
+CONSOLIDATION = """\
+format: 1
+label:
+  favor: "The author wants the night market."
+  against: "The author does not want the night market."
+dimensions:
+  - id: noise
+    decision: keep
+    name: "Noise"
+    definition: "How loud the evenings become."
+    favor: "The noise is bearable."
+    against: "The noise is too much."
+  - id: trade
+    decision: keep
+    name: "Local trade"
+    definition: "What happens to nearby shops."
+    favor: "Shops gain."
+    against: "Shops lose."
+  - id: litter
+    decision: keep
+    name: "Litter"
+    definition: "The state of the streets next morning."
+    favor: "The streets stay clean."
+    against: "The streets get dirty."
+"""
+
+
+def write_csv(path, header, rows):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+    return path
+
+
+def sampled_study(where, *, texts=None, ids=None, size=12, settings=""):
+    """Write a corpus and `study.yaml` in `where`, and draw the sample. `settings` is more YAML."""
+    texts = texts or [f"Opinion number {number} on the night market." for number in range(80)]
+    ids = ids or [f"p{number}" for number in range(len(texts))]
+    write_csv(where / "corpus.csv", ["id", "text"], zip(ids, texts, strict=True))
+    path = write_text(
+        where / "study.yaml",
+        f"target: The night market\ncorpus: corpus.csv\nsample: {{size: {size}}}\noutput: out\n"
+        + settings,
+    )
+    config = load_config(path)
+    folder = Folder(config.output)
+    sample(config, folder)
+    return path, config, folder
+
+
+def finalized_study(where, *, consolidation=CONSOLIDATION, **options):
+    """`sampled_study` with a codebook of noise, trade and litter: (config path, config, folder)."""
+    path, config, folder = sampled_study(where, **options)
+    write_text(folder.consolidation, consolidation)
+    finalize(config, folder)
+    return path, config, folder
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    write_text(path, text.replace(old, new, 1))
