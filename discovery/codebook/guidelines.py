@@ -97,7 +97,7 @@ def _overall(book: Codebook, dimensions: bool) -> Iterator[Block]:
     )
     yield Block(
         "item",
-        f"You do not understand the text, or it depends on something you cannot see. Answer {SKIP}.",
+        f"You do not understand the text, or it depends on what you cannot see. Answer {SKIP}.",
         "Cannot tell.",
     )
 

@@ -1,6 +1,7 @@
 """A study's folder: where each file lives, who may write, and the record in `run.json`."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -53,6 +54,14 @@ def fingerprint(*inputs: object) -> str:
         return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
 
     return text_hash(json.dumps(inputs, sort_keys=True, default=plain))[:16]
+
+
+def relative_path(path: Path, start: Path) -> str:
+    """Relative where possible, so that a project can be moved or shared whole."""
+    try:
+        return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
+    except ValueError:  # another drive, on Windows
+        return str(path.resolve())
 
 
 @dataclass

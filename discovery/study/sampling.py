@@ -1,8 +1,6 @@
 """The first stage: from the corpus to `sample.jsonl`."""
 
-import os
 import time
-from pathlib import Path
 
 from discovery.config import Config, CorpusSettings
 from discovery.corpus.sample import draw_sample
@@ -11,7 +9,7 @@ from discovery.errors import InputError, counted
 from discovery.files.stored import write_jsonl
 from discovery.files.text import file_hash
 from discovery.progress import log
-from discovery.study.folder import Folder, fingerprint
+from discovery.study.folder import Folder, fingerprint, relative_path
 
 
 def sample(config: Config, folder: Folder) -> list[Text]:
@@ -39,7 +37,7 @@ def sample(config: Config, folder: Folder) -> list[Text]:
             folder.finish("sample", inputs, time.monotonic() - started, **facts)
         folder.note(
             config=_as_recorded(config, folder),
-            corpus={"path": _from_folder(corpus.path, folder), "sha256": digest},
+            corpus={"path": relative_path(corpus.path, folder.path), "sha256": digest},
         )
         return folder.sampled_texts()
 
@@ -64,14 +62,8 @@ def recorded_corpus(config: Config, folder: Folder) -> CorpusSettings:
 
 def _as_recorded(config: Config, folder: Folder) -> dict[str, object]:
     plain = config.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"output"})
-    plain["corpus"]["path"] = _from_folder(config.corpus.path, folder)
-    plain["prompts"] = {name: _from_folder(path, folder) for name, path in config.prompts.items()}
+    plain["corpus"]["path"] = relative_path(config.corpus.path, folder.path)
+    plain["prompts"] = {
+        name: relative_path(path, folder.path) for name, path in config.prompts.items()
+    }
     return plain
-
-
-def _from_folder(path: Path, folder: Folder) -> str:
-    """Relative where possible, so that a project can be moved or shared whole."""
-    try:
-        return Path(os.path.relpath(path.resolve(), folder.path.resolve())).as_posix()
-    except ValueError:  # another drive, on Windows
-        return str(path.resolve())

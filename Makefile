@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+EXAMPLE := configs/example/study.yaml
+SIMULATED := outputs/example/simulated-annotations.csv
+BENCHMARKS := annotator calibration quality size speed throughput
+
+.PHONY: setup demo test lint test-integration bench-agreement $(BENCHMARKS:%=bench-%)
+
+setup: .venv/dev.installed
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# One stamp for each extra of pyproject.toml.
+.venv/%.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[$*]"
+	@touch $@
+
+demo: setup
+	$(BIN)/discovery run $(EXAMPLE)
+	$(BIN)/discovery finalize $(EXAMPLE) --accept-top 3 --yes
+	$(BIN)/discovery guidelines $(EXAMPLE)
+	$(BIN)/python configs/example/simulate.py $(EXAMPLE) $(SIMULATED)
+	$(BIN)/discovery collect $(EXAMPLE) $(SIMULATED) --simulated
+	$(BIN)/discovery score $(EXAMPLE)
+
+test: setup
+	$(BIN)/python -m pytest
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-integration: setup .venv/integration.installed
+	$(BIN)/python -m pytest -m integration
+
+# Options go in ARGS: make bench-quality ARGS="--model openai/gpt-4o-mini"
+$(BENCHMARKS:%=bench-%): bench-%: setup
+	$(BIN)/python -m benchmarks.$* $(ARGS)
+
+bench-agreement: setup .venv/bench.installed
+	$(BIN)/python -m benchmarks.agreement_speed $(ARGS)
+
+bench-quality: .venv/bench.installed

@@ -1,0 +1,11 @@
+# An example study. Its corpus is model-written: no person holds these opinions.
+target: A congestion charge for the city centre
+corpus:
+  path: corpus.csv
+  text: text
+  id: id
+sample: {size: 60, seed: 0}
+categories: [favor, against]
+model: local
+candidates: 8
+output: ../../outputs/example

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from discovery.cli.console import command, conclude
+from discovery.errors import InputError
+
+
+def init(
+    corpus: Annotated[Path | None, typer.Argument(metavar="CORPUS", help="Your texts.")] = None,
+    target: Annotated[str | None, typer.Option(help="What the texts take a stance on.")] = None,
+    config: Annotated[Path, typer.Option("--config", "-o", help="The file to write.")] = Path(
+        "study.yaml"
+    ),
+    text: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of texts, if it is unclear.")
+    ] = None,
+    example: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Copy the example study here instead.")
+    ] = None,
+) -> None:
+    """Write a config for your corpus, or copy the example study."""
+    from discovery.study.starting import copy_example, write_config
+
+    if example and not corpus and target is None:
+        wrote = copy_example(example)
+    elif corpus and target is not None and not example:
+        wrote = [write_config(corpus, target, config, text=text)]
+    else:
+        raise InputError(
+            'Give either a corpus and its target (discovery init tweets.csv --target "Rent '
+            'control"), or a folder for the example (discovery init --example my-study).'
+        )
+    conclude(wrote, command("run", wrote[0], None))
