@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from discovery.config import Poles, Scale
+from discovery.config import NOT_ADDRESSED, Poles, Scale
 from discovery.corpus.texts import item_id
 from discovery.files.schema import Section
 from discovery.files.stored import FORMAT
@@ -79,6 +79,10 @@ class Codebook(Section):
     def questions(self) -> dict[str, Question]:
         """The label, then each dimension, by id."""
         return {LABEL: self.label, **{dimension.id: dimension for dimension in self.dimensions}}
+
+    def options(self, question: str) -> list[str]:
+        """The answers to a question. Only a dimension can be not addressed."""
+        return [*self.categories, *([] if question == LABEL else [NOT_ADDRESSED])]
 
     @property
     def example_items(self) -> frozenset[str]:

@@ -1,0 +1,109 @@
+"""How close predictions come to people's answers."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import jensenshannon
+from scipy.special import xlogy
+
+from discovery.config import Poles
+from discovery.evaluation.judgments import NONE, Codes, Flags, Floats, Votes, majority, one_hot
+from discovery.evaluation.tally import Tally, share
+
+
+class Cases(NamedTuple):
+    """Predictions, each beside the votes that it is held against. A text may have several."""
+
+    n_texts: int
+    text: Codes
+    votes: Floats
+    predicted: Floats
+    """A distribution over the answers; zeros where there is no prediction."""
+
+    @property
+    def usable(self) -> Flags:
+        return np.asarray(self.votes.any(axis=1) & self.predicted.any(axis=1))
+
+    def per_text(self, terms: Floats, counted: Flags) -> tuple[Floats, Flags]:
+        sums = np.zeros((self.n_texts, terms.shape[1]))
+        np.add.at(sums, self.text[counted], terms[counted])
+        return sums, np.bincount(self.text[counted], minlength=self.n_texts) > 0
+
+
+def against_all(votes: Votes, predicted: Floats) -> Cases:
+    """One prediction a text, against everyone's votes."""
+    return Cases(len(predicted), np.arange(len(predicted)), votes.counts, predicted)
+
+
+def against_others(votes: Votes, predicted: Floats | None) -> Cases:
+    """Each person left out in turn, with `predicted` in their place; if None, their own answer."""
+    width = votes.counts.shape[1]
+    stand_in = one_hot(votes.code, width) if predicted is None else predicted[votes.text]
+    return Cases(len(votes.counts), votes.text, votes.others, stand_in)
+
+
+def f1_scores(cases: Cases, poles: Sequence[int] | None) -> dict[str, Tally]:
+    """Macro F1 and F_avg against the majority, without the cases whose votes are tied.
+
+    A prediction whose largest probabilities are tied names no label, and so is a miss.
+    """
+    width = cases.votes.shape[1]
+    gold = majority(cases.votes)
+    truth, guess = one_hot(gold, width), one_hot(majority(cases.predicted), width)
+    terms = np.hstack([2 * truth * guess, truth + guess])
+    summed = cases.per_text(terms, cases.usable & (gold != NONE))
+    classes = {"macro_f1": range(width), **({"f_avg": poles} if poles else {})}
+    return {
+        name: Tally(*summed, partial(_mean_f1, chosen), "neither side uses those labels")
+        for name, chosen in classes.items()
+    }
+
+
+def _mean_f1(classes: Sequence[int], sums: Floats) -> Floats:
+    """As in scikit-learn's `f1_score(zero_division=nan)`, a class that nobody uses is left out."""
+    twice_hits, sizes = (half[..., list(classes)] for half in np.split(sums, 2, axis=-1))
+    return np.asarray(np.nansum(twice_hits / sizes, axis=-1) / (sizes > 0).sum(axis=-1))
+
+
+def distances(cases: Cases) -> dict[str, Tally]:
+    """Jensen-Shannon distance (base 2), Brier score and cross-entropy (nats) to the vote shares."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shares = cases.votes / cases.votes.sum(axis=1, keepdims=True)
+        values = {
+            # Rounding can take the divergence of equal rows just below 0, whose root is NaN.
+            "jensen_shannon": np.nan_to_num(jensenshannon(shares, cases.predicted, 2, axis=1)),
+            "brier": ((shares - cases.predicted) ** 2).sum(axis=1),
+            "cross_entropy": -xlogy(shares, cases.predicted).sum(axis=1),
+        }
+    infinite = "it is infinite: a label that someone gave has probability 0"
+    return {
+        name: Tally(
+            *cases.per_text(np.column_stack([value, np.ones(len(value))]), cases.usable),
+            share,
+            infinite,
+        )
+        for name, value in values.items()
+    }
+
+
+def dimension_agreement(cases: Cases) -> dict[str, Tally]:
+    """Shares of prediction-and-vote pairs that agree that it is addressed, and on the side."""
+    votes, predicted = cases.votes[:, :-1], cases.predicted[:, :-1]
+    both = votes.sum(axis=1) * predicted.sum(axis=1)
+    neither = cases.votes[:, -1] * cases.predicted[:, -1]
+    addressed = np.column_stack([both + neither, cases.votes.sum(axis=1)])
+    direction = np.column_stack([(votes * predicted).sum(axis=1), both])
+    return {
+        "addressed": Tally(*cases.per_text(addressed, cases.usable), share, "no pair of answers"),
+        "direction": Tally(*cases.per_text(direction, both > 0), share, "no pair of answers"),
+    }
+
+
+def f_avg(gold: Sequence[str], predicted: Sequence[str], poles: Poles | tuple[str, str]) -> float:
+    """SemEval-2016's measure for plain lists of labels: the mean of Favor's and Against's F1."""
+    from sklearn.metrics import f1_score
+
+    labels = [poles.favor, poles.against] if isinstance(poles, Poles) else list(poles)
+    return float(f1_score(gold, predicted, labels=labels, average="macro", zero_division=np.nan))
