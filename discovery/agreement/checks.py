@@ -59,7 +59,7 @@ def reversed_poles(
         opposed = np.bincount(who[accord < 0], minlength=len(answers.annotators))
         compared = np.bincount(who[accord != 0], minlength=len(answers.annotators))
         unlikely = bdtrc(opposed - 1, compared, 0.5) < _level(answers)
-        for r in np.flatnonzero(unlikely & (opposed >= MOSTLY_OPPOSITE * compared)):
+        for r in np.flatnonzero(unlikely & (opposed >= MOSTLY_OPPOSITE * compared)).tolist():
             yield Caveat(
                 "reversed_poles",
                 f"{answers.annotators[r]} gives the opposite answer to the others on {name} in "
@@ -84,7 +84,7 @@ def one_answer(answers: Answers, names: Sequence[str]) -> Iterator[Caveat]:
             always = np.bincount(answers.annotator[codes == code], minlength=n) == texts
             differing = np.bincount(who, answers.per_text(given & (codes != code))[text], n)
             rate = differing / others.clip(1)
-            for r in np.flatnonzero(always & (texts >= FEW_TEXTS)):
+            for r in np.flatnonzero(always & (texts >= FEW_TEXTS)).tolist():
                 if (1 - rate[r]) ** texts[r] < _level(answers):
                     yield Caveat(
                         "one_answer",

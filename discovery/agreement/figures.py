@@ -47,6 +47,15 @@ def bounds(name: str, interval: Interval | Undefined) -> dict[str, float]:
     return {f"{name}_low": low, f"{name}_high": high}
 
 
+def with_reasons(row: dict[str, Any]) -> dict[str, Any]:
+    """A table's row, with a last column that says why its undefined figures are."""
+    names: dict[str, list[str]] = {}
+    for name, value in row.items():
+        if isinstance(value, Undefined):
+            names.setdefault(value.reason, []).append(name)
+    return row | {"undefined": "; ".join(f"{', '.join(n)}: {why}" for why, n in names.items())}
+
+
 def ratio(part: float, whole: float, otherwise: str) -> float:
     """``part / whole``, undefined for the reason ``otherwise`` unless ``whole`` is positive."""
     return float(part / whole) if whole > TOLERANCE else Undefined(otherwise)
@@ -58,7 +67,7 @@ def as_json(result: Any) -> Any:
         fields = (field.name for field in dataclasses.fields(result) if field.repr)
         result = {name: getattr(result, name) for name in fields}
     if isinstance(result, Mapping):
-        plain = {}
+        plain: dict[str, Any] = {}
         for name, value in result.items():
             if isinstance(value, Undefined):
                 plain |= {name: None, f"{name}_reason": value.reason}

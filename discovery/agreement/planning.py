@@ -62,7 +62,7 @@ class Plan:
         return plan
 
 
-def plan(scenario: Scenario) -> Plan:
+def plan_study(scenario: Scenario) -> Plan:
     """The texts needed for the loss's 95% interval to lie above zero with the given power."""
     return Plan(scenario, _texts_needed(scenario, True), _texts_needed(scenario, False))
 

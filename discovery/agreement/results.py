@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from discovery.agreement.across import compare_targets
-from discovery.agreement.figures import as_json, bounds, defined
+from discovery.agreement.figures import as_json, bounds, defined, with_reasons
 from discovery.agreement.notebook import frame_html
 from discovery.agreement.target import TargetAgreement
 from discovery.errors import InputError
@@ -50,25 +50,27 @@ class Agreement:
     def loss_frame(self) -> pd.DataFrame:
         """The paper's Table 4, with a row per target."""
         return pd.DataFrame(
-            {
-                "target": t.target,
-                "label_ac1": t.label.ac1,
-                "dimension_mean": t.dimension_mean,
-                "dimension_min": t.dimension_min,
-                "loss": t.loss,
-                **bounds("loss", t.loss_ci),
-                "retention": t.retention,
-                **bounds("retention", t.retention_ci),
-                "matched_loss": t.matched_loss,
-                **bounds("matched_loss", t.matched_loss_ci),
-                "weighting_p": t.weighting.p,
-            }
+            with_reasons(
+                {
+                    "target": t.target,
+                    "label_ac1": t.label.ac1,
+                    "dimension_mean": t.dimension_mean,
+                    "dimension_min": t.dimension_min,
+                    "loss": t.loss,
+                    **bounds("loss", t.loss_ci),
+                    "retention": t.retention,
+                    **bounds("retention", t.retention_ci),
+                    "matched_loss": t.matched_loss,
+                    **bounds("matched_loss", t.matched_loss_ci),
+                    "weighting_p": t.weighting.p,
+                }
+            )
             for t in self.ranked
         )
 
     def __repr__(self) -> str:
         frame = self.loss_frame() if self.across.targets else self.to_frame()
-        return frame.to_string(index=False, na_rep="undefined", float_format="{:.3f}".format)
+        return str(frame.to_string(index=False, na_rep="undefined", float_format="{:.3f}".format))
 
     def _repr_html_(self) -> str:
         notes = [

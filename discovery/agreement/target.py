@@ -18,7 +18,7 @@ from discovery.agreement.conflict import (
     majority_filter,
 )
 from discovery.agreement.disputes import disputed_answers, sort_disputes
-from discovery.agreement.figures import Undefined, as_json, bounds
+from discovery.agreement.figures import Undefined, as_json, bounds, with_reasons
 from discovery.agreement.loss import Loss, projection_loss
 from discovery.agreement.notebook import frame_html
 from discovery.agreement.pairs import PairAgreement, score_pairs
@@ -70,8 +70,8 @@ class TargetAgreement(Loss):
         return {"target": self.target, **as_json(self)}
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for the label and for each dimension. NaN stands for an undefined figure."""
-        return pd.DataFrame([self._row(question) for question in self.questions])
+        """A row for the label and for each dimension. The last column explains any NaN."""
+        return pd.DataFrame(with_reasons(self._row(question)) for question in self.questions)
 
     def disputes(self, limit: int | None = None) -> pd.DataFrame:
         """Everyone's answers to the disputed texts, at most ``limit`` texts of each kind."""

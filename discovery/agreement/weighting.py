@@ -141,7 +141,7 @@ def _who_dissents(
 def _majority(labels: Floats) -> Floats:
     """A number for each text's commonest label. Each kind of tie has a number of its own."""
     votes = (labels[:, :, None] == np.array([-1, 0, 1])).sum(axis=1)
-    return (votes == votes.max(axis=1, keepdims=True)) @ np.array([1.0, 2.0, 4.0])
+    return np.asarray((votes == votes.max(axis=1, keepdims=True)) @ np.array([1.0, 2.0, 4.0]))
 
 
 def _crossover(labels: Floats, pull: Floats, rng: np.random.Generator, permutations: int) -> float:

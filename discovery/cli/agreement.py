@@ -1,0 +1,79 @@
+"""`discovery agreement`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from discovery.cli.console import conclude
+from discovery.cli.options import Json, names
+
+
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, show_default=False)
+
+
+def agreement(
+    tables: Annotated[
+        list[Path],
+        typer.Argument(metavar="TABLE...", help="Tables of answers, or exported benchmarks."),
+    ],
+    item_column: Annotated[str | None, _option("NAME", "The column of ids.")] = None,
+    annotator_column: Annotated[str | None, _option("NAME", "The column of annotators.")] = None,
+    annotator_columns: Annotated[
+        str | None, _option("A,B", "The annotators, if each has a column.")
+    ] = None,
+    target_column: Annotated[str | None, _option("NAME", "The column of targets.")] = None,
+    label_column: Annotated[
+        str | None, _option("NAME", "The column, or the question, of the overall label.")
+    ] = None,
+    text_column: Annotated[str | None, _option("NAME", "The column of texts.")] = None,
+    dimensions: Annotated[
+        str | None, _option("A,B", "The dimensions. Default: all other columns but text and note.")
+    ] = None,
+    categories: Annotated[
+        str | None, _option("A,B", "Every answer that was on offer. Default: those seen.")
+    ] = None,
+    poles: Annotated[
+        str | None, _option("FAVOR,AGAINST", "The answers that mean favor and against.")
+    ] = None,
+    na: Annotated[
+        list[str] | None, _option("TEXT", "One more way to write N/A. May be repeated.")
+    ] = None,
+    seed: Annotated[int | None, _option("N", "For resampling. Default: 0.")] = None,
+    output: Annotated[
+        Path | None, _option("DIR", "The report's folder. Default: outputs/<table>-agreement.")
+    ] = None,
+    report: Annotated[bool, typer.Option(help="Write the report.")] = True,
+    as_json: Json = False,
+) -> None:
+    """Measure agreement and projection loss in any table of answers.
+
+    A table has one row per answer, one row per item and annotator, or one column per annotator;
+    or each annotator has a file. Columns called target, item, annotator and label are found by
+    name. A blank is a missing answer, and N/A means not addressed.
+    """
+    from discovery.cli.agreement_output import show_agreement
+    from discovery.report.agreement import write_report
+    from discovery.study.tables import score_tables
+
+    result = score_tables(
+        tables,
+        item_column=item_column,
+        annotator_column=annotator_column,
+        annotator_columns=names(annotator_columns),
+        target_column=target_column,
+        label_column=label_column,
+        text_column=text_column,
+        dimensions=names(dimensions),
+        categories=names(categories),
+        poles=names(poles),
+        na=na or (),
+        seed=seed,
+    )
+    show_agreement(result, as_json=as_json)
+    if not report:
+        conclude([], "leave out --no-report for the disputed texts and plots.", stderr=as_json)
+        return
+    wrote = write_report(result, output or Path("outputs", f"{tables[0].resolve().stem}-agreement"))
+    conclude(wrote, f"open {wrote[0]} in a browser.", stderr=as_json)

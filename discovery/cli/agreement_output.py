@@ -1,0 +1,49 @@
+"""Print agreement figures, for `agreement` and `score` alike."""
+
+import shutil
+import textwrap
+
+from discovery.agreement.results import Agreement
+from discovery.cli.console import print_json, print_table, say
+from discovery.progress import log
+from discovery.report.agreement import tables, verdict
+
+_MOST_WARNINGS = 20
+
+
+def show_agreement(result: Agreement, *, as_json: bool = False) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _show_tables(result)
+        _show_verdicts(result)
+    for t in result.targets:
+        for message in (*t.disclosures, *(w.message for w in t.warnings[:_MOST_WARNINGS])):
+            log.warning("%s: %s", t.target, message)
+        if more := len(t.warnings[_MOST_WARNINGS:]):
+            log.warning("%s: %d more warnings are in the JSON.", t.target, more)
+
+
+def _show_tables(result: Agreement) -> None:
+    shown = [tables.question_table(t) for t in result.targets]
+    if tables.has_dimensions(result):
+        shown += [tables.paper_table(result), tables.loss_table(result)]
+    for table in shown:
+        print_table(table.header, table.rows, title=table.title, left=table.left)
+        if table.notes:
+            _paragraph(*table.notes)
+
+
+def _show_verdicts(result: Agreement) -> None:
+    for t in result.ranked:
+        headline, details = verdict.target_verdict(t)
+        _paragraph(f"{t.target}: {headline}", " ".join(details))
+    for headline, details in verdict.predictions(result):
+        _paragraph(headline, " ".join(details))
+
+
+def _paragraph(*lines: str) -> None:
+    width = min(shutil.get_terminal_size((100, 24)).columns, 100)
+    for line in lines:
+        say(textwrap.fill(line, width, break_on_hyphens=False))
+    say()

@@ -1,0 +1,44 @@
+"""`discovery plan`."""
+
+from typing import Annotated
+
+import typer
+
+from discovery.cli.console import conclude, print_json, say
+from discovery.cli.options import Json
+
+
+def plan(
+    loss: Annotated[float, typer.Option(help="The smallest loss worth finding, in AC1.")] = 0.1,
+    addressed: Annotated[
+        float, typer.Option(help="The share of texts that address each dimension.")
+    ] = 0.5,
+    power: Annotated[float, typer.Option(help="The chance wanted of finding that loss.")] = 0.8,
+    annotators: Annotated[int, typer.Option(help="Annotators per text.")] = 3,
+    dimensions: Annotated[int, typer.Option(help="How many dimensions.")] = 3,
+    categories: Annotated[int, typer.Option(help="How many answers, not counting N/A.")] = 2,
+    dimension_ac1: Annotated[float, typer.Option(help="The AC1 expected on a dimension.")] = 0.85,
+    seed: Annotated[int, typer.Option(help="For the simulation.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Find by simulation how many texts a study needs."""
+    from discovery.agreement.planning import STUDIES, Scenario, plan_study
+    from discovery.errors import counted
+
+    found = plan_study(
+        Scenario(loss, addressed, power, annotators, dimensions, categories, dimension_ac1, seed)
+    )
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        say(
+            f"About {found.texts:,} texts give {power:.0%} power to show a loss of {loss:g}.\n"
+            f"Allow {found.texts_if_independent:,} if slips on the label have nothing to do with "
+            "slips on the dimensions.\n\n"
+            f"Simulated {STUDIES:,} studies per size: {annotators} annotators, {categories} "
+            f"categories, and {counted(dimensions, 'dimension')}\n"
+            f"with AC1 {dimension_ac1:g}, each addressed by {addressed:.0%} of texts. "
+            "A loss is shown when its 95% interval is above zero.\n"
+        )
+    next_step = "annotate a pilot, and plan again with its share addressed and dimension AC1."
+    conclude([], next_step, stderr=as_json)

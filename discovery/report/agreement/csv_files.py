@@ -1,0 +1,55 @@
+"""The figures at full precision, and every disputed text, as CSV."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+
+import pandas as pd
+
+from discovery.agreement.annotators import AnnotatorAgreement
+from discovery.agreement.figures import with_reasons
+from discovery.agreement.pairs import PairAgreement
+from discovery.agreement.results import Agreement
+from discovery.files.tables.writer import csv_text
+
+
+def csv_files(result: Agreement) -> Iterator[tuple[str, str]]:
+    """Each file's name and text."""
+    yield "agreement.csv", _csv(result.to_frame())
+    yield "loss.csv", _csv(result.loss_frame())
+
+    annotators = (
+        with_reasons({"target": t.target, **vars(a)}) for t in result.targets for a in t.annotators
+    )
+    columns = ["target", *(f.name for f in fields(AnnotatorAgreement)), "undefined"]
+    yield "annotators.csv", _csv(pd.DataFrame(annotators, columns=columns))
+
+    pairs = (
+        with_reasons(
+            {"target": t.target, "first": p.annotators[0], "second": p.annotators[1], **vars(p)}
+        )
+        for t in result.targets
+        for p in t.pairs
+    )
+    columns = [
+        "target",
+        "first",
+        "second",
+        *(f.name for f in fields(PairAgreement)[1:]),
+        "undefined",
+    ]
+    yield "pairs.csv", _csv(pd.DataFrame(pairs, columns=columns))
+
+    questions = list(dict.fromkeys(q.question for t in result.targets for q in t.questions))
+    disputed = (
+        (t.target, *index, *answers)
+        for t in result.targets
+        for frame in [t.disputes().reindex(columns=questions, fill_value="")]
+        for index, answers in zip(frame.index, frame.itertuples(index=False), strict=True)
+    )
+    header = ["target", "kind", "item", "text", "annotator", *questions]
+    yield "disputed.csv", csv_text(header, disputed)
+
+
+def _csv(frame: pd.DataFrame) -> str:
+    cells = frame.astype(object).where(frame.notna(), None)
+    return csv_text(list(frame.columns), cells.itertuples(index=False))

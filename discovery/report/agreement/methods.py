@@ -1,0 +1,61 @@
+"""A methods paragraph that says only what was recorded or computed."""
+
+from collections.abc import Iterator
+
+from discovery import __version__
+from discovery.agreement.figures import defined
+from discovery.agreement.results import Agreement
+from discovery.agreement.target import TargetAgreement
+from discovery.agreement.weighting import PERMUTATIONS
+from discovery.errors import counted
+from discovery.report.agreement.numbers import joined
+
+
+def methods_paragraph(result: Agreement) -> str:
+    sentences = [sentence for t in result.targets for sentence in _data(t)]
+    return " ".join([*sentences, *_analysis(result)])
+
+
+def _data(t: TargetAgreement) -> Iterator[str]:
+    questions = "an overall label"
+    if t.dimensions:
+        names = "; ".join(d.name for d in t.dimensions)
+        questions += f" and {counted(len(t.dimensions), 'dimension')} ({names})"
+    how = "inferred from the answers" if t.categories_inferred else "declared"
+    yield (
+        f'For "{t.target}", the data hold answers from {counted(t.n_annotators, "annotator")} on '
+        f"{counted(t.n_items, 'text')} to {questions}, with q = {len(t.categories)} categories "
+        f"({', '.join(t.categories)}; {how})."
+    )
+    if unscored := [d.name for d in t.dimensions if not defined(d.ac1)]:
+        yield f"AC1 was undefined for {joined(unscored)}, which the dimension mean leaves out."
+    yield from t.facts
+    yield from t.disclosures
+
+
+def _analysis(result: Agreement) -> Iterator[str]:
+    yield (
+        "We report observed agreement (agreeing pairs of annotators over all pairs), Gwet's AC1, "
+        "Fleiss' kappa and Krippendorff's alpha, leaving out missing and N/A answers. The 95% "
+        "intervals for AC1 are Agresti-Coull intervals on the rate of disagreement, at the "
+        "effective sample size given by AC1's linearized variance."
+    )
+    if result.across.targets:
+        seeds = joined(dict.fromkeys(str(t.seed) for t in result.targets))
+        yield (
+            "Projection loss is the dimensions' mean AC1 minus the label's, and retention is the "
+            "label's AC1 over that mean. Matched loss compares each dimension with the label only "
+            "where the same annotator answered that dimension. Their 95% intervals are percentiles "
+            f"of {result.targets[0].resamples:,} paired bootstrap resamples of texts "
+            f"(seed {seeds}). Binomial and sign tests are one-sided and count a tie as a failure."
+        )
+    if tested := [
+        t.target for t in result.targets if defined(t.weighting.p) and t.weighting.texts > 1
+    ]:
+        scope = "" if len(tested) == len(result.targets) else f" for {joined(tested)}"
+        yield (
+            f"Whether annotators weigh dimensions differently was tested{scope} on conflicting "
+            "texts with split labels, taking the larger p of two permutation tests "
+            f"({PERMUTATIONS:,} permutations each)."
+        )
+    yield f"Figures were computed with dimension-discovery {__version__}."

@@ -1,0 +1,93 @@
+"""Estimates with their intervals, one to a line."""
+
+import io
+import warnings
+from typing import NamedTuple
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from discovery.agreement.figures import Interval, Undefined
+from discovery.agreement.results import Agreement
+from discovery.progress import log
+
+_LABEL, _DIMENSION, _SOFT = "#b4490f", "#24599c", "#566070"
+_STYLE = {
+    "font.size": 9,
+    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "svg.fonttype": "none",
+    "svg.hashsalt": "discovery",  # the same figures give the same file
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+}
+
+
+class _Line(NamedTuple):
+    name: str
+    value: float
+    interval: Interval | Undefined
+    stressed: bool = False
+
+
+def figure_files(result: Agreement) -> dict[str, bytes]:
+    """The label-against-dimensions plot and the loss plot, by file name."""
+    questions = {
+        t.target: [_Line(q.name, q.ac1, q.ac1_ci, q is t.label) for q in t.questions]
+        for t in result.ranked
+    }
+    losses = {"": [_Line(t.target, t.loss, t.loss_ci) for t in result.ranked]}
+    files = {}
+    with (
+        matplotlib.style.context(["default", _STYLE]),
+        warnings.catch_warnings(record=True) as raised,
+    ):
+        warnings.simplefilter("always")
+        for name, figure in (
+            ("agreement", _plot(questions, "Gwet's AC1, with 95% interval", (0, 1))),
+            ("loss", _plot(losses, "Projection loss, with 95% interval", (0, 0.1))),
+        ):
+            for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
+                stream = io.BytesIO()
+                figure.savefig(stream, format=kind, metadata=undated)
+                files[f"{name}.{kind}"] = stream.getvalue()
+    if any("missing from font" in str(warning.message) for warning in raised):
+        log.warning("The PDF figures' font lacks some letters of your names. Use the SVG figures.")
+    return files
+
+
+def _plot(groups: dict[str, list[_Line]], title: str, spans: tuple[float, float]) -> Figure:
+    """Each group is a heading and its lines. The axis covers at least ``spans``."""
+    height = sum(len(lines) + bool(heading) for heading, lines in groups.items())
+    figure = Figure(figsize=(6.5, 0.7 + 0.22 * height), layout="constrained")
+    axes = figure.subplots()
+    names: list[tuple[str, str]] = []
+    for heading, lines in groups.items():
+        names += [(heading, "bold")] * bool(heading)
+        for line in lines:
+            y, colour = len(names), _LABEL if line.stressed else _DIMENSION
+            names.append((line.name, "normal"))
+            if isinstance(line.value, Undefined):
+                axes.text(0.01, y, "undefined", color=_SOFT, va="center", fontstyle="italic")
+                continue
+            if isinstance(line.interval, Interval):
+                axes.hlines(y, *line.interval, color=colour, linewidth=1.5)
+            if line.stressed:
+                axes.vlines(line.value, y, y + len(lines) - 0.6, color=colour, linestyle=":", lw=1)
+            axes.plot(line.value, y, "D" if line.stressed else "o", color=colour, markersize=5)
+    axes.set_yticks(range(height), [_short(name) for name, _ in names])
+    for tick, (_, weight) in zip(axes.get_yticklabels(), names, strict=True):
+        tick.set_fontweight(weight)
+    low, high = min(axes.dataLim.x0, spans[0]), max(axes.dataLim.x1, spans[1])
+    axes.set(xlabel=title, xlim=(low - 0.02, high + 0.02), ylim=(height - 0.4, -0.6))
+    axes.axvline(0, color=_SOFT, linewidth=0.8)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x", color="#e4e7ec", linewidth=0.6)
+    axes.set_axisbelow(True)
+    return figure
+
+
+def _short(name: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in name)
+    return printable if len(printable) <= 40 else printable[:39] + "…"
