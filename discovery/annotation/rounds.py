@@ -59,7 +59,7 @@ def pass_of(questions: list[str]) -> Pass:
 
 
 def read_rounds(folder: Path) -> dict[str, Round]:
-    """Every round that `sheets` has made, by name."""
+    """Every round that has texts, by name."""
     rounds = {}
     for items in sorted(folder.glob(f"*/{ITEMS}")):
         name, assignments = items.parent.name, items.with_name(ASSIGNMENTS)
@@ -68,7 +68,11 @@ def read_rounds(folder: Path) -> dict[str, Round]:
     return rounds
 
 
+def write_texts(folder: Path, round_: Round) -> None:
+    write_jsonl(folder / round_.name / ITEMS, round_.texts)
+
+
 def add_assignments(folder: Path, round_: Round, assignments: list[Assignment]) -> None:
     """Store the texts first, so that no assignment ever names a text that is not there."""
-    write_jsonl(folder / round_.name / ITEMS, round_.texts)
+    write_texts(folder, round_)
     append_jsonl(folder / round_.name / ASSIGNMENTS, assignments)

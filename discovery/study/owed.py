@@ -20,16 +20,20 @@ class Debt:
     annotator: str
     items: tuple[str, ...]
     """The texts that they were sent or have answered."""
-    expected: int
-    """Those texts, times the questions of the layers that they were sent or have answered."""
+    done: frozenset[tuple[str, str]]
+    """The items and questions that have a valid response."""
     missing: dict[str, list[str]]
-    """The questions without a valid response, by item."""
+    """By item, the questions without one, of the layers that they were sent or have answered."""
     unsent: int
     """How many of those no packet of theirs asks as it now stands: `sheets --missing` does."""
 
     @property
     def owed(self) -> int:
         return sum(map(len, self.missing.values()))
+
+    @property
+    def expected(self) -> int:
+        return len(self.done) + self.owed
 
 
 def owed(folder: Folder, versions: Sequence[Codebook]) -> list[Debt]:
@@ -73,7 +77,7 @@ def _debt(
         round=round_.name,
         annotator=annotator,
         items=tuple(items),
-        expected=len(done) + sum(map(len, missing.values())),
+        done=frozenset(done),
         missing=missing,
         unsent=sum((item, meanings[q]) not in asked for item in missing for q in missing[item]),
     )

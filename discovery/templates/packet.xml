@@ -1,0 +1,21 @@
+<View>
+  <View style="white-space: pre-wrap; font-size: 1.15em; padding: 0.8em 1em; margin-bottom: 0.8em; border: 1px solid #99a; border-radius: 6px">
+    <Text name="text" value="$text"/>
+  </View>
+{% if packet.assignment.only %}
+  <Header value="$asks" size="4"/>
+{% endif %}
+{% for prompt in packet.prompts %}
+  <Header value="{{ shown(prompt.name) }}" size="4"/>
+  <Header value="{{ shown(prompt.definition) }}" size="5" style="font-weight: normal; margin: 0"/>
+{% for name, meaning in prompt.poles %}
+  <Header value="{{ shown(name) }}: {{ shown(meaning) }}" size="5" style="font-weight: normal; margin: 0"/>
+{% endfor %}
+  <Choices name="{{ prompt.id }}" toName="text" choice="single-radio" showInline="true">
+{% for choice in prompt.choices %}
+    <Choice value="{{ shown(choice) }}" alias="{{ choice }}"/>
+{% endfor %}
+  </Choices>
+{% endfor %}
+  <TextArea name="note" toName="text" placeholder="Note (optional)" rows="2" maxSubmissions="1" editable="true"/>
+</View>
