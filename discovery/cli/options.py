@@ -10,6 +10,14 @@ ConfigFiles = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="Co
 Output = Annotated[
     Path | None, typer.Option("--output", help="The study's folder, in place of the config's.")
 ]
+Rounds = Annotated[
+    str | None,
+    typer.Option("--round", metavar="A,B", help="The rounds to read. [default: all but pilots]"),
+]
+CodebookVersion = Annotated[
+    int | None,
+    typer.Option("--codebook", metavar="N", help="Read under this version. [default: the newest]"),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 
 

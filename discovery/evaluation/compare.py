@@ -29,7 +29,6 @@ def compare(
     *,
     epsilon: float,
     seed: int,
-    disclosures: Sequence[str] = (),
 ) -> Evaluation:
     """Score `systems` against people's `answers`, which has a row for each answer."""
     people = Judgments(answers, codebook)
@@ -44,7 +43,6 @@ def compare(
         "codebook": codebook.version,
         "seed": seed,
         "epsilon": epsilon,
-        "disclosures": list(disclosures),
         "dimensions": {dimension.id: dimension.name for dimension in codebook.dimensions},
         "texts": {name: int((labelled & texts).sum()) for name, texts in strata.items()},
         "ties": {name: int((tied & texts).sum()) for name, texts in strata.items()},

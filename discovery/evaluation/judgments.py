@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from discovery.codebook.model import Codebook
+from discovery.codebook.model import LABEL, Codebook
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
@@ -27,6 +27,11 @@ class System:
     """For each item, one for each category."""
     model_labelled: bool = False
     """Whether it is the study's own model annotator."""
+
+    @property
+    def labelled(self) -> set[str]:
+        """The items for which it predicts the overall label."""
+        return {*self.answers.get(LABEL, ()), *self.probabilities}
 
 
 @dataclass(frozen=True)

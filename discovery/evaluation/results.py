@@ -65,7 +65,9 @@ class Evaluation(BaseModel):
     codebook: int
     seed: int
     epsilon: float
-    disclosures: list[str]
+    answers_hash: str = ""
+    """Tells a later report whether these figures are of its answers."""
+    disclosures: list[str] = []
     dimensions: dict[str, str]
     texts: dict[str, int]
     """Texts with a label from a person, by stratum."""

@@ -1,10 +1,13 @@
 """From candidates to a consolidation file, and from that to a codebook and its guidelines."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from discovery.annotation.revisions import History, read_under
+from discovery.annotation.store import read_annotations
 from discovery.candidates.records import Discovery
 from discovery.codebook.consolidation import read_consolidation
 from discovery.codebook.draft import draft_consolidation
@@ -15,9 +18,8 @@ from discovery.codebook.versions import read_versions, write_version
 from discovery.config import Config
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, listing
-from discovery.files.atomic import write_text, writing
-from discovery.files.text import file_hash, text_hash
 from discovery.progress import log
+from discovery.study.editable import numbered, write_keeping_edits, write_unless_edited
 from discovery.study.folder import Folder, fingerprint
 
 
@@ -41,10 +43,16 @@ def offer_consolidation(
             return folder.consolidation
         history = read_versions(folder.codebook)
         draft = draft_consolidation(discovery, {t.item: t.text for t in texts}, history)
-        if history and folder.consolidation.exists():
-            path = _write_draft(folder, folder.new_consolidation, draft)
-        else:
-            path = _write_draft(folder, folder.consolidation, draft)
+        finalized = history and folder.consolidation.exists()
+        choices = itertools.chain(
+            [] if finalized else [folder.consolidation], numbered(folder.consolidation, "new")
+        )
+        path = write_unless_edited(folder, choices, draft)
+        if path != folder.consolidation:
+            log.warning(
+                "%s stays as it is. The new candidates are in %s: copy over those that you want.",
+                *(folder.consolidation, path.name),
+            )
         folder.finish("consolidation", inputs, 0)
         return path
 
@@ -72,7 +80,8 @@ def finalize(
             )
         codebook = next_codebook(decisions, config.target, config.scale, history)
         is_new = codebook.version > len(history)
-        revision = Revision(codebook, is_new, [], [])
+        effects = _effects(folder, history, codebook) if is_new and history else []
+        revision = Revision(codebook, is_new, effects, [])
         if approve(revision):
             if is_new:
                 revision.wrote.append(write_version(folder.codebook, codebook))
@@ -88,39 +97,33 @@ def write_guidelines(folder: Folder) -> list[Path]:
         folder.guidelines_page: guidelines_html(codebook),
     }
     with folder.lock():
-        for path, page in pages.items():
-            if _is_edited(folder, path, page):
-                kept = next(p for p in _numbered(path, "edited") if not p.exists())
-                with writing(kept):
-                    path.rename(kept)
-                log.warning("%s had been edited. Your copy is kept as %s.", path, kept.name)
-            _write_own(folder, path, page)
-    return list(pages)
+        return [write_keeping_edits(folder, path, page) for path, page in pages.items()]
 
 
-def _write_draft(folder: Folder, first_choice: Path, draft: str) -> Path:
-    choices = itertools.chain([first_choice], _numbered(folder.consolidation, "new"))
-    path = next(path for path in choices if not _is_edited(folder, path, draft))
-    if path != folder.consolidation:
-        log.warning(
-            "%s stays as it is. The new candidates are in %s: copy over those that you want.",
-            *(folder.consolidation, path.name),
-        )
-    return _write_own(folder, path, draft)
-
-
-def _numbered(path: Path, word: str) -> Iterator[Path]:
-    """`name.word.yaml`, `name.word2.yaml` and so on."""
-    for number in itertools.count(1):
-        yield path.with_suffix(f".{word}{number if number > 1 else ''}{path.suffix}")
-
-
-def _is_edited(folder: Folder, path: Path, replacement: str) -> bool:
-    ours = (folder.record().written.get(path.name), text_hash(replacement))
-    return path.exists() and file_hash(path) not in ours
-
-
-def _write_own(folder: Folder, path: Path, text: str) -> Path:
-    write_text(path, text)
-    folder.note(written={**folder.record().written, path.name: text_hash(text)})
-    return path
+def _effects(folder: Folder, history: Sequence[Codebook], codebook: Codebook) -> list[str]:
+    """For each question, what becomes of people's answers in all rounds under `codebook`."""
+    records = [r for r in read_annotations(folder.annotations) if r.kind == "person"]
+    accounts = []
+    for under in (history[-1], codebook):
+        account: dict[str, Counter[str]] = defaultdict(Counter)
+        for name in sorted({record.round for record in records}):
+            reading = read_under(History(history, under), (r for r in records if r.round == name))
+            for question, outcomes in reading.account.items():
+                account[question].update(outcomes)
+        accounts.append(account)
+    before, after = accounts
+    lines = []
+    for question in dict.fromkeys([*codebook.questions, *after] if records else []):
+        now, new = after[question], after[question] - before[question]
+        counts = {
+            "stay valid": now["used"] - now["derived"],
+            "are derived from the merged dimensions, and marked so": now["derived"],
+            "cannot be derived, and must be asked again": new["merge_conflict"]
+            + new["merge_incomplete"],
+            "become stale: kept, but not scored until asked again": new["stale"],
+            "are kept, but dropped from the figures, which the report will say": new["dropped"],
+        }
+        told = "; ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
+        if told or question in codebook.questions:
+            lines.append(f"{question}: {told or 'not asked yet'}.")
+    return lines

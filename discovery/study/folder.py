@@ -19,7 +19,7 @@ from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.atomic import writing
 from discovery.files.stored import FORMAT, read_json, read_jsonl, write_json
-from discovery.files.text import text_hash
+from discovery.files.text import file_hash, text_hash
 
 SECONDS_TO_WAIT = 5
 
@@ -45,6 +45,10 @@ class RunRecord(BaseModel):
     stages: dict[str, Stage] = {}
     written: dict[str, str] = {}
     """The hash of each file that a person might edit, as we last wrote it."""
+
+    def fact(self, stage: str, name: str) -> Any:
+        """What a stage recorded under `name`; None if it has not run."""
+        return getattr(self.stages.get(stage), name, None)
 
 
 def fingerprint(*inputs: object) -> str:
@@ -74,12 +78,12 @@ class Folder:
         self.candidates = self.path / "candidates.json"
         self.candidates_page = self.path / "candidates.html"
         self.consolidation = self.path / "consolidation.yaml"
-        self.new_consolidation = self.path / "consolidation.new.yaml"
         self.codebook = self.path / "codebook"
         self.guidelines = self.path / "guidelines.md"
         self.guidelines_page = self.path / "guidelines.html"
         self.rounds = self.path / "rounds"
         self.annotations = self.path / "annotations.jsonl"
+        self.report = self.path / "report.html"
         self.run = self.path / "run.json"
 
     @contextmanager
@@ -117,6 +121,15 @@ class Folder:
     def note(self, **keys: Any) -> None:
         """Set top-level keys of `run.json`."""
         write_json(self.run, RunRecord.model_validate({**dict(self.record()), **keys}))
+
+    def results(self, selection: str) -> Path:
+        """The headline figures go in the folder itself; a pilot's or an old version's, below it."""
+        return self.path / "reports" / selection if selection else self.path
+
+    def answers_state(self) -> str:
+        """A hash that changes with every collected answer and every codebook version."""
+        paths = [self.annotations, *sorted(self.codebook.glob("v*.yaml"))]
+        return fingerprint([file_hash(path) for path in paths if path.exists()])
 
     def sampled_texts(self) -> list[Text]:
         if not self.sample.exists():

@@ -33,7 +33,11 @@ def sample(config: Config, folder: Folder) -> list[Text]:
                     *(counted(len(drawn.texts), "distinct text"), config.sample.size),
                 )
             write_jsonl(folder.sample, drawn.texts)
-            facts = {**drawn.account.model_dump(), "sampled": len(drawn.texts)}
+            facts = drawn.account.model_dump() | {
+                "sampled": len(drawn.texts),
+                "text_column": drawn.text_column,
+                "id_column": drawn.id_column,
+            }
             folder.finish("sample", inputs, time.monotonic() - started, **facts)
         folder.note(
             config=_as_recorded(config, folder),

@@ -1,0 +1,109 @@
+"""The two-layer benchmark's tables: the standard label, with the dimensions beside it."""
+
+import io
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from discovery.agreement.conflict import CONFLICTING, CONSISTENT, classify_texts
+from discovery.codebook.model import LABEL, Codebook
+from discovery.corpus.texts import Text, canonical
+
+NO_MAJORITY = "UNKNOWN"
+SEMEVAL_COLUMNS = ("ID", "Target", "Tweet", "Stance")
+
+Rows = list[dict[str, Any]]
+
+
+def item_rows(
+    answers: pd.DataFrame, book: Codebook, texts: Mapping[str, Text], *, with_text: bool
+) -> Rows:
+    """A row for each text, disputed or not, that starts with SemEval's columns."""
+    votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for item, question, answer in answers[["item", "question", "answer"]].to_numpy():
+        votes[item, question][answer] += 1
+    conflict, stances = _conflict_flags(answers, book), _stance_names(book)
+    return [
+        {
+            "ID": item,
+            "Target": book.target,
+            **({"Tweet": texts[item].text} if with_text else {}),
+            "Stance": stances.get(_majority(votes[item, LABEL]), NO_MAJORITY),
+            "source_id": texts[item].source_id,
+            "conflicting": conflict.get(item),
+            **{f"dimension.{d.id}": _majority(votes[item, d.id]) for d in book.dimensions},
+            **{
+                f"votes.{question}.{answer}": votes[item, question][answer]
+                for question in book.questions
+                for answer in book.options(question)
+            },
+        }
+        for item in sorted(set(answers["item"]))
+    ]
+
+
+def annotation_rows(answers: pd.DataFrame, book: Codebook, *, pseudonyms: bool) -> Rows:
+    """A row for each text and annotator, as `discovery agreement` reads it. None is no answer."""
+    given: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    for name, item, question, answer in answers[
+        ["annotator", "item", "question", "answer"]
+    ].to_numpy():
+        given[name][item][question] = answer
+    if pseudonyms:  # numbered in the order of their answers, which tells nothing of their names
+        people = sorted(given.values(), key=str)
+        given = {f"annotator-{number}": theirs for number, theirs in enumerate(people, 1)}
+    rows = [
+        {"target": book.target, "item": item, "annotator": name}
+        | {question: cells.get(question) for question in book.questions}
+        for name, theirs in given.items()
+        for item, cells in theirs.items()
+    ]
+    return sorted(rows, key=lambda row: (row["item"], row["annotator"]))
+
+
+def semeval_text(items: Rows) -> str:
+    """Tab-separated and unquoted, like the 2016 files, so white space becomes single spaces."""
+    lines = [SEMEVAL_COLUMNS, *([canonical(row[c]) for c in SEMEVAL_COLUMNS] for row in items)]
+    return "".join("\t".join(line) + "\n" for line in lines)
+
+
+def parquet_bytes(rows: Rows) -> bytes:
+    table = pa.Table.from_pylist(rows)
+    typed = [  # a column with no value at all still needs its type
+        field.with_type(pa.bool_() if field.name == "conflicting" else pa.string())
+        if pa.types.is_null(field.type)
+        else field
+        for field in table.schema
+    ]
+    stream = io.BytesIO()
+    pq.write_table(table.cast(pa.schema(typed)), stream)
+    return stream.getvalue()
+
+
+def _majority(votes: Counter[str]) -> str | None:
+    top = [answer for answer, count in votes.items() if count == max(votes.values())]
+    return top[0] if len(top) == 1 else None
+
+
+def _stance_names(book: Codebook) -> dict[str | None, str]:
+    """FAVOR, AGAINST and NONE where the categories map onto them; else their own names."""
+    if book.poles is None or len(book.other_categories) > 1:
+        return {category: category for category in book.categories}
+    neutral: dict[str | None, str] = dict.fromkeys(book.other_categories, "NONE")
+    return neutral | {book.poles.favor: "FAVOR", book.poles.against: "AGAINST"}
+
+
+def _conflict_flags(answers: pd.DataFrame, book: Codebook) -> dict[str, bool | None]:
+    if book.poles is None:
+        return {}
+    classes = classify_texts(
+        answers,
+        categories=book.categories,
+        dimensions=[dimension.id for dimension in book.dimensions],
+        poles=(book.poles.favor, book.poles.against),
+    )
+    return {item: {CONFLICTING: True, CONSISTENT: False}.get(c) for item, c in classes.items()}

@@ -1,0 +1,110 @@
+"""Where a study stands, and what comes next."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from discovery.annotation.records import MAIN_ROUND, is_pilot
+from discovery.annotation.store import read_annotations
+from discovery.candidates.records import Discovery
+from discovery.codebook.consolidation import read_consolidation
+from discovery.codebook.model import Codebook
+from discovery.codebook.revision import next_codebook
+from discovery.codebook.versions import read_versions
+from discovery.config import Config
+from discovery.errors import InputError, counted
+from discovery.files.stored import read_json
+from discovery.study.folder import Folder
+from discovery.study.owed import Debt, owed
+
+_NOT_YET = "not yet"
+
+
+@dataclass(frozen=True)
+class Status:
+    target: str
+    stages: dict[str, str]
+    """A few words on each stage."""
+    next: tuple[str, ...]
+    """The next command and its arguments, without the config."""
+    annotators: list[Debt] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return "\n".join([self.target, *(f"  {k:<14}{v}" for k, v in self.stages.items())])
+
+
+def status(config: Config, folder: Folder) -> Status:
+    folder.record()
+    versions = read_versions(folder.codebook)
+    debts = owed(folder, versions) if versions else []
+    edits = _edits(config, folder, versions)
+    stages = {
+        "sample": counted(len(folder.sampled_texts()), "text") if folder.sample.exists() else "",
+        "candidates": _candidates(folder),
+        "consolidation": edits or ("finalized" if versions else ""),
+        "codebook": _codebook(versions[-1]) if versions else "",
+        "annotations": _annotations(folder),
+        "report": _report(folder),
+    }
+    if edits:
+        step: tuple[str, ...] = ("finalize",)
+    elif not versions:
+        step = ("run",)
+    else:
+        step = _after_finalizing(debts, stages["report"] == "up to date")
+    return Status(config.target, {k: v or _NOT_YET for k, v in stages.items()}, step, debts)
+
+
+def _after_finalizing(debts: list[Debt], scored: bool) -> tuple[str, ...]:
+    current = [debt for debt in debts if not is_pilot(debt.round)] or debts
+    if not current:
+        return "sheets", "--annotators", "ana,ben,cy"
+    if any(debt.owed > debt.unsent for debt in current):
+        return "collect", "FILES"
+    if is_pilot(current[-1].round):
+        return "score", "--round", current[-1].round
+    if unsent := next((debt for debt in current if debt.unsent), None):
+        named = () if unsent.round == MAIN_ROUND else ("--round", unsent.round)
+        return "sheets", "--missing", *named
+    return ("export",) if scored else ("score",)
+
+
+def _candidates(folder: Folder) -> str:
+    if not folder.candidates.exists():
+        return ""
+    found = read_json(folder.candidates, Discovery)
+    texts = found.texts
+    return (
+        f"{len(found.candidates)} from {counted(texts.used, 'text')} "
+        f"({texts.no_issue} raised no issue, {texts.failed} failed)"
+    )
+
+
+def _edits(config: Config, folder: Folder, versions: list[Codebook]) -> str:
+    """What is left to do in the consolidation file; nothing if the codebook has it all."""
+    if not folder.consolidation.exists():
+        return ""
+    try:
+        decisions = read_consolidation(folder.consolidation, config.categories, versions)
+    except InputError:
+        return f"edit {folder.consolidation}; finalize lists what it still needs"
+    changed = next_codebook(decisions, config.target, config.scale, versions) not in versions
+    return "has decisions that are not finalized" if changed else ""
+
+
+def _codebook(book: Codebook) -> str:
+    how = " (chosen by --accept-top)" if book.accept_top else ""
+    return f"version {book.version}{how}: {', '.join(d.id for d in book.dimensions)}"
+
+
+def _annotations(folder: Folder) -> str:
+    kinds = Counter(
+        "model-labelled" if r.kind == "model" else "simulated" if r.simulated else "from people"
+        for r in read_annotations(folder.annotations)
+    )
+    return ", ".join(f"{counted(count, 'record')} {kind}" for kind, count in kinds.items())
+
+
+def _report(folder: Folder) -> str:
+    if not folder.report.exists():
+        return ""
+    return "up to date" if folder.is_current("score", folder.answers_state()) else "out of date"
