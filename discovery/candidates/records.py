@@ -11,6 +11,8 @@ class Issue(BaseModel):
     phrase: str
     quote: str | None = None
     """The words of the text that raise it, where the model gave them and they are really there."""
+    side: Literal["favor", "against"] | None = None
+    """Whether what the text says on it speaks for or against the target, where the model said."""
 
 
 class Mention(BaseModel):
@@ -20,6 +22,8 @@ class Mention(BaseModel):
     status: Literal["found", "no_issue", "failed"]
     issues: list[Issue] = []
     reason: str | None = None
+    cut: bool = False
+    """The text was longer than the model's context, so its end was not read."""
 
 
 class Candidate(BaseModel):
@@ -34,6 +38,17 @@ class Candidate(BaseModel):
     """What the reviewer should know, such as that the wording is a plain template."""
     neighbour: str | None = None
     """The id of the nearest other candidate."""
+    suggest_merge: bool = False
+    """Whether it is so like its neighbour that they are probably one dimension."""
+    coverage: float = 0
+    """Its share of the sampled texts."""
+    recurrence: float | None = None
+    """The share of resamples in which it is found again; None if there are too few texts."""
+    phrases: list[str] = []
+    """The model's words for it, most typical first."""
+    favor_items: list[str] = []
+    against_items: list[str] = []
+    """Those of `items` that clearly stand on one pole."""
 
 
 class TextCounts(BaseModel):
@@ -43,9 +58,21 @@ class TextCounts(BaseModel):
     failed: int
 
 
+class Saturation(BaseModel):
+    """Whether more texts would still bring new candidates."""
+
+    texts: list[int]
+    found: list[float]
+    """For each number of `texts`, the mean share of the candidates that so many bring out."""
+    settled: bool
+
+
 class Discovery(BaseModel):
     format: int = FORMAT
     target: str
     texts: TextCounts
     candidates: list[Candidate]
     warnings: list[str] = []
+    uncovered: list[str] = []
+    """The sampled texts that no candidate covers."""
+    saturation: Saturation | None = None
