@@ -14,7 +14,6 @@ from pydantic import (
     StringConstraints,
     ValidationInfo,
     field_validator,
-    model_validator,
 )
 
 from discovery.errors import listing
@@ -143,11 +142,13 @@ class Config(Section):
             raise ValueError(f"may not hold {NOT_ADDRESSED} or {SKIP}: every form adds those.")
         return categories
 
-    @model_validator(mode="after")
-    def _poles_are_categories(self) -> Self:
-        if self.poles and len({self.poles.favor, self.poles.against} & {*self.categories}) != 2:
-            raise ValueError(f"needs `poles` to name two of {listing(self.categories)}.")
-        return self
+    @field_validator("poles")
+    @classmethod
+    def _poles_are_categories(cls, poles: Poles, info: ValidationInfo) -> Poles:
+        categories = info.data.get("categories")
+        if categories and len({poles.favor, poles.against} & {*categories}) != 2:
+            raise ValueError(f"must name two of the categories: {listing(categories)}.")
+        return poles
 
     @property
     def scale(self) -> Scale:

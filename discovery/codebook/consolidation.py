@@ -121,7 +121,7 @@ def _read_entries(document: Document, given: list[Any]) -> tuple[dict[Key, Entry
             entry = Entry.model_construct(id=content["id"], decision=None)  # type: ignore[arg-type]
         if fold(entry.id) in RESERVED_IDS:
             document.complain(
-                (*key, "id"), f"the id {entry.id!r} is a column of every packet. Choose another."
+                (*key, "id"), f"the id {entry.id!r} is the name of another column. Choose another."
             )
         elif not _is_slug(entry.id):
             document.complain(

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 from discovery.candidates.records import Candidate, Discovery
-from discovery.codebook.model import Codebook
+from discovery.codebook.model import RESERVED_IDS, Codebook
 from discovery.config import Poles
 from discovery.files.stored import FORMAT
 from discovery.files.templates import render
@@ -43,7 +43,7 @@ def _free_ids(candidates: Sequence[Candidate], history: Sequence[Codebook]) -> d
     ids = {}
     for candidate in candidates:
         wording = (candidate.definition, candidate.favor, candidate.against)
-        if used.get(candidate.id, wording) == wording:
+        if candidate.id not in RESERVED_IDS and used.get(candidate.id, wording) == wording:
             ids[candidate.id] = candidate.id
         else:
             numbered = (f"{candidate.id}_{number}" for number in itertools.count(2))

@@ -8,7 +8,11 @@ from discovery.files.schema import Section
 from discovery.files.stored import FORMAT
 
 LABEL = "label"
-RESERVED_IDS = frozenset({"packet", "item", "text", LABEL, "note", "target", "annotator"})
+# The other columns of packets, of plain tables and of Label Studio's exports.
+RESERVED_IDS = frozenset(
+    {"packet", "item", "text", LABEL, "note", "target", "annotator", "id", "source_id", "asks"}
+    | {"annotation_id", "created_at", "updated_at", "lead_time"}
+)
 
 
 class Example(Section):
