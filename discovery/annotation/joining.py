@@ -74,7 +74,7 @@ class Register:
     def address(self, row: ReturnedRow, packet: str, digest: str, settings: Settings) -> Addressee:
         sent = self._assignment(packet, settings) if packet else None
         item = self._item(row, sent)
-        before = self._before.get((digest, item))
+        before = None if settings.account else self._before.get((digest, item))
         annotator = self._annotator(row, settings.annotator, sent, before)
         if sent:
             return Addressee(annotator, item, sent.round, self.versions[sent.codebook - 1], sent)

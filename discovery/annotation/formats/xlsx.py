@@ -18,9 +18,10 @@ MAX_ROW_HEIGHT = 409
 MAX_TITLE, MAX_MESSAGE = 32, 255
 
 # Widths are in characters, and heights in points.
-TEXT_WIDTH, ANSWER_WIDTH, GUIDELINE_WIDTH = 64, 25, 110
+TEXT_WIDTH, ANSWER_WIDTH, GUIDELINE_WIDTH = 60, 25, 110
 LINE, SMALL_LINE = 15, 12
 FIRST_ANSWER = 3
+UNTIED = 3  # XlsxWriter's code for a box that neither moves nor sizes with cells
 
 _CELL = {"num_format": "@", "text_wrap": True, "valign": "top", "bottom": 1}
 _CELL |= {"border_color": "#D9DDE4"}
@@ -32,6 +33,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "answer": _CELL | {"bg_color": "#FFFDF2", "left": 1, "right": 1},
     "not_asked": _CELL | {"bg_color": "#E4E6EA", "font_color": "#6B7482", "italic": True},
     "prose": {"text_wrap": True, "valign": "top", "quote_prefix": True},
+    "lead": {"bold": True},
     "heading": {"text_wrap": True, "bold": True, "font_size": 13, "quote_prefix": True},
 }
 
@@ -61,7 +63,7 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
     header = ["packet", "item", "text", *packet.assignment.questions, "note"]
     for column, name in enumerate(header):
         sheet.write_string(0, column, name, styles["header"])
-    sheet.set_column(0, 1, 6)
+    sheet.set_column(0, 1, 11)
     sheet.set_column(2, 2, TEXT_WIDTH)
     sheet.set_column(FIRST_ANSWER, len(header) - 1, ANSWER_WIDTH)
     boxes = {2: (_instructions(packet), TEXT_WIDTH)}
@@ -71,7 +73,9 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
         15, 1 + max(_lines(text, width + 2) for text, width in boxes.values())
     )
     sheet.set_row(0, height + LINE + 3)
-    look = {"font": {"size": 9}, "fill": {"none": True}, "line": {"none": True}}
+    look: dict[str, Any] = {"font": {"size": 9}, "fill": {"none": True}, "line": {"none": True}}
+    # Tied to a cell, a box's words would become part of the header when saved as ods.
+    look["object_position"] = UNTIED
     for column, (text, width) in boxes.items():
         sheet.insert_textbox(0, column, text, look | {"width": 7 * width, "height": height * 4 / 3})
     sheet.freeze_panes(1, FIRST_ANSWER)
@@ -124,7 +128,11 @@ def _write_guidelines(sheet: Any, packet: Packet, styles: dict[str, Any]) -> Non
         text = f"{block.lead} {block.text}".strip()
         is_heading = block.kind in ("title", "heading", "subheading")
         sheet.set_row(row, min(MAX_ROW_HEIGHT, _height(text, GUIDELINE_WIDTH) + 12 * is_heading))
-        _write_text(sheet, row, 0, text, styles["heading" if is_heading else "prose"])
+        if block.lead and block.text:
+            runs = styles["lead"], f"{block.lead} ", block.text
+            sheet.write_rich_string(row, 0, *runs, styles["prose"])
+        else:
+            _write_text(sheet, row, 0, text, styles["heading" if is_heading else "prose"])
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
