@@ -24,6 +24,11 @@ class Request:
     """A JSON schema for the reply. A model may ignore it, so the caller still validates."""
 
 
+def entailment_request(premise: str, hypothesis: str) -> Request:
+    """An entailment model replies with a probability. As a `Chat`, it shares the cache."""
+    return Request((Message("premise", premise), Message("hypothesis", hypothesis)), max_tokens=0)
+
+
 class Stop(StrEnum):
     """Why a call ended. All but DONE are faults of one request; a fault of the run is raised."""
 
@@ -43,6 +48,13 @@ class Reply:
     output_tokens: int = 0
     detail: str = ""
     """The model's or the server's own words on a fault."""
+
+    @property
+    def fault(self) -> str | None:
+        """Why this is no answer, such as `refused: I cannot help`; None if it is one."""
+        if self.stop is Stop.DONE:
+            return None
+        return f"{self.stop}: {self.detail}" if self.detail else str(self.stop)
 
 
 class Chat(Protocol):

@@ -1,0 +1,95 @@
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from discovery.cli.console import command, conclude, print_json, print_table, say
+from discovery.cli.model_output import DryRunFlag, RetryFailed, show_dry_run, show_sent
+from discovery.cli.options import ConfigFile, Json, Output
+from discovery.errors import counted
+
+if TYPE_CHECKING:
+    from discovery.study.annotating import ModelAnswers
+
+_PAIRS_SHOWN = 5
+
+
+def annotate(
+    config: ConfigFile,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="entailment (the default), local, or provider/name."),
+    ] = None,
+    round: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Whose texts: a round, or `sample`. Default: main."),
+    ] = None,
+    dry_run: DryRunFlag = False,
+    retry_failed: RetryFailed = False,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Have a model answer the codebook's questions, to preview it or as a baseline."""
+    from discovery.files.stored import FORMAT
+    from discovery.study import annotating
+    from discovery.study.folder import open_study
+
+    settings, folder = open_study(config, output)
+    if dry_run:
+        plan = annotating.dry_run(settings, folder, model=model, round=round)
+        if as_json:
+            print_json({"format": FORMAT, "texts": plan.texts, **asdict(plan.estimate)})
+        else:
+            show_dry_run(plan, settings.max_cost)
+        conclude([], "the same command without --dry-run", stderr=as_json)
+        return
+    answers = annotating.annotate(
+        settings, folder, model=model, round=round, retry_failed=retry_failed
+    )
+    show_sent(answers.sent)
+    if as_json:
+        print_json(answers.to_dict())
+    else:
+        _show(answers)
+    next_step = command("evaluate", config, output)
+    if answers.round == annotating.SAMPLE_ROUND:
+        sheets = command("sheets", config, output, "--annotators", "ana,ben,cy")
+        next_step = f"revise consolidation.yaml and finalize again, or go on with\n  {sheets}"
+    conclude([folder.annotations] if answers.added else [], next_step, stderr=as_json)
+
+
+def _show(answers: "ModelAnswers") -> None:
+    say(f"Model-labelled by {answers.annotator}")
+    texts = counted(answers.texts, "text")
+    title = f"Codebook version {answers.codebook}, on {texts} ({answers.round})"
+    rows = [
+        (
+            row.name,
+            "" if row is answers.label or row.addressed is None else f"{row.addressed:.0%}",
+            *row.answers.values(),
+            "" if row is answers.label else row.not_addressed,
+            row.failed,
+        )
+        for row in (answers.label, *answers.dimensions)
+    ]
+    print_table(
+        ("Question", "Addressed", *answers.label.answers, "N/A", "Failed"), rows, title=title
+    )
+    names = {row.question: row.name for row in answers.dimensions}
+    pairs = [
+        (
+            *map(names.get, pair.questions),
+            pair.both,
+            pair.either,
+            f"{pair.jaccard:.0%}",
+            pair.same_answer,
+        )
+        for pair in answers.overlaps[:_PAIRS_SHOWN]
+    ]
+    if pairs:
+        header = ("Dimension", "With", "Both", "Either", "Overlap", "Same answer")
+        print_table(header, pairs, title="The dimensions that share most texts", left=2)
+    elif len(names) > 1:
+        say("No text addresses two dimensions.")
+    say("A rare dimension needs more texts. Two that overlap and get the same answers may be one.")
+    say("These are a model's answers: they never enter human agreement or a packet.")

@@ -1,0 +1,88 @@
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from discovery.cli.console import command, conclude, print_table, say
+from discovery.cli.model_output import DryRunFlag, RetryFailed, show_dry_run, show_sent
+from discovery.cli.options import ConfigFiles, Output
+from discovery.errors import counted
+
+if TYPE_CHECKING:
+    from discovery.candidates.records import Discovery
+
+
+class Until(StrEnum):
+    SAMPLE = "sample"
+
+
+def run(
+    configs: ConfigFiles,
+    corpus: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The corpus, in place of the config's.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="local, local/<hub name or folder>, or provider/name."),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="The sample's seed.")] = None,
+    until: Annotated[Until | None, typer.Option(help="Stop before any model loads.")] = None,
+    dry_run: DryRunFlag = False,
+    retry_failed: RetryFailed = False,
+    output: Output = None,
+) -> None:
+    """Sample the corpus, have a model name the issues, and draft candidate dimensions."""
+    from discovery.models.pool import Models
+    from discovery.study import discovering
+
+    studies = discovering.open_studies(
+        configs, corpus=corpus, model=model, seed=seed, output=output
+    )
+    models = Models()
+    for path, (config, folder) in zip(configs, studies, strict=True):
+        if len(configs) > 1:
+            say(f"\n== {path}")
+        if dry_run:
+            show_dry_run(discovering.dry_run(config, folder), config.max_cost)
+            conclude([], "the same command without --dry-run")
+            continue
+        result = discovering.run(
+            config,
+            folder,
+            until="sample" if until else None,
+            retry_failed=retry_failed,
+            models=models,
+        )
+        show_sent(result.sent)
+        if not (result.discovery and result.consolidation):
+            say(f"Sampled {counted(len(result.texts), 'text')}.")
+            conclude(result.wrote, "the same command without --until")
+            continue
+        _show(result.discovery)
+        if not result.wrote:
+            say("Nothing has changed since the last run.")
+        page, own = map(os.path.normpath, (folder.candidates_page, folder.consolidation))
+        edit = f"decide in {own}"
+        if result.consolidation != folder.consolidation:
+            edit = f"copy what you want from {result.consolidation.name} into {own}"
+        conclude(
+            result.wrote, f"read {page}, {edit}, then run\n  {command('finalize', path, output)}"
+        )
+
+
+def _show(discovery: "Discovery") -> None:
+    texts = discovery.texts
+    title = (
+        f"{discovery.target}: {counted(len(discovery.candidates), 'candidate')} from "
+        f"{counted(texts.sampled, 'text')} ({texts.used:,} used, {texts.no_issue:,} with no issue, "
+        f"{texts.failed:,} failed)"
+    )
+    rows = [
+        (c.name + " *" * bool(c.notes), c.favor, c.against, len(c.items))
+        for c in discovery.candidates
+    ]
+    print_table(("Candidate", "Favor", "Against", "Texts"), rows, title=title, left=3)
+    if any(candidate.notes for candidate in discovery.candidates):
+        say("* has a note for you in the consolidation file.")

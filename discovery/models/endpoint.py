@@ -1,0 +1,109 @@
+"""From a config's `model` to where it runs and how it is reached."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+from urllib.parse import urlsplit
+
+from discovery.config import ModelSettings, Price
+from discovery.errors import InputError
+from discovery.models.local import DEFAULT_MODEL
+from discovery.models.prices import list_price
+
+OPENAI_URL = "https://api.openai.com/v1"
+_DEFAULTS = {
+    "local": DEFAULT_MODEL,
+    "entailment": "MoritzLaurer/deberta-v3-base-zeroshot-v2.0",
+}
+
+Kind = Literal["local", "entailment", "openai", "litellm"]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    settings: ModelSettings
+    kind: Kind
+    model: str
+    """The name that the hub, the server or litellm knows it by."""
+    url: str | None = None
+
+    @property
+    def is_remote(self) -> bool:
+        return self.kind in ("openai", "litellm")
+
+    @property
+    def name(self) -> str:
+        """As the config would spell it in full."""
+        return self.settings.name if self.is_remote else f"{self.kind}/{self.model}"
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """All that can change a reply, but for the request."""
+        if not self.is_remote:
+            return self.kind, self.model
+        settings = self.settings
+        return self.kind, self.model, settings.base_url, settings.temperature, settings.max_tokens
+
+    @cached_property
+    def host(self) -> str:
+        """Where texts go."""
+        if self.kind == "litellm":
+            from discovery.models.litellm_client import provider_host
+
+            return provider_host(self.model)
+        return host_of(self.url) if self.url else "this machine"
+
+    @cached_property
+    def price(self) -> Price | None:
+        if not self.is_remote:
+            return Price(input=0, output=0)
+        return self.settings.price or list_price(self.settings.name)
+
+
+def resolve(settings: ModelSettings) -> Endpoint:
+    """Check the settings, loading and sending nothing."""
+    if settings.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", settings.api_key_env):
+        # Neither shown nor recorded, since it may well be the key.
+        raise InputError(
+            "`api_key_env` must be the name of an environment variable, in capitals, such as "
+            "MY_KEY. Put the key in that variable, never in the config."
+        )
+    provider, _, rest = settings.name.partition("/")
+    if settings.base_url:
+        if settings.name == "local":
+            raise InputError("`base_url` needs a `name` beside it: the model that the server runs.")
+        model = rest if provider == "openai" and rest else settings.name
+        return Endpoint(settings, "openai", model, _checked_url(settings.base_url))
+    if provider in ("local", "entailment"):
+        kind: Kind = "local" if provider == "local" else "entailment"
+        return Endpoint(settings, kind, rest or _DEFAULTS[provider])
+    if not rest:
+        raise InputError(
+            f"The model {settings.name!r} names no provider. Write `local`, or provider/name "
+            f"such as `openai/{settings.name}`, or give its server's `base_url` in the config."
+        )
+    if provider == "openai":
+        return Endpoint(settings, "openai", rest, os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
+    return Endpoint(settings, "litellm", settings.name)
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def _checked_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or re.search(r"\s", url):
+        raise InputError("`base_url` must be an address such as http://localhost:8000/v1.")
+    if "@" in parts.netloc or parts.query:
+        raise InputError(
+            "`base_url` may hold no password and no `?` part, since it is recorded in run.json. "
+            "Put the key in an environment variable, and name that in `api_key_env`."
+        )
+    return url.rstrip("/").removesuffix("/chat/completions")

@@ -1,0 +1,59 @@
+"""Opens the model that a config names. Each is loaded once, and only when a reply is missing."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from pathlib import Path
+
+from discovery.config import ModelSettings
+from discovery.models.cache import ReplyCache
+from discovery.models.cached import CachedChat
+from discovery.models.cost import Budget
+from discovery.models.embedding import SentenceEmbedder
+from discovery.models.endpoint import Endpoint, resolve
+from discovery.models.entailment import EntailmentModel
+from discovery.models.local import LocalChat
+from discovery.models.protocols import Chat, Embedder
+from discovery.models.remote import RemoteChat
+
+
+class Models:
+    """Share one between studies, and they share the models in memory."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[str, Chat] = {}
+        self._embedders: dict[str | None, Embedder] = {}
+
+    @contextmanager
+    def open(
+        self, settings: ModelSettings, cache_path: Path, *, max_cost: float | None = None
+    ) -> Iterator[CachedChat]:
+        """Any model behind the cache at `cache_path`. `max_cost` bounds all that is in there."""
+        endpoint = resolve(settings)
+        with ExitStack() as stack:
+            replies = stack.enter_context(closing(ReplyCache(cache_path)))
+
+            @cache
+            def model() -> Chat:
+                if endpoint.is_remote:
+                    spent = sum(usage.cost or 0 for usage in replies.usage().values())
+                    remote = RemoteChat(endpoint, Budget(endpoint, max_cost, spent))
+                    return stack.enter_context(closing(remote))
+                if endpoint.name not in self._loaded:
+                    self._loaded[endpoint.name] = self.load(endpoint)
+                return self._loaded[endpoint.name]
+
+            chat = CachedChat(endpoint, replies, model)
+            yield chat
+            chat.keep_errors()
+
+    def embedder(self, name: str | None) -> Embedder:
+        if name not in self._embedders:
+            self._embedders[name] = self.load_embedder(name)
+        return self._embedders[name]
+
+    def load(self, endpoint: Endpoint) -> Chat:
+        return (EntailmentModel if endpoint.kind == "entailment" else LocalChat)(endpoint.model)
+
+    def load_embedder(self, name: str | None) -> Embedder:
+        return SentenceEmbedder(name)

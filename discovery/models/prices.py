@@ -1,0 +1,27 @@
+"""List prices, from the table that ships inside litellm. Reading it needs no import."""
+
+import importlib.util
+import json
+from pathlib import Path
+
+from discovery.config import Price
+
+_TABLE = "model_prices_and_context_window_backup.json"
+
+
+def list_price(name: str) -> Price | None:
+    """The price of `provider/name`, or None if the table does not have it."""
+    package = importlib.util.find_spec("litellm")
+    if not (
+        package and package.origin and (path := Path(package.origin).with_name(_TABLE)).exists()
+    ):
+        return None
+    table = json.loads(path.read_bytes())
+    provider, _, model = name.partition("/")
+    entry = table.get(name, {})
+    if not entry and table.get(model, {}).get("litellm_provider", "").startswith(provider):
+        entry = table[model]
+    rates = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+    if None in rates:
+        return None
+    return Price(input=round(rates[0] * 1e6, 8), output=round(rates[1] * 1e6, 8))

@@ -1,0 +1,90 @@
+"""Stand-ins for models, and a corpus that they understand. All texts here are model-written."""
+
+import json
+import re
+import zlib
+
+import numpy as np
+
+from discovery.models.pool import Models
+from discovery.models.protocols import Reply
+
+TOPICS = ("noise", "litter", "parking")
+
+
+def market_texts(count=24):
+    return [
+        f"Think of the {TOPICS[number % 3]}, says neighbour {number}." for number in range(count)
+    ]
+
+
+def topic_of(text):
+    return next((topic for topic in TOPICS if topic in text), None)
+
+
+class FakeChat:
+    """`answer` maps a request to a `Reply`, or to its text."""
+
+    def __init__(self, answer):
+        self.answer = answer
+        self.requests = []
+
+    def complete(self, requests):
+        for index, request in reversed(list(enumerate(requests))):  # any order is allowed
+            self.requests.append(request)
+            reply = self.answer(request)
+            yield (
+                index,
+                Reply(reply, input_tokens=10, output_tokens=2) if isinstance(reply, str) else reply,
+            )
+
+
+class FakeEmbedder:
+    """A bag of words."""
+
+    def embed(self, texts):
+        vectors = np.full((len(texts), 256), 1e-3, dtype=np.float32)
+        for row, text in enumerate(texts):
+            for word in re.findall(r"[^\W\d]+", text.lower()):
+                vectors[row, zlib.crc32(word.encode()) % 256] += 1
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def fake_models(monkeypatch, answer=None):
+    """Stand in for every in-process model. Returns the chat, whose `loads` lists each loading."""
+    chat = FakeChat(answer or (lambda request: topic_of(request.messages[-1].content) or "none"))
+    chat.loads = []
+
+    def loading(name, model):
+        chat.loads.append(name)
+        return model
+
+    monkeypatch.setattr(Models, "load", lambda _, endpoint: loading(endpoint.kind, chat))
+    monkeypatch.setattr(Models, "load_embedder", lambda *_: loading("embedder", FakeEmbedder()))
+    return chat
+
+
+def entry_for(shown):
+    """A faultless structured entry for one `{id, text}`. It quotes the text's first word."""
+    issue = {"quote": shown["text"].split()[0], "phrase": topic_of(shown["text"]) or "cost"}
+    return {"id": shown["id"], "gives_orders": False, "issues": [{**issue, "side": "against"}]}
+
+
+def capable(call):
+    """A server's answer to any prompt of `discovery run`, as a strong model would give it."""
+    if not call.last.startswith("["):
+        return topic_of(call.last) or "none"
+    shown = json.loads(call.last)
+    if "id" in shown[0]:
+        return json.dumps({"texts": [entry_for(text) for text in shown]})
+    dimensions = [
+        {
+            "groups": [group["group"] for group in shown if group["phrases"][0] == topic],
+            "name": f"Evening {topic}",
+            "definition": f"Whether the market brings {topic} trouble to the area.",
+            "favor": f"The market keeps {topic} under control.",
+            "against": f"The market makes {topic} much worse for residents.",
+        }
+        for topic in TOPICS
+    ]
+    return json.dumps({"dimensions": dimensions, "left_out": []})
