@@ -139,7 +139,7 @@ class _Checker:
             )
 
     def finish(self) -> CheckedFile:
-        result, path = self._result, self._returned.path
+        result = self._result
         result.blank = max(0, len(self._asked - self._filled) - self._unplaced)
         for (column, version), cells in self._strange.items():
             self._strange_column(column, self._register.versions[version - 1], cells)
@@ -149,6 +149,12 @@ class _Checker:
                 f"{self._returned.place(None, None)}: holds no answers. Give a table with a row "
                 f"for each item and annotator, and columns called {questions}."
             )
+        self._remark()
+        return result
+
+    def _remark(self) -> None:
+        """Say what is no fault, but worth a look."""
+        result, path = self._result, self._returned.path
         for (cell, answer), times in self._respelled.items():
             log.info("%s: read %r as %r in %s.", path, cell, answer, counted(times, "cell"))
         for note in self._lone_notes:
@@ -157,7 +163,14 @@ class _Checker:
             log.warning(
                 "%s is blank. Is it the copy that went out, not the one that came back?", path
             )
-        return result
+        begun = {cell[:2] for cell in self._filled}
+        gaps = any(cell[:2] in begun and cell[2] != LABEL for cell in self._asked - self._filled)
+        if gaps and all(entry.record.status != "not_addressed" for entry in result.entries):
+            log.warning(
+                "%s has blank dimensions but no N/A. A blank is not answered yet: "
+                "where a text does not address a dimension, write N/A.",
+                path,
+            )
 
     def _cells(self, row: ReturnedRow, codebook: Codebook) -> dict[str, tuple[str, str]]:
         """Each question's column and cell."""

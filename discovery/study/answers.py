@@ -10,7 +10,7 @@ from discovery.annotation.records import Kind, is_pilot
 from discovery.annotation.revisions import History, Outcome, Response, read_under
 from discovery.annotation.rounds import Pass, Round, read_rounds
 from discovery.annotation.store import read_annotations
-from discovery.codebook.model import Codebook
+from discovery.codebook.model import LABEL, Codebook
 from discovery.errors import InputError, suggestion
 from discovery.files.tables import fold
 from discovery.study.folder import Folder
@@ -89,11 +89,13 @@ def _find_rounds(names: Iterable[str], known: set[str]) -> set[str]:
 
 
 def _pass_order(answers: list[Response], rounds: Iterable[Round]) -> tuple[str, ...]:
-    """The first packet in which a person met a text says which layer they judged first."""
-    first: dict[tuple[str, str, str], str] = {}
-    for round_ in rounds:
-        for sent in round_.assignments:
-            for item in sent.items:
-                first.setdefault((round_.name, sent.annotator, item), _ORDERS[sent.layers])
-    met = {(a.records[0].round, a.annotator, a.item) for a in answers}
-    return tuple(sorted({first.get(key, "not recorded") for key in met}))
+    """The first packet that held a text says which layer came first, or one with both does."""
+    first: dict[tuple[str, str], str] = {}
+    orders: dict[tuple[str | None, str], str] = {}
+    for sent in (sent for round_ in rounds for sent in round_.assignments):
+        for item in sent.items:
+            order = first.setdefault((sent.annotator, item), _ORDERS[sent.layers])
+            beside_dimensions = sent.layers == "both" and LABEL in sent.asked(item)
+            orders[sent.packet, item] = _ORDERS["both"] if beside_dimensions else order
+    met = {(record.packet, record.item) for answer in answers for record in answer.records}
+    return tuple(sorted({orders.get(key, "not recorded") for key in met}))

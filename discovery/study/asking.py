@@ -1,88 +1,64 @@
-"""What the stages that ask a model share: the cache, the bill, masking and the dry run."""
+"""What to ask of whom in a round."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
-from importlib.metadata import version
-from pathlib import Path
 
-from discovery.config import Config, ModelSettings
-from discovery.corpus.texts import Text
-from discovery.errors import InputError, counted
-from discovery.models.cache import ReplyCache, Usage
-from discovery.models.cached import CachedChat
-from discovery.models.cost import Estimate
-from discovery.models.endpoint import Endpoint
-from discovery.models.masking import mask
-from discovery.models.pool import Models
-from discovery.models.protocols import Message
-from discovery.study.folder import Folder
+from discovery.annotation.allocation import spread
+from discovery.annotation.rounds import Round
+from discovery.codebook.model import Codebook
+from discovery.errors import InputError, counted, listing
+from discovery.study.owed import Debt
+
+Asks = dict[str, list[str]]
+"""The questions to ask, by item."""
 
 
-@dataclass(frozen=True)
-class DryRun:
-    """What a stage would send."""
-
-    texts: int
-    estimate: Estimate
-    prompt: tuple[Message, ...]
-    """One of its prompts, as it would be sent."""
-    further: str = ""
-    """The calls that depend on replies, which the estimate leaves out."""
-
-
-def cache_path(folder: Folder) -> Path:
-    return folder.path / "cache.sqlite"
-
-
-@contextmanager
-def study_chat(
-    config: Config, folder: Folder, settings: ModelSettings, models: Models
-) -> Iterator[CachedChat]:
-    """The model, behind the study's cache. Its use reaches `run.json` even if the stage fails."""
-    with models.open(settings, cache_path(folder), max_cost=config.max_cost) as chat:
-        try:
-            yield chat
-        finally:
-            if chat.used.calls:
-                _note_usage(folder)
-
-
-def masked(texts: Sequence[Text], config: Config) -> list[Text]:
-    """The texts as a model gets them. Each keeps its item."""
-    return [text.model_copy(update={"text": mask(text.text, config.mask)}) for text in texts]
-
-
-def note_versions(folder: Folder, endpoint: Endpoint, *libraries: str) -> None:
-    client = [endpoint.kind] if endpoint.is_remote else ["torch", "transformers"]
-    versions = {name: version(name) for name in (*client, *libraries)}
-    folder.note(versions={**folder.record().versions, **versions})
-
-
-def failure_counts(reasons: Sequence[str]) -> str:
-    """`3 filtered, 1 refused`, from reasons such as `refused: I cannot help`."""
-    kinds = Counter(reason.partition(":")[0] for reason in reasons)
-    return ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
-
-
-def check_most_succeeded(reasons: Sequence[str], asked: int, noun: str, where: Path) -> None:
-    if 2 * len(reasons) > asked:
-        [(commonest, _)] = Counter(reasons).most_common(1)
+def what_is_missing(
+    people: list[str], debts: dict[str, Debt], questions: list[str]
+) -> dict[str, Asks]:
+    """Of `questions`, those that each person has not settled on their own texts."""
+    if strangers := [person for person in people if person not in debts]:
         raise InputError(
-            f"The model failed on {len(reasons):,} of {counted(asked, noun)} "
-            f"({failure_counts(reasons)}), most often with: {commonest}\n"
-            f"{where} has each reason. Mend the cause and run again with --retry-failed, "
-            "or choose another model."
+            f"--missing: nothing in this round was sent to {listing(strangers)}. "
+            f"Leave out --missing for a whole packet, or name some of {listing(debts)}."
         )
+    return {
+        person: {
+            item: asked
+            for item, lacking in debts[person].missing.items()
+            if (asked := [question for question in lacking if question in questions])
+        }
+        for person in people
+    }
 
 
-def _note_usage(folder: Folder) -> None:
-    with closing(ReplyCache(cache_path(folder))) as cache:
-        by_model = cache.usage()
-    total = sum(by_model.values(), Usage())
-    folder.note(
-        usage={model: asdict(usage) for model, usage in by_model.items()},
-        tokens={"input": total.input_tokens, "output": total.output_tokens},
-        cost=total.cost,
-    )
+def share_out(
+    round_: Round,
+    people: list[str],
+    debts: dict[str, Debt],
+    per_text: int | None,
+    codebook: Codebook,
+    seed: int,
+) -> dict[str, list[str]]:
+    """Each person's texts: those they already have or, for a newcomer, all or a share."""
+    examples = codebook.example_items
+    items = [text.item for text in round_.texts if text.item not in examples]
+    earlier = {person: set(debt.items) for person, debt in debts.items()}
+    newcomers = [person for person in people if person not in earlier]
+    shares = {person: [item for item in items if item in earlier[person]] for person in earlier}
+    if per_text is None:
+        shares |= dict.fromkeys(newcomers, items)
+    else:
+        shares |= spread(items, newcomers, per_text, seed, earlier)
+        readers = Counter(item for share in shares.values() for item in share)
+        if (fewest := min((readers[item] for item in items), default=per_text)) < per_text:
+            kept = " Those who already have texts in this round keep them." if earlier else ""
+            raise InputError(
+                f"--per-text: a text can get only {counted(fewest, 'annotator')}, not {per_text}."
+                f"{kept} Name more annotators, or lower --per-text."
+            )
+    if idle := [person for person in people if not shares[person]]:
+        raise InputError(
+            f"Round {round_.name!r} has no text left for {listing(idle)}. "
+            "Raise --per-text, name fewer annotators, or start a larger round."
+        )
+    return {person: shares[person] for person in people}

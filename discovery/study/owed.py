@@ -20,10 +20,11 @@ class Debt:
     annotator: str
     items: tuple[str, ...]
     """The texts that they were sent or have answered."""
-    done: frozenset[tuple[str, str]]
-    """The items and questions that have a valid response."""
+    questions: tuple[str, ...]
+    """The questions of the layers that they were sent or have answered."""
+    expected: int
     missing: dict[str, list[str]]
-    """By item, the questions without one, of the layers that they were sent or have answered."""
+    """The questions without a valid response, by item."""
     unsent: int
     """How many of those no packet of theirs asks as it now stands: `sheets --missing` does."""
 
@@ -31,9 +32,9 @@ class Debt:
     def owed(self) -> int:
         return sum(map(len, self.missing.values()))
 
-    @property
-    def expected(self) -> int:
-        return len(self.done) + self.owed
+    def is_settled(self, item: str, question: str) -> bool:
+        was_due = item in self.items and question in self.questions
+        return was_due and question not in self.missing.get(item, ())
 
 
 def owed(folder: Folder, versions: Sequence[Codebook]) -> list[Debt]:
@@ -77,7 +78,8 @@ def _debt(
         round=round_.name,
         annotator=annotator,
         items=tuple(items),
-        done=frozenset(done),
+        questions=tuple(meanings),
+        expected=len(done) + sum(map(len, missing.values())),
         missing=missing,
         unsent=sum((item, meanings[q]) not in asked for item in missing for q in missing[item]),
     )

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import get_args
 
-from discovery.annotation.allocation import shuffled, spread
+from discovery.annotation.allocation import shuffled
 from discovery.annotation.formats import WRITERS
 from discovery.annotation.formats.xlsx import warn_of_long_texts
 from discovery.annotation.naming import Names, file_safe
@@ -27,12 +27,10 @@ from discovery.config import Config
 from discovery.errors import InputError, counted, listing, suggestion
 from discovery.files.atomic import write_bytes
 from discovery.progress import log
+from discovery.study.asking import Asks, share_out, what_is_missing
 from discovery.study.drawing import draw_round
 from discovery.study.folder import Folder, fingerprint
 from discovery.study.owed import Debt, owed
-
-Asks = dict[str, list[str]]
-"""The questions to ask, by item."""
 
 
 @dataclass(frozen=True)
@@ -85,9 +83,9 @@ def sheets(
             round_ = Round(name, draw_round(config, folder, name, size, taken))
         questions = questions_of(layers or "both", codebook)
         if missing:
-            asks = _what_is_missing(people, debts, questions)
+            asks = what_is_missing(people, debts, questions)
         else:
-            shares = _shares(round_, people, debts, per_text, codebook, config.sample.seed)
+            shares = share_out(round_, people, debts, per_text, codebook, config.sample.seed)
             asks = {person: dict.fromkeys(items, questions) for person, items in shares.items()}
         result = _write(folder, round_, asks, codebook, format, config.sample.seed)
     _warn(result, debts)
@@ -125,57 +123,6 @@ def _of_size(round_: Round, size: int | None) -> Round:
             f"For more, start another, such as --round {round_.name}-2."
         )
     return round_
-
-
-def _what_is_missing(
-    people: list[str], debts: dict[str, Debt], questions: list[str]
-) -> dict[str, Asks]:
-    if strangers := [person for person in people if person not in debts]:
-        raise InputError(
-            f"--missing: nothing in this round was sent to {listing(strangers)}. "
-            f"Leave out --missing for a whole packet, or name some of {listing(debts)}."
-        )
-    return {
-        person: {
-            item: asked
-            for item, lacking in debts[person].missing.items()
-            if (asked := [question for question in lacking if question in questions])
-        }
-        for person in people
-    }
-
-
-def _shares(
-    round_: Round,
-    people: list[str],
-    debts: dict[str, Debt],
-    per_text: int | None,
-    codebook: Codebook,
-    seed: int,
-) -> dict[str, list[str]]:
-    """Each person's texts: those they already have or, for a newcomer, all or a share."""
-    examples = codebook.example_items
-    items = [text.item for text in round_.texts if text.item not in examples]
-    earlier = {person: set(debt.items) for person, debt in debts.items()}
-    newcomers = [person for person in people if person not in earlier]
-    shares = {person: [item for item in items if item in earlier[person]] for person in earlier}
-    if per_text is None:
-        shares |= dict.fromkeys(newcomers, items)
-    else:
-        shares |= spread(items, newcomers, per_text, seed, earlier)
-        readers = Counter(item for share in shares.values() for item in share)
-        if (fewest := min((readers[item] for item in items), default=per_text)) < per_text:
-            kept = " Those who already have texts in this round keep them." if earlier else ""
-            raise InputError(
-                f"--per-text: a text can get only {counted(fewest, 'annotator')}, not {per_text}."
-                f"{kept} Name more annotators, or lower --per-text."
-            )
-    if idle := [person for person in people if not shares[person]]:
-        raise InputError(
-            f"Round {round_.name!r} has no text left for {listing(idle)}. "
-            "Raise --per-text, name fewer annotators, or start a larger round."
-        )
-    return {person: shares[person] for person in people}
 
 
 def _write(
@@ -239,7 +186,7 @@ def _warn(result: Sheets, debts: dict[str, Debt]) -> None:
         if debt := debts.get(sent.annotator):
             if sent.layers == "dimensions" and any(LABEL in q for q in debt.missing.values()):
                 early.append(sent.annotator)
-            if any((item, q) in debt.done for item in sent.items for q in sent.asked(item)):
+            if any(debt.is_settled(item, q) for item in sent.items for q in sent.asked(item)):
                 repeated.append(sent.annotator)
     if early:
         log.warning(

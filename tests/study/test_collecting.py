@@ -190,6 +190,12 @@ def test_a_blank_packet_is_warned_of(study, packets, cli):
     assert "is blank" in cli("collect", study.path, packets[0]).err
 
 
+def test_blanks_that_may_be_meant_as_not_addressed_stay_blank(study, rows):
+    blanked = [{name: "" if cell == "N/A" else cell for name, cell in r.items()} for r in rows]
+    assert "has blank dimensions but no N/A" in study.collect(blanked).err
+    assert stored(study.folder, "ana") == cells(blanked)
+
+
 def test_a_late_packet_is_read_under_its_own_version(study, rows):
     study.redefine()
     study.collect(rows)

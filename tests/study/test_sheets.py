@@ -122,6 +122,15 @@ def test_the_order_of_passes_is_recorded(tmp_path, cli):
     assert [json.loads(line)["pass"] for line in lines] == ["label", "dimensions"]
 
 
+def test_a_label_that_is_made_up_beside_the_dimensions_is_not_called_first(tmp_path):
+    _, config, folder = finalized_study(tmp_path)
+    for layers in "label", "dimensions":
+        sheets(config, folder, annotators=["ana"], layers=layers)
+    send_back(config, folder, *sheets(config, folder, missing=True).paths)
+    versions = folder.codebooks()
+    assert read_answers(folder, versions, versions[-1]).pass_order == ("together",)
+
+
 def test_missing_asks_only_what_is_stale_or_blank(tmp_path, cli):
     path, config, folder = finalized_study(tmp_path)
     (packet,) = sheets(config, folder, annotators=["ana"]).paths
