@@ -4,8 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from discovery.agreement.answers import LABEL, MISSING_CODE, NOT_ADDRESSED_CODE, Answers
+from discovery.agreement.answers import (
+    LABEL,
+    MISSING_CODE,
+    NOT_ADDRESSED,
+    NOT_ADDRESSED_CODE,
+    Answers,
+)
 from discovery.agreement.terms import Flags, Floats
 
 CATEGORIES = ("favor", "against", "neutral")
@@ -100,3 +107,17 @@ def _weights(world: World) -> Floats:
         return np.ones((world.annotators, dimensions))
     is_own = np.arange(world.annotators)[:, None] % dimensions == np.arange(dimensions)
     return np.where(is_own, world.own_weight, (1 - world.own_weight) / (dimensions - 1))
+
+
+def as_frame(answers: Answers) -> pd.DataFrame:
+    """A simulated study as `score_target` takes it, with a row per answer."""
+    row, question = np.nonzero(answers.codes != MISSING_CODE)
+    spelled = np.array([*answers.categories, NOT_ADDRESSED, ""])
+    return pd.DataFrame(
+        {
+            "item": np.array(answers.items)[answers.item[row]],
+            "annotator": np.array(answers.annotators)[answers.annotator[row]],
+            "question": np.array(answers.questions)[question],
+            "answer": spelled[answers.codes[row, question]],
+        }
+    )

@@ -25,7 +25,7 @@ class AnnotatorAgreement:
 def score_annotators(answers: Answers) -> tuple[AnnotatorAgreement, ...]:
     totals, lost = zip(*(_sums(answers, q) for q in range(len(answers.questions))), strict=True)
     own, whole = np.stack(lost, axis=1), np.stack(totals)  # annotators by questions by terms
-    without = terms.ac1(whole - own)
+    without = terms.ac1(whole - own).clip(-1, 1)  # the subtraction can round past 1
     scored = [d for d in answers.dimensions if np.isfinite(terms.ac1(whole[d]))]
     mean = without[:, scored].mean(axis=1) if scored else np.full(len(own), np.nan)
     texts = np.bincount(answers.annotator)

@@ -14,6 +14,7 @@ from discovery.agreement.questions import DimensionAgreement, QuestionAgreement
 
 FEW_TEXTS = 10
 RARELY_ADDRESSED = 0.15
+ONE_SIDED = 0.95
 MOSTLY_OPPOSITE = 0.75
 
 
@@ -38,9 +39,9 @@ def thin_questions(questions: Iterable[QuestionAgreement]) -> Iterator[Caveat]:
             yield Caveat("rarely_addressed", f"{share} {scope}", q.question)
         elif q.n_paired < FEW_TEXTS:
             yield Caveat("few_texts", f"{q.name} has few answers. {basis}", q.question)
-        elif q.commonest_share == 1:
-            message = f"Every answer to {q.name} is the same, so its AC1 of 1 tells no texts apart."
-            yield Caveat("no_variation", message, q.question)
+        elif q.commonest_share >= ONE_SIDED:
+            share = f"{q.commonest_share:.0%} of the answers to {q.name} are the same"
+            yield Caveat("one_sided", f"{share}, which by itself makes its AC1 high.", q.question)
 
 
 def reversed_poles(

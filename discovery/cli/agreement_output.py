@@ -24,14 +24,20 @@ def show_agreement(result: Agreement, *, as_json: bool = False) -> None:
             log.warning("%s: %d more warnings are in the JSON.", t.target, more)
 
 
+def show_table(table: tables.Table) -> None:
+    print_table(table.header, table.rows, title=table.heading, left=table.left)
+    if table.notes:
+        _paragraph(*table.notes)
+
+
 def _show_tables(result: Agreement) -> None:
     shown = [tables.question_table(t) for t in result.targets]
     if tables.has_dimensions(result):
-        shown += [tables.paper_table(result), tables.loss_table(result)]
+        if tables.fits_across(result):  # on its side it would only repeat the tables above
+            shown.append(tables.paper_table(result))
+        shown.append(tables.loss_table(result))
     for table in shown:
-        print_table(table.header, table.rows, title=table.title, left=table.left)
-        if table.notes:
-            _paragraph(*table.notes)
+        show_table(table)
 
 
 def _show_verdicts(result: Agreement) -> None:

@@ -12,17 +12,14 @@ from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement, score_target
 from discovery.annotation.shapes import Columns, TargetAnswers, read_answers
 from discovery.annotation.shapes.vetting import answer_key
+from discovery.config import Poles
 from discovery.errors import InputError, listing
 from discovery.files.stored import read_json
 from discovery.files.text import read_text
 from discovery.progress import log
 
 DATASET = "dataset.json"
-
-
-class _Poles(BaseModel):
-    favor: str
-    against: str
+_USUAL_POLES = ("favor", "against")
 
 
 class _Dataset(BaseModel):
@@ -30,7 +27,7 @@ class _Dataset(BaseModel):
 
     target: str
     categories: list[str]
-    poles: _Poles | None = None
+    poles: Poles | None = None
     dimensions: dict[str, str]
     seed: int = 0
     answers: str
@@ -79,7 +76,10 @@ def score_tables(
             columns, dimensions=[*dataset.dimensions] if dimensions is None else dimensions
         )
         found = read_answers(
-            [folder / dataset.answers], asked, categories=categories or dataset.categories, na=na
+            [folder / dataset.answers if path.is_dir() else path],
+            asked,
+            categories=categories or dataset.categories,
+            na=na,
         )
         recorded = (dataset.poles.favor, dataset.poles.against) if dataset.poles else None
         scored += [
@@ -114,8 +114,7 @@ def _score(
 
 def _spelled_poles(poles: Sequence[str] | None, found: TargetAnswers) -> tuple[str, str] | None:
     spellings = {answer_key(category): category for category in found.categories}
-    usual = ("favor" if "favor" in spellings else "favour", "against")
-    keys = [answer_key(pole) for pole in (usual if poles is None else poles)]
+    keys = [answer_key(pole) for pole in (_USUAL_POLES if poles is None else poles)]
     if len(keys) == len(set(keys) & set(spellings)) == 2:
         return spellings[keys[0]], spellings[keys[1]]
     if poles is None:
@@ -138,8 +137,8 @@ def _dataset_of(path: Path) -> _Dataset | None:
             raise InputError(f"{path}: is a folder with no {DATASET}. Name the tables in it.")
         return read_json(path / DATASET, _Dataset)
     beside = path.parent / DATASET
-    # Other tools use that name too, so it counts only if it points to this table.
-    pointer = re.compile(rf'"answers"\s*:\s*"{re.escape(path.name)}"')
+    # Other tools use that name too, so it counts only if it points to this table, in any format.
+    pointer = re.compile(rf'"answers"\s*:\s*"{re.escape(path.stem)}\.\w+"')
     if beside.is_file() and pointer.search(read_text(beside, most=1_000_000)):
         return read_json(beside, _Dataset)
     return None

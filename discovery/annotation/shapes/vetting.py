@@ -9,11 +9,11 @@ import pandas as pd
 from discovery.agreement.answers import LABEL, NOT_ADDRESSED
 from discovery.annotation.shapes.cells import Cells, respell
 from discovery.annotation.shapes.layout import COLUMN_PER_ANNOTATOR
+from discovery.annotation.spelling import match_answer, plain
 from discovery.errors import InputError, counted, listing
 from discovery.files.tables import fold, is_rounded
 from discovery.progress import log
 
-_NOT_ADDRESSED = ("n/a", "na", "not addressed")
 _STANCES = {"favor", "against", "neutral"}
 _KEY = ["target", "item", "annotator", "question"]
 _MOST_INFERRED = 20
@@ -22,14 +22,14 @@ _MOST_LISTED = 10
 
 def answer_key(answer: str) -> str:
     """An answer without case, a spreadsheet's guarding apostrophe, or pandas' `.0`."""
-    return re.sub(r"^([-+]?\d+)\.0+$", r"\1", re.sub(r"^'(?=[-+=@])", "", fold(answer)))
+    return re.sub(r"^([-+]?\d+)\.0+$", r"\1", re.sub(r"^'(?=[-+=@])", "", plain(answer)))
 
 
 def vetted(
     cells: Cells, *, categories: Sequence[str] | None, na: Sequence[str], dimensions_named: bool
 ) -> Cells:
     spellings = _spellings(categories, na)
-    answers = respell(cells.frame["answer"], lambda a: spellings.get(key := answer_key(a), key))
+    answers = respell(cells.frame["answer"], lambda answer: _spelled(answer, spellings))
     cells = replace(cells, frame=cells.frame.assign(answer=answers))
     if cells.frame.empty:
         place = cells.columns[0][0].source.place()
@@ -54,7 +54,15 @@ def _spellings(categories: Sequence[str] | None, na: Sequence[str]) -> dict[str,
         raise InputError(f"{both[0]!r} means not addressed. Take it out of --categories.")
     if not all(map(str.strip, na)):
         raise InputError("--na is blank, but a blank is a missing answer. Write N/A in the table.")
-    return {answer_key(text): NOT_ADDRESSED for text in (*_NOT_ADDRESSED, *na)} | declared
+    return {answer_key(text): NOT_ADDRESSED for text in na} | declared
+
+
+def _spelled(answer: str, spellings: dict[str, str]) -> str:
+    key = answer_key(answer)
+    if key in spellings:
+        return spellings[key]
+    # No initials here: with no codebook, an "n" is as likely to mean no.
+    return NOT_ADDRESSED if len(key) > 1 and match_answer(key, [NOT_ADDRESSED]) else key
 
 
 def _refuse(problems: Iterator[str]) -> None:

@@ -37,7 +37,12 @@ def latex(tables: Iterable[Table]) -> str:
 
 def _latex_table(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
-        words = map(latex_text, cells[: table.left])
+        words = (
+            rf"\raggedright {latex_text(cell)}"
+            if len(cell) > _LONGEST_UNWRAPPED
+            else latex_text(cell)
+            for cell in cells[: table.left]
+        )
         figures = (re.sub(r"-(?=\d)", "$-$", latex_text(cell)) for cell in cells[table.left :])
         return " & ".join([*words, *figures]) + r" \\"
 

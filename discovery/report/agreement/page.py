@@ -13,7 +13,7 @@ from discovery.files.templates import render
 from discovery.report.agreement import tables, verdict
 from discovery.report.agreement.methods import methods_paragraph
 
-MOST_DISPUTES = 50
+MOST_DISPUTES = 200
 
 
 class Section(NamedTuple):

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from discovery.agreement.figures import Interval, Undefined
+from discovery.agreement.figures import Interval, Undefined, defined
 from discovery.agreement.questions import Concord, DimensionAgreement
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement
 from discovery.errors import counted
-from discovery.report.agreement.numbers import COEFFICIENT, PERCENT, interval
+from discovery.report.agreement.numbers import COEFFICIENT, PERCENT, interval, p_value
 
 MOST_DIMENSIONS_ACROSS = 6
 MOST_ROWS = 40
@@ -22,9 +22,15 @@ class Table:
     header: Sequence[str]
     left: int = 1
     """How many columns hold words. The others hold figures."""
+    in_paper: int | None = None
+    """The number of the paper's table that this one follows."""
     legend: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} (the paper's Table {self.in_paper})" if self.in_paper else self.title
 
     @property
     def notes(self) -> list[str]:
@@ -50,14 +56,22 @@ class Table:
 
 
 def publishable_tables(result: Agreement) -> list[Table]:
-    per_target = [question_table(t) for t in result.targets]
-    if not has_dimensions(result):
-        return per_target
-    return [paper_table(result), loss_table(result), matched_table(result), *per_target]
+    """These leave the report behind, so each takes its targets' disclosures along."""
+    shared = [paper_table, loss_table, matched_table] if has_dimensions(result) else []
+    found = [(make(result), result.targets) for make in shared]
+    found += [(question_table(t), (t,)) for t in result.targets]
+    for table, targets in found:
+        table.legend += [f"{t.target}: {text}" for t in targets for text in t.disclosures]
+    return [table for table, _ in found]
 
 
 def has_dimensions(result: Agreement) -> bool:
     return any(t.dimensions for t in result.targets)
+
+
+def fits_across(result: Agreement) -> bool:
+    """Whether Table 3 has room for a column per dimension."""
+    return all(len(t.dimensions) <= MOST_DIMENSIONS_ACROSS for t in result.targets)
 
 
 def describe_design(t: TargetAgreement) -> str:
@@ -71,18 +85,18 @@ def describe_design(t: TargetAgreement) -> str:
 
 def paper_table(result: Agreement) -> Table:
     """The paper's Table 3, turned on its side if there are many dimensions."""
-    title = "Observed agreement and Gwet's AC1 (the paper's Table 3)"
-    width = max(len(t.dimensions) for t in result.targets)
-    if width > MOST_DIMENSIONS_ACROSS:
-        table = Table(title, ["Target", "Question", "Observed", "AC1"], left=2)
+    title = "Observed agreement and Gwet's AC1"
+    if not fits_across(result):
+        table = Table(title, ["Target", "Question", "Observed", "AC1"], left=2, in_paper=3)
         for t in result.targets:
             for q in t.questions:
                 table.add(t.target, q.name, q.observed, q.ac1)
             table.add(t.target, "Dim avg", t.dimension_observed, t.dimension_mean)
         return table
 
+    width = max(len(t.dimensions) for t in result.targets)
     numbered = [f"D{i + 1}" for i in range(width)]
-    table = Table(title, ["", "Target", "Label", *numbered, "Dim avg"], left=2)
+    table = Table(title, ["", "Target", "Label", *numbered, "Dim avg"], left=2, in_paper=3)
     for t in result.targets:
         blanks = [""] * (width - len(t.dimensions))
         observed = (q.observed for q in t.questions)
@@ -101,8 +115,9 @@ def paper_table(result: Agreement) -> Table:
 
 def loss_table(result: Agreement) -> Table:
     table = Table(
-        "Projection loss and retention, ranked (the paper's Table 4)",
+        "Projection loss and retention, ranked",
         ["Target", "Label AC1", "Dim avg", "Min dim", "Loss", "95% CI", "Retention", "95% CI"],
+        in_paper=4,
     )
     for t in result.ranked:
         figures = (t.label.ac1, t.dimension_mean, t.dimension_min, t.loss, t.loss_ci)
@@ -128,7 +143,8 @@ def matched_table(result: Agreement) -> Table:
             t.target,
             *(t.matched_loss, t.matched_loss_ci),
             *(t.matched_observed_loss, t.matched_observed_loss_ci),
-            *(t.weighting.p, t.weighting.texts),
+            p_value(t.weighting.p) if defined(t.weighting.p) else t.weighting.p,
+            t.weighting.texts,
         )
     return table
 

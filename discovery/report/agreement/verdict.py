@@ -1,6 +1,7 @@
 """What the figures mean, in plain words, whether or not they favour the paper."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from discovery.agreement.figures import ALPHA, TOLERANCE, Interval, Undefined, defined
@@ -60,7 +61,14 @@ def _matching(t: TargetAgreement) -> str:
             f"{matched}, but {observed} in observed agreement, so it may only reflect that "
             "answers on the dimensions are more one-sided."
         )
-    return f"{matched}, so N/A answers and one-sided dimensions do not explain it."
+    kappas = [d.kappa for d in t.dimensions if defined(d.kappa)]
+    if kappas and fmean(kappas) < t.label.kappa:
+        return (
+            f"{matched}, but kappa is lower on the average dimension than on the label "
+            f"({fmean(kappas):{COEFFICIENT}} against {t.label.kappa:{COEFFICIENT}}), so it may "
+            "only reflect that answers on the dimensions are more one-sided."
+        )
+    return f"{matched} and holds in observed agreement too, so N/A answers do not explain it."
 
 
 def weighting_sentence(t: TargetAgreement) -> str:
@@ -70,7 +78,7 @@ def weighting_sentence(t: TargetAgreement) -> str:
     texts = f"{counted(test.texts, 'conflicting text')} with split labels"
     if test.shown:
         names = {d.question: d.name for d in t.dimensions}
-        leanings = joined(f"{x.annotator} leans on {names[x.dimension]}" for x in test.leanings)
+        leanings = "; ".join(f"{x.annotator} leans on {names[x.dimension]}" for x in test.leanings)
         return (
             f"Annotators weigh dimensions differently (p = {p_value(test.p)}, {texts}): {leanings}."
         )

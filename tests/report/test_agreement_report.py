@@ -1,0 +1,159 @@
+import csv
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.calibration_worlds import World, as_frame, simulate
+from discovery.agreement import Agreement, score_target
+from discovery.report.agreement import Section, write_report
+from discovery.report.agreement.verdict import predictions, target_verdict
+
+AWKWARD = {"d1": "[R&D] 100% of $x_1$", "d2": "<b>a|b</b> \\input{x} #~^", "d3": "=1+1"}
+TEXT = '=SUM(A1) <script>document.title = "run"</script> <img src="x.png">'
+SIMULATED = "These answers are simulated."
+
+
+def study(world, texts=200):
+    return as_frame(simulate(world, texts, np.random.default_rng(0)))
+
+
+def repeated(*texts):
+    """Twenty of each text, given as the (label, dimension) answers of each annotator."""
+    rows = [
+        (item, annotator, question, answer)
+        for item, text in enumerate(texts * 20)
+        for annotator, answers in enumerate(text)
+        for question, answer in zip(("label", "d1"), answers.split(), strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["item", "annotator", "question", "answer"])
+
+
+@pytest.fixture(scope="module")
+def result():
+    answers = study(World(own_weight=0.8, reading_noise=0.4), 120)
+    return Agreement(
+        [
+            score_target(
+                answers,
+                target="*Trams* & <i>buses</i>",
+                dimensions=AWKWARD,
+                texts=dict.fromkeys(answers["item"], TEXT),
+                facts=["The codebook was version 2."],
+                disclosures=[SIMULATED],
+            ),
+            score_target(repeated(["no N/A"]), target="Nothing to score"),
+        ]
+    )
+
+
+@pytest.fixture(scope="module")
+def folder(result, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    write_report(result, folder, sections=[Section("extra", "Extra", "<p id='mine'>More</p>")])
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        (study(World(own_weight=0.8)), "The data support the paper"),
+        (study(World(flips=(0.15,))), "a label that is merely noisier"),
+        (repeated(["y y", "y n"], ["n n", "n n"]), "go against the paper"),
+        (repeated(["y y", "n n"], ["n n", "n n"]), "do not support the paper"),
+        (
+            repeated(["y y", "n y"], ["n n", "n y"], ["n n", "n n"], ["y y", "y y"]).drop(7),
+            "could be chance",
+        ),
+        (
+            repeated(["y y", "n n"], ["n n", "n n"], ["y y", "y y"], ["y N/A", "n N/A"]),
+            "hard dimension",
+        ),
+        (
+            repeated(["y y", "n y"], ["n n", "n n"]),
+            "N/A answers do not",
+        ),
+        (
+            repeated(
+                ["y y", "n y"],
+                ["n y", "n y"],
+                ["y y", "y y"],
+                ["y y", "n y"],
+                ["n y", "n n"],
+                ["y y", "y y"],
+                ["y y", "n y"],
+            ),
+            "one-sided",
+        ),
+        (repeated(["y N/A", "n N/A"]), "no projection loss to measure"),
+    ],
+)
+def test_the_verdict_follows_the_data(answers, expected):
+    headline, details = target_verdict(score_target(answers))
+    assert expected in " ".join([headline, *details])
+
+
+def test_predictions_can_fail():
+    answers = repeated(["y y", "y n"], ["n n", "n n"])
+    first, second = predictions(Agreement(score_target(answers, target=name) for name in "AB"))
+    assert first.headline.endswith("is not supported.")
+    assert second.headline.endswith("is not shown.")
+
+
+def test_the_page_in_chromium(browser, folder):
+    page = browser.new_page(viewport={"width": 420, "height": 800})
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto((folder / "report.html").as_uri())
+    page.get_by_text("Same dimensions, different label").first.click()
+
+    assert [url for url in requested if not url.startswith("data:")] == [page.url]
+    assert page.title() == "Agreement: 2 targets"
+    assert page.locator("details[open] blockquote").first.inner_text() == TEXT
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 420
+    assert page.locator("#mine").inner_text() == "More"
+    shown = page.locator("main").inner_text()
+    assert f"a0001 leans on {AWKWARD['d2']}" in shown
+    assert "undefined, as no text has answers from two annotators" in shown
+    assert "nan" not in shown.lower().split()
+    page.close()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on the PATH")
+def test_the_latex_compiles(folder, tmp_path):
+    shutil.copytree(folder / "report", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{methods}"
+        r"\includegraphics{agreement.pdf}\input{tables}\end{document}",
+        encoding="utf-8",
+    )
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "paper"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == 0, done.stdout[-1000:]
+
+
+def test_published_pieces_keep_text_as_text_and_carry_disclosures(folder):
+    def read(name):
+        return (folder / "report" / name).read_text(encoding="utf-8")
+
+    assert r"| \<b\>a\|b\</b\>" in read("tables.md")
+    assert AWKWARD["d1"].replace("&", "&amp;") in read("agreement.svg")
+    assert next(csv.DictReader(read("disputed.csv").splitlines()))["text"] == f"'{TEXT}"
+    assert "3 annotators on 120 texts" in read("methods.txt")
+    assert "The codebook was version 2." in read("methods.txt")
+    assert all(SIMULATED in read(name) for name in ("methods.txt", "tables.md", "tables.tex"))
+
+
+def test_csv_has_full_precision_and_reasons(result, folder):
+    first, second = pd.read_csv(folder / "report" / "loss.csv").itertuples()
+    assert first.loss_low == pytest.approx(result.targets[0].loss_ci.low, abs=1e-14)
+    assert "no dimension has an AC1" in second.undefined
+
+
+def test_the_same_figures_give_the_same_files(result, folder, tmp_path):
+    write_report(result, tmp_path)
+    for path in (folder / "report").iterdir():
+        assert (tmp_path / "report" / path.name).read_bytes() == path.read_bytes(), path.name
