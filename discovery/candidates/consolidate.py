@@ -1,5 +1,6 @@
 """A capable model merges the clusters, and words each dimension. Its every claim is checked."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -59,7 +60,10 @@ def consolidate(
     if not worded:
         raise Unconsolidated("it kept no cluster")
     left_out = [(groups.pop(o.group), _line(o.reason)) for o in plan.left_out if o.group in groups]
-    worded += [(forgotten, None) for forgotten in groups.values()]
+    forgotten = defaultdict(list)
+    for group in groups.values():
+        forgotten[group.phrases[0].casefold()].append(group)
+    worded += [(space.merge(alike), None) for alike in forgotten.values()]
     worded.sort(key=lambda pair: -len(pair[0].texts))
     kept = worded[:count]
     discovery = measure(

@@ -9,7 +9,7 @@ from discovery.errors import counted
 
 if TYPE_CHECKING:
     from discovery.models.cache import Usage
-    from discovery.study.asking import DryRun
+    from discovery.study.model_use import DryRun
 
 DryRunFlag = Annotated[
     bool, typer.Option("--dry-run", help="Show what would be sent and its price. Send nothing.")

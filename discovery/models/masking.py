@@ -13,7 +13,7 @@ _PERSONAL = re.compile(
     | (?P<links>(?:https?://|\bwww\.){_END}
         | {_DOMAIN}[a-z]{{2,6}}/{_END}
         | {_DOMAIN}(?-i:com|org|net|edu|gov)\b)
-    | (?P<handles>(?<![a-z0-9_])[@＠]\w+(?:[.-]\w+)*(?:@[\w-]+(?:\.[\w-]+)+)?
+    | (?P<handles>[@＠]\w+(?:[.-]\w+)*(?:@[\w-]+(?:\.[\w-]+)+)?
         | (?<![\w/])/?u/[\w-]+)
     | (?P<phones>(?<![\w$€£])(?<!\d[.,])(?:
         \+\d(?:[ ().-]{{0,2}}\d){{7,14}}

@@ -18,7 +18,8 @@ from discovery.models.cache import Usage
 from discovery.models.endpoint import resolve
 from discovery.models.pool import Models
 from discovery.progress import log
-from discovery.study.asking import (
+from discovery.study.folder import Folder, fingerprint
+from discovery.study.model_use import (
     DryRun,
     cache_path,
     check_most_succeeded,
@@ -27,7 +28,6 @@ from discovery.study.asking import (
     note_versions,
     study_chat,
 )
-from discovery.study.folder import Folder, fingerprint
 
 SAMPLE_ROUND = "sample"
 

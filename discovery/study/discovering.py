@@ -21,7 +21,10 @@ from discovery.models.pool import Models
 from discovery.models.prompts import load_prompt
 from discovery.progress import log
 from discovery.report.candidates import candidates_page
-from discovery.study.asking import (
+from discovery.study.finalizing import offer_consolidation
+from discovery.study.folder import Folder, fingerprint
+from discovery.study.method import Extraction, Method
+from discovery.study.model_use import (
     DryRun,
     cache_path,
     check_most_succeeded,
@@ -30,9 +33,6 @@ from discovery.study.asking import (
     note_versions,
     study_chat,
 )
-from discovery.study.finalizing import offer_consolidation
-from discovery.study.folder import Folder, fingerprint
-from discovery.study.method import Extraction, Method
 from discovery.study.sampling import sample
 
 

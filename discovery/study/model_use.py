@@ -1,0 +1,88 @@
+"""What the stages that ask a model share: the cache, the bill, masking and the dry run."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from discovery.config import Config, ModelSettings
+from discovery.corpus.texts import Text
+from discovery.errors import InputError, counted
+from discovery.models.cache import ReplyCache, Usage
+from discovery.models.cached import CachedChat
+from discovery.models.cost import Estimate
+from discovery.models.endpoint import Endpoint
+from discovery.models.masking import mask
+from discovery.models.pool import Models
+from discovery.models.protocols import Message
+from discovery.study.folder import Folder
+
+
+@dataclass(frozen=True)
+class DryRun:
+    """What a stage would send."""
+
+    texts: int
+    estimate: Estimate
+    prompt: tuple[Message, ...]
+    """One of its prompts, as it would be sent."""
+    further: str = ""
+    """The calls that depend on replies, which the estimate leaves out."""
+
+
+def cache_path(folder: Folder) -> Path:
+    return folder.path / "cache.sqlite"
+
+
+@contextmanager
+def study_chat(
+    config: Config, folder: Folder, settings: ModelSettings, models: Models
+) -> Iterator[CachedChat]:
+    """The model, behind the study's cache. Its use reaches `run.json` even if the stage fails."""
+    with models.open(settings, cache_path(folder), max_cost=config.max_cost) as chat:
+        try:
+            yield chat
+        finally:
+            if chat.used.calls:
+                _note_usage(folder)
+
+
+def masked(texts: Sequence[Text], config: Config) -> list[Text]:
+    """The texts as a model gets them. Each keeps its item."""
+    return [text.model_copy(update={"text": mask(text.text, config.mask)}) for text in texts]
+
+
+def note_versions(folder: Folder, endpoint: Endpoint, *libraries: str) -> None:
+    client = [endpoint.kind] if endpoint.is_remote else ["torch", "transformers"]
+    versions = {name: version(name) for name in (*client, *libraries)}
+    folder.note(versions={**folder.record().versions, **versions})
+
+
+def failure_counts(reasons: Sequence[str]) -> str:
+    """`3 filtered, 1 refused`, from reasons such as `refused: I cannot help`."""
+    kinds = Counter(reason.partition(":")[0] for reason in reasons)
+    return ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+
+
+def check_most_succeeded(reasons: Sequence[str], asked: int, noun: str, where: Path) -> None:
+    if 2 * len(reasons) > asked:
+        [(commonest, _)] = Counter(reasons).most_common(1)
+        raise InputError(
+            f"The model failed on {len(reasons):,} of {counted(asked, noun)} "
+            f"({failure_counts(reasons)}), most often with: {commonest}\n"
+            f"{where} has each reason. Mend the cause and run again with --retry-failed, "
+            "or choose another model."
+        )
+
+
+def _note_usage(folder: Folder) -> None:
+    with closing(ReplyCache(cache_path(folder))) as cache:
+        by_model = cache.usage()
+    total = sum(by_model.values(), Usage())
+    folder.note(
+        usage={model: asdict(usage) for model, usage in by_model.items()},
+        tokens={"input": total.input_tokens, "output": total.output_tokens},
+        cost=total.cost,
+    )

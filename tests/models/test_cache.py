@@ -1,0 +1,115 @@
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from pydantic import BaseModel
+
+from discovery.config import ModelSettings, Price
+from discovery.errors import InputError
+from discovery.models.cache import request_key
+from discovery.models.endpoint import resolve
+from discovery.models.json_replies import read_json_reply
+from discovery.models.pool import Models
+from discovery.models.protocols import Message, Request
+from tests.support.models import fake_models
+
+REQUEST = Request((Message("user", "hello"),), 10)
+
+
+def test_the_key_is_the_whole_request_and_the_model():
+    def key(request=REQUEST, **settings):
+        given = ModelSettings(**{"name": "a", "base_url": "http://127.0.0.1/v1", **settings})
+        return request_key(resolve(given).identity, request)
+
+    changes = {
+        "messages": (Message("system", "hello"),),
+        "max_tokens": 11,
+        "stop": ("\n",),
+        "schema": {},
+    }
+    keys = [key(replace(REQUEST, **{name: value})) for name, value in changes.items()]
+    keys += [
+        key(),
+        key(name="b"),
+        key(base_url="http://127.0.0.1/v2"),
+        key(temperature=1),
+        key(max_tokens=5),
+    ]
+    assert len(set(keys)) == len(keys)
+    assert key(concurrency=1, timeout=5, api_key_env="OTHER") == key()
+
+
+def test_equal_requests_are_sent_once(monkeypatch, tmp_path):
+    model = fake_models(monkeypatch)
+    with Models().open(ModelSettings(), tmp_path / "cache.sqlite") as chat:
+        assert sorted(dict(chat.complete([REQUEST] * 3))) == [0, 1, 2]
+    assert model.requests == [REQUEST]
+
+
+def test_a_cache_from_a_newer_release_is_left_alone(tmp_path):
+    path = tmp_path / "cache.sqlite"
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 2")
+    before = path.read_bytes()
+    with (
+        pytest.raises(InputError, match="newer release"),
+        Models().open(ModelSettings(), path) as chat,
+    ):
+        list(chat.complete([REQUEST]))
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("settings", "kind", "model"),
+    [
+        ({"name": "local/org/model"}, "local", "org/model"),
+        ({"name": "openai/gpt-test"}, "openai", "gpt-test"),
+        ({"name": "anthropic/claude"}, "litellm", "anthropic/claude"),
+        ({"name": "org/model", "base_url": "http://127.0.0.1/v1"}, "openai", "org/model"),
+        ({"name": "openai/openai/oss", "base_url": "http://127.0.0.1/v1"}, "openai", "openai/oss"),
+    ],
+)
+def test_a_name_picks_its_client(settings, kind, model):
+    endpoint = resolve(ModelSettings(**settings))
+    assert (endpoint.kind, endpoint.model) == (kind, model)
+
+
+@pytest.mark.parametrize(
+    ("settings", "mend"),
+    [
+        ({"name": "gpt-test"}, "openai/gpt-test"),
+        ({"name": "a", "base_url": "localhost:8000"}, "http://localhost"),
+        ({"base_url": "http://127.0.0.1/v1"}, "needs a `name`"),
+    ],
+)
+def test_a_model_that_cannot_be_placed_is_refused(settings, mend):
+    with pytest.raises(InputError, match=mend):
+        resolve(ModelSettings(**settings))
+
+
+def test_a_price_is_the_configs_or_the_listed_one_or_unknown():
+    own = Price(input=1, output=2)
+    assert resolve(ModelSettings(name="openai/gpt-4o-mini", price=own)).price == own
+    listed = resolve(ModelSettings(name="openai/gpt-4o-mini")).price
+    assert 0.01 < listed.input < listed.output < 10
+    assert resolve(ModelSettings(name="hosted_vllm/gpt-4o-mini")).price is None
+
+
+class Shape(BaseModel):
+    number: int
+
+
+@pytest.mark.parametrize(
+    ("reply", "number"),
+    [
+        ('```json\n{"number": 1}\n```', 1),
+        ('Here {it} is: {"number": 1}. And {"other": 2}', 1),
+        ('The text says {"number": 2}, but I say {"number": 1}', None),
+        ('{"number": "many"}', None),
+        ('{"number": 1', None),
+    ],
+)
+def test_json_is_found_among_other_words(reply, number):
+    found = read_json_reply(reply, Shape)
+    assert (found and found.number) == number
