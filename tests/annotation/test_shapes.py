@@ -59,6 +59,7 @@ def test_every_shape_gives_the_same_answers(read, tables):
         ("item,rater1,rater2|t1,1,0.0", {}),
         ("item,gold,label,rater1,rater2|t1,x,y,1.0,0", {}),
         ("item,rater1,rater2,rater3|t1,1,0,1", {"annotators": ["rater1", "rater2"]}),
+        (",item,annotator,label|0,t1,rater1,1|1,t1,rater2,0", {}),
         ("item,annotator,answer|t1,rater1,1|t1,rater2,0", {}),
         ("k,who,says|t1,rater1,1|t1,rater2,0", {"item": "K", "annotator": "who", "label": "says"}),
     ],
@@ -104,6 +105,8 @@ def test_dimensions_can_be_chosen_among_the_questions(read):
         ),
         (HEADER + "t1,ana,favor,?|t1,ben,favor,favor", "'?' (1 use) counts as a category"),
         ("item,annotator,label,split|1,a,favor,dev|1,b,against,dev", "Left out 'split'"),
+        ("target,item,annotator,label|A,1,a,favor|B,1,a,", "no answers: the target 'B'"),
+        (HEADER + "|".join(f"{i // 2},{i % 2},favor,favor" for i in range(40)), "a gold label"),
     ],
 )
 def test_what_is_doubtful_is_said(read, caplog, table, warning):

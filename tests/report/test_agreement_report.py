@@ -88,6 +88,8 @@ def folder(result, tmp_path_factory):
             "one-sided",
         ),
         (repeated(["y N/A", "n N/A"]), "no projection loss to measure"),
+        (repeated(["y y", "n y"]), "its uncertainty is unknown"),
+        (study(World(own_weight=0.8), 8), "too few texts for a verdict"),
     ],
 )
 def test_the_verdict_follows_the_data(answers, expected):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from discovery.agreement.answers import LABEL
 from discovery.annotation.shapes.layout import Layout
-from discovery.errors import InputError, counted, suggestion
+from discovery.errors import InputError, counted, listing, suggestion
 from discovery.files.tables import fold
 from discovery.progress import log
 
@@ -52,6 +52,7 @@ def read_cells(layouts: Sequence[Layout]) -> Cells:
     rows, column_numbers = array("i"), array("i")
     columns: list[tuple[Layout, str]] = []
     texts: dict[tuple[str, str], str] = {}
+    targets: set[str] = set()
     unnamed = layouts[0].source.path.stem if len(layouts) == 1 else "All tables"
     for layout in layouts:
         wanted = list(dict.fromkeys([*layout.roles.values(), *(c.name for c in layout.answers)]))
@@ -61,6 +62,7 @@ def read_cells(layouts: Sequence[Layout]) -> Cells:
             named = {role: cells[name] for role, name in layout.roles.items()}
             named.setdefault("target", [unnamed] * len(batch.numbers))
             named.setdefault("item", [f"row {number}" for number in batch.numbers])
+            targets.update(named["target"])
             if "text" in named:
                 keys = zip(map(tidy, named["target"]), map(tidy, named["item"]), strict=True)
                 texts.update(compress(zip(keys, named["text"], strict=True), named["text"]))
@@ -85,6 +87,8 @@ def read_cells(layouts: Sequence[Layout]) -> Cells:
     for name in FIELDS:
         frame[name] = respell(frame[name], tidy)
     frame, questions = _settle_questions(frame[frame["answer"] != ""], layouts)
+    if len(frame) and (empty := {*map(tidy, targets)} - {*frame["target"].unique(), ""}):
+        log.warning("Left out, with no answers: the target %s.", listing(sorted(empty)))
     return Cells(frame, columns, questions, texts)
 
 

@@ -19,7 +19,8 @@ _NAMES = {
     "question": ("question", "dimension"),
     "text": ("text", "tweet", "sentence", "post_text"),
 }
-_NOTES = ("note", "notes", "comment", "comments")
+# The last two are the index that pandas saves with a table.
+_NOT_ANSWERS = ("note", "notes", "comment", "comments", "column 1", "unnamed: 0")
 _NUMBERED_ANNOTATOR = re.compile(r"(annotator|rater|coder|worker|judge)[ _-]?\d+")
 _COMPOUND_FORMS = (
     "(?P<who>{who})[ _.:/-]+(?P<what>{what})",
@@ -152,7 +153,7 @@ def _find_question_columns(layout: Layout, owner: str | None) -> None:
     if "label" not in roles:
         raise _unknown(source, "the overall label", "--label-column")
     if asked.dimensions is None:
-        dimensions = [name for name in layout.others if fold(name) not in (*_NOTES, LABEL)]
+        dimensions = [name for name in layout.others if fold(name) not in (*_NOT_ANSWERS, LABEL)]
     else:
         dimensions = [source.require(name, "--dimensions") for name in asked.dimensions]
     if taken := [name for name in dimensions if name in roles.values() or fold(name) == LABEL]:
@@ -179,7 +180,7 @@ def _annotator_columns(layout: Layout, owner: str | None) -> list[AnswerColumn]:
     else:
         names = [name for name in layout.others if _NUMBERED_ANNOTATOR.fullmatch(fold(name))]
         if len(names) < 2 and not (owner or asked.label or "label" in layout.roles):
-            names = [name for name in layout.others if fold(name) not in _NOTES]
+            names = [name for name in layout.others if fold(name) not in _NOT_ANSWERS]
         if len(names) < 2:
             return []
     if asked.dimensions:
@@ -207,7 +208,7 @@ def _compound_columns(layout: Layout) -> list[AnswerColumn]:
         return [
             AnswerColumn(match.string, match["what"], match["who"])
             for match in found
-            if fold(match["what"]) not in _NOTES
+            if fold(match["what"]) not in _NOT_ANSWERS
         ]
     return []
 

@@ -18,6 +18,7 @@ _STANCES = {"favor", "against", "neutral"}
 _KEY = ["target", "item", "annotator", "question"]
 _MOST_INFERRED = 20
 _MOST_LISTED = 10
+_MANY_TEXTS = 20
 
 
 def answer_key(answer: str) -> str:
@@ -101,11 +102,19 @@ def _without_descriptions(cells: Cells) -> Cells:
     on_scale = _STANCES | answers.get(LABEL, set())
     described = []
     for question, values in answers.items():
+        given = frame[frame["question"] == question]
+        texts = len(given.drop_duplicates(["target", "item"]))
+        distinct = len(given.drop_duplicates(["target", "item", "answer"]))
+        if question == LABEL or not len(given) > texts == distinct:
+            continue
         if len(values - on_scale) >= min(2, len(values)):
-            given = frame[frame["question"] == question]
-            texts = len(given.drop_duplicates(["target", "item"]))
-            if len(given) > texts == len(given.drop_duplicates(["target", "item", "answer"])):
-                described.append(question)
+            described.append(question)
+        elif texts >= _MANY_TEXTS:
+            log.warning(
+                "%r is scored as a dimension, but is the same for every annotator. If it is a gold "
+                "label or the like, leave it out with --dimensions.",
+                question,
+            )
     if not described:
         return cells
     log.warning(
@@ -138,18 +147,18 @@ def _unlike_answers(cells: Cells) -> Iterator[str]:
     usual = next(iter(by_column.values()), set())  # the label's, or the first annotator's
     for number, values in by_column.items():
         layout, column = cells.columns[int(number)]
-        by_annotator = layout.shape == COLUMN_PER_ANNOTATOR
         if len(values) > _MOST_INFERRED:
             cause = f"holds {len(values):,} different values, too many for answers"
         elif 2 <= len(usual) <= _MOST_INFERRED and len(values) >= 2 and not values & usual:
             cause = f"holds {listing(sorted(values))}, but others hold {listing(sorted(usual))}"
         else:
             continue
-        flag = "--annotator-columns" if by_annotator else "--dimensions"
-        yield (
-            f"{layout.source.place(column=column)}: {cause}. Leave it out by naming the right "
-            f"columns with {flag}, or declare every answer with --categories."
+        mend = (
+            "Name the annotators with --annotator-columns, or their column with --annotator-column"
+            if layout.shape == COLUMN_PER_ANNOTATOR
+            else "Name the dimensions with --dimensions, or declare every answer with --categories"
         )
+        yield f"{layout.source.place(column=column)}: {cause}. {mend}."
 
 
 def _contradictions(cells: Cells) -> Iterator[str]:

@@ -34,7 +34,7 @@ class Table:
 
     @property
     def notes(self) -> list[str]:
-        undefined = (f"n.d.{i}: undefined, as {why}." for i, why in enumerate(self.reasons, 1))
+        undefined = (f"{self._mark(why)}: undefined, as {why}." for why in self.reasons)
         return [*self.legend, *undefined]
 
     def add(self, *cells: Cell) -> None:
@@ -45,7 +45,7 @@ class Table:
             case Undefined():
                 if cell.reason not in self.reasons:
                     self.reasons.append(cell.reason)
-                return f"n.d.{self.reasons.index(cell.reason) + 1}"
+                return self._mark(cell.reason)
             case Interval():
                 return interval(cell, style)
             case float():
@@ -53,6 +53,9 @@ class Table:
             case int():
                 return f"{cell:,}"
         return cell
+
+    def _mark(self, reason: str) -> str:
+        return f"n.d.({chr(ord('a') + self.reasons.index(reason))})"
 
 
 def publishable_tables(result: Agreement) -> list[Table]:

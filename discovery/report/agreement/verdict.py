@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from discovery.agreement.checks import FEW_TEXTS
 from discovery.agreement.figures import ALPHA, TOLERANCE, Interval, Undefined, defined
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement
@@ -34,6 +35,8 @@ def target_verdict(t: TargetAgreement) -> Verdict:
 
 
 def _headline(t: TargetAgreement) -> str:
+    if t.label.n_paired < FEW_TEXTS:
+        return "There are too few texts for a verdict."
     if _above_zero(t.loss_ci):
         if t.weighting.shown:
             return (
@@ -45,13 +48,15 @@ def _headline(t: TargetAgreement) -> str:
         return "The data go against the paper: annotators agree more on the label."
     if t.loss <= TOLERANCE:
         return "The data do not support the paper: the label loses no agreement."
+    if isinstance(t.loss_ci, Undefined):
+        return "The data do not establish a loss: there is a gap, but its uncertainty is unknown."
     return "The data do not establish a loss: the gap could be chance."
 
 
 def _matching(t: TargetAgreement) -> str:
-    for figure in (t.matched_loss, t.matched_loss_ci):
-        if isinstance(figure, Undefined):
-            return f"Whether N/A answers explain it cannot be checked, as {figure.reason}."
+    figure = t.matched_loss_ci if t.matched_loss > TOLERANCE else t.matched_loss
+    if isinstance(figure, Undefined):
+        return f"Whether N/A answers explain it cannot be checked, as {figure.reason}."
     matched = f"On matched answers it is {estimate(t.matched_loss, t.matched_loss_ci)}"
     if not _above_zero(t.matched_loss_ci):
         return f"{matched}, so it may only reflect that a hard dimension can be answered N/A."
