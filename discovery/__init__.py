@@ -1,3 +1,27 @@
 """Find the dimensions that people argue along, and measure what one stance label loses."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from discovery.errors import InputError
+    from discovery.study.study import Study
+    from discovery.study.tables import score_tables
+
 __version__ = "1.0.0"
+__all__ = ["InputError", "Study", "score_tables"]
+
+# Loaded on first use, so that `discovery --help` does not wait for pandas.
+_MODULES = {"InputError": "errors", "Study": "study.study", "score_tables": "study.tables"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "agreement":
+        return import_module(f"{__name__}.agreement")
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "agreement"]

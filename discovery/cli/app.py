@@ -1,6 +1,5 @@
 """The `discovery` command, and how it ends when something goes wrong."""
 
-import importlib.util
 import io
 import sys
 from typing import Annotated
@@ -8,7 +7,20 @@ from typing import Annotated
 import typer
 
 from discovery import __version__
+from discovery.cli.agreement import agreement
+from discovery.cli.annotate import annotate
+from discovery.cli.collect import collect
 from discovery.cli.console import say, show_log
+from discovery.cli.evaluate import evaluate
+from discovery.cli.export import export
+from discovery.cli.finalize import finalize
+from discovery.cli.guidelines import guidelines
+from discovery.cli.init import init
+from discovery.cli.plan import plan
+from discovery.cli.run import run
+from discovery.cli.score import score
+from discovery.cli.sheets import sheets
+from discovery.cli.status import status
 from discovery.errors import InputError
 
 app = typer.Typer(
@@ -18,12 +30,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for name in (
-    *("init", "run", "finalize", "guidelines", "sheets", "collect", "annotate", "score"),
-    *("agreement", "evaluate", "export", "plan", "status"),
+for function in (
+    *(init, run, finalize, guidelines, sheets, collect, annotate, score),
+    *(agreement, evaluate, export, plan, status),
 ):
-    if importlib.util.find_spec(f"discovery.cli.{name}"):
-        app.command()(getattr(importlib.import_module(f"discovery.cli.{name}"), name))
+    app.command()(function)
 
 
 def _print_version(asked: bool) -> None:

@@ -5,42 +5,22 @@ So row order cannot matter, and a larger sample starts with the smaller one.
 """
 
 from array import array
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import compress, repeat
-from typing import NamedTuple
+from itertools import repeat
 
 import numpy as np
-from pydantic import BaseModel
+import pyarrow as pa
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from discovery.config import CorpusSettings
+from discovery.corpus.cleaning import Account, Rows, usable_rows
 from discovery.corpus.columns import Corpus, open_corpus
-from discovery.corpus.texts import Text, canonical, item_id
-from discovery.errors import InputError, listing
-from discovery.files.tables import fold, is_rounded
-
-_VALUES_LISTED = 1000
-
-
-class Account(BaseModel):
-    """Where every row went: `rows` is the sum of the other four."""
-
-    rows: int = 0
-    filtered: int = 0
-    empty: int = 0
-    duplicates: int = 0
-    distinct: int = 0
-
-    def __str__(self) -> str:
-        left_out = {
-            "left out by `where`": self.filtered,
-            "empty": self.empty,
-            "duplicate": self.duplicates,
-        }
-        parts = [f"{count:,} {reason}" for reason, count in left_out.items()]
-        return f"{self.rows:,} rows: {', '.join(parts)}, {self.distinct:,} distinct texts"
+from discovery.corpus.texts import Text, item_id
+from discovery.errors import InputError
+from discovery.files.tables import is_rounded
 
 
 @dataclass(frozen=True)
@@ -51,25 +31,22 @@ class Sample:
     id_column: str | None
 
 
-class _Rows(NamedTuple):
-    texts: Sequence[str]
-    ids: Sequence[str | int]
-    numbers: Sequence[int]
-
-
 @dataclass
 class _Smallest:
-    """The `size` rows with the smallest hashes so far."""
+    """The `size` rows with the smallest hashes so far: text, source id and place in the file."""
 
     size: int
     rows: dict[int, tuple[str, str | int, int]] = field(default_factory=dict)
     bound: int = 2**64 - 1
 
-    def offer(self, hashes: Sequence[int], rows: _Rows) -> None:
-        for i in np.flatnonzero(np.asarray(hashes) <= np.uint64(self.bound)).tolist():
-            row = (rows.texts[i].strip(), rows.ids[i], rows.numbers[i])
+    def offer(self, hashes: NDArray[np.uint64], rows: Rows) -> None:
+        chosen = np.flatnonzero(hashes <= np.uint64(self.bound))
+        if not len(chosen):
+            return
+        cells = (column.take(chosen).to_pylist() for column in rows)
+        for key, row in zip(hashes[chosen].tolist(), zip(*cells, strict=True), strict=True):
             # Of duplicates, the smallest text and id stand for all, wherever they come.
-            self.rows[hashes[i]] = min(row, self.rows.get(hashes[i], row))
+            self.rows[key] = min(row, self.rows.get(key, row))
         if len(self.rows) > 2 * self.size:
             self.rows = dict(sorted(self.rows.items())[: self.size])
             self.bound = max(self.rows)
@@ -92,11 +69,10 @@ def draw_sample(
     salt = xxh3_64_intdigest(f"{purpose} {seed}".encode())
     smallest = _Smallest(size + len(exclude))
     seen = array("Q")
-    for rows in _usable_rows(corpus, settings, account):
-        words = map(str.encode, map(canonical, rows.texts))
-        hashes = array("Q", map(xxh3_64_intdigest, words, repeat(salt)))
+    for rows in _read_ahead(usable_rows(corpus, settings, account)):
+        hashes = _hashes(rows.texts, salt)
         smallest.offer(hashes, rows)
-        seen.extend(hashes)
+        seen.frombytes(hashes.tobytes())
     if not seen:
         raise InputError(
             f"{corpus.source.place()}: column {corpus.text!r} holds no text. "
@@ -113,50 +89,28 @@ def draw_sample(
     return Sample(fresh[:size], account, corpus.text, corpus.id)
 
 
-def _usable_rows(corpus: Corpus, settings: CorpusSettings, account: Account) -> Iterator[_Rows]:
-    """Batches of the rows that pass `where` and still hold text after `strip`."""
-    source = corpus.source
-    where = {
-        source.require(name, "`corpus.where`"): {fold(value) for value in values}
-        for name, values in settings.where.items()
-    }
-    present = {name: Counter[str]() for name in where}
-    names = [corpus.text, *([corpus.id] if corpus.id else []), *where]
-    for batch in source.batches(names):
-        columns = dict(zip(names, batch.columns, strict=True))
-        ordinals = range(account.rows + 1, account.rows + len(batch.numbers) + 1)
-        texts = columns[corpus.text]
-        for unwanted in settings.strip:
-            texts = [text.replace(unwanted, "") for text in texts]
-        rows = _Rows(texts, columns[corpus.id] if corpus.id else ordinals, batch.numbers)
-        account.rows += len(ordinals)
-        if where:
-            matches = []
-            for name, allowed in where.items():
-                if len(present[name]) < _VALUES_LISTED:
-                    present[name].update(columns[name])
-                passing = {value for value in set(columns[name]) if fold(value) in allowed}
-                matches.append(map(passing.__contains__, columns[name]))
-            rows = _only(rows, list(map(all, zip(*matches, strict=True))))
-            account.filtered += len(ordinals) - len(rows.texts)
-        filled = _only(rows, list(map(str.strip, rows.texts)))
-        account.empty += len(rows.texts) - len(filled.texts)
-        yield filled
-    if account.rows and account.filtered == account.rows:
-        there = "; ".join(
-            f"{name!r} holds {listing((v for v, _ in values.most_common()), most=20)}"
-            for name, values in present.items()
-        )
-        raise InputError(
-            f"{source.place()}: no row matches `corpus.where`. Use values that are there: {there}."
-        )
+def _hashes(texts: pa.StringArray, salt: int) -> NDArray[np.uint64]:
+    """The hash of each `canonical` text. Most already are that, which NumPy can show in bulk."""
+    words = texts.cast(pa.binary()).to_numpy(zero_copy_only=False, writable=True)
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    octets = np.frombuffer(data, np.uint8)[starts[0] : starts[-1]]
+    space = octets <= ord(" ")
+    odd = octets < ord(" ")
+    odd[1:] |= space[1:] & space[:-1]
+    rows = np.searchsorted(starts, starts[0] + np.flatnonzero(odd), "right") - 1
+    for row in set(rows.tolist()):
+        words[row] = b" ".join(words[row].split())
+    return np.fromiter(map(xxh3_64_intdigest, words, repeat(salt)), np.uint64, len(words))
 
 
-def _only(rows: _Rows, keep: Sequence[object]) -> _Rows:
-    if all(keep):
-        return rows
-    texts, ids, numbers = rows
-    return _Rows([*compress(texts, keep)], [*compress(ids, keep)], [*compress(numbers, keep)])
+def _read_ahead(batches: Iterator[Rows]) -> Iterator[Rows]:
+    """Read the next batch on another thread, where Arrow works while Python hashes this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = thread.submit(next, batches, None)
+            yield batch
 
 
 def _check_ids(corpus: Corpus, ids: dict[int, str]) -> None:

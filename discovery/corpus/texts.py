@@ -1,10 +1,12 @@
 """A text, and what makes two texts the same."""
 
-import unicodedata
+import re
 
 from pydantic import BaseModel, ConfigDict
 
 from discovery.files.text import text_hash
+
+_SPACING = re.compile(r"\s+", re.ASCII)
 
 
 class Text(BaseModel):
@@ -18,8 +20,8 @@ class Text(BaseModel):
 
 
 def canonical(text: str) -> str:
-    """Texts that differ only in white space or in how an accent is encoded are duplicates."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    """Texts that differ only in runs of spaces, tabs and line breaks are duplicates."""
+    return _SPACING.sub(" ", text.strip())
 
 
 def item_id(text: str) -> str:

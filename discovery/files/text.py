@@ -74,13 +74,16 @@ def find_encoding(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
-    """The file as text, with every kind of line end turned into `\\n`."""
+def open_text(path: Path, encoding: str, offset: int = 0) -> Iterator[TextIO]:
+    """The file as text from byte `offset` on, with every kind of line end turned into `\\n`."""
     name = codecs.lookup(encoding).name
+    if name.startswith("utf-8"):
+        name = "utf-8" if offset else "utf-8-sig"
     errors = "surrogatepass" if name.startswith(("utf-16", "utf-32")) else "surrogateescape"
     with open_bytes(path) as file:
+        file.seek(offset)
         try:
-            yield io.TextIOWrapper(file, "utf-8-sig" if name == "utf-8" else name, errors)
+            yield io.TextIOWrapper(file, name, errors)
         except UnicodeError:
             raise InputError(
                 f"{path}: is cut short, or is not {encoding} text. Save it again as UTF-8."

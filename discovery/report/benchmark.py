@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from discovery.agreement.conflict import CONFLICTING, CONSISTENT, classify_texts
 from discovery.codebook.model import LABEL, Codebook
-from discovery.corpus.texts import Text, canonical
+from discovery.corpus.texts import Text
 
 NO_MAJORITY = "UNKNOWN"
 SEMEVAL_COLUMNS = ("ID", "Target", "Tweet", "Stance")
@@ -67,7 +67,10 @@ def annotation_rows(answers: pd.DataFrame, book: Codebook, *, pseudonyms: bool) 
 
 def semeval_text(items: Rows) -> str:
     """Tab-separated and unquoted, like the 2016 files, so white space becomes single spaces."""
-    lines = [SEMEVAL_COLUMNS, *([canonical(row[c]) for c in SEMEVAL_COLUMNS] for row in items)]
+    lines = [
+        SEMEVAL_COLUMNS,
+        *([" ".join(row[c].split()) for c in SEMEVAL_COLUMNS] for row in items),
+    ]
     return "".join("\t".join(line) + "\n" for line in lines)
 
 

@@ -91,7 +91,7 @@ def finalize(
 
 def write_guidelines(folder: Folder) -> list[Path]:
     """Write the newest codebook's guidelines. A copy that a person has edited is set aside."""
-    codebook = folder.codebooks()[-1]
+    codebook = folder.codebook_version()
     pages = {
         folder.guidelines: guidelines_markdown(codebook),
         folder.guidelines_page: guidelines_html(codebook),

@@ -151,6 +151,15 @@ class Folder:
             )
         return versions
 
+    def codebook_version(self, version: int | None = None) -> Codebook:
+        """The newest version, or the one named."""
+        versions = self.codebooks()
+        if version is not None and not 1 <= version <= len(versions):
+            raise InputError(
+                f"{self.codebook}: has no version {version}. Choose from 1 to {len(versions)}."
+            )
+        return versions[(version or len(versions)) - 1]
+
 
 def open_study(config_path: Path, output: Path | None = None) -> tuple[Config, Folder]:
     """What every stage takes first."""

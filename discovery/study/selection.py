@@ -44,11 +44,7 @@ def select_answers(
 ) -> Selection:
     """People's answers in `rounds` (all but the pilots) under a codebook `version` (the newest)."""
     state, versions = folder.answers_state(), folder.codebooks()
-    if version is not None and not 1 <= version <= len(versions):
-        raise InputError(
-            f"{folder.codebook}: has no version {version}. Choose from 1 to {len(versions)}."
-        )
-    under = versions[(version or len(versions)) - 1]
+    under = folder.codebook_version(version)
     answers = read_answers(folder, versions, under, rounds=rounds)
     if answers.frame.empty:
         raise _nothing_to_score(folder, answers)

@@ -28,7 +28,7 @@ class Status:
     """The next command and its arguments, without the config."""
     annotators: list[Debt] = field(default_factory=list)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return "\n".join([self.target, *(f"  {k:<14}{v}" for k, v in self.stages.items())])
 
 

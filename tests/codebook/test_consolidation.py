@@ -106,7 +106,8 @@ def test_no_run_overwrites_an_edit(tmp_path):
     edit(folder.consolidation, "dimensions:", "dimensions: # mine")
     mine = folder.consolidation.read_bytes()
     assert offer("second") == folder.consolidation
-    assert (new := offer("third")).name == "consolidation.new.yaml"
+    new = offer("third")
+    assert new.name == "consolidation.new.yaml"
     edit(new, "undecided\n", "keep\n")
     assert offer("fourth").name == "consolidation.new2.yaml"
     assert folder.consolidation.read_bytes() == mine

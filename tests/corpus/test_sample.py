@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from discovery.config import CorpusSettings
-from discovery.corpus.sample import Account, draw_sample
+from discovery.corpus.cleaning import Account
+from discovery.corpus.sample import draw_sample
 from discovery.corpus.texts import canonical
 from discovery.errors import InputError
 from tests.support.studies import write_csv
@@ -46,8 +47,11 @@ def test_every_row_is_accounted_for(tmp_path):
     assert {(text.source_id, text.text) for text in sample.texts} == {("1", "a  b"), ("5", "d")}
 
 
-def test_spacing_and_accent_encoding_make_no_new_text():
-    assert canonical(" cafe\u0301\u00a0au\n lait ") == canonical("café au lait") == "café au lait"
+@given(st.lists(st.text("ab \t\n\x0b\x1f\xa0é", max_size=5), min_size=1, max_size=30))
+def test_duplicates_are_the_texts_with_one_canonical_form(tmp_path_factory, texts):
+    settings = corpus(tmp_path_factory.mktemp("c"), [*enumerate(texts), ["x", "b"]])
+    drawn = [canonical(text.text) for text in draw_sample(settings, 99, 0).texts]
+    assert sorted(drawn) == sorted({"b", *map(canonical, texts)} - {""})
 
 
 def test_a_where_that_matches_nothing_lists_the_values(tmp_path):

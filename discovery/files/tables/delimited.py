@@ -1,5 +1,6 @@
 """CSV, TSV and their kin, and files with one text a line."""
 
+import codecs
 import csv
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -9,8 +10,17 @@ from typing import NamedTuple
 
 from discovery.errors import InputError
 from discovery.files.tables.grid import HEAD, Grid, find_header
-from discovery.files.tables.source import BATCH, MAX_CELL, Batch, Source, TableOptions, fold
-from discovery.files.text import open_text
+from discovery.files.tables.source import (
+    BATCH,
+    MAX_CELL,
+    ArrowBatch,
+    Batch,
+    Source,
+    TableOptions,
+    fold,
+    to_arrow,
+)
+from discovery.files.text import open_bytes, open_text
 
 _DELIMITERS = ",\t;|"
 _SNIFFED = 4_000_000
@@ -34,18 +44,43 @@ class Delimited(Grid):
         self._encoding = encoding
         start = _first_lines(path, encoding)
         self._delimiter = options.delimiter or _find_delimiter(path, start, expect)
-        self._quotes = options.quotes
-        if self._quotes is None:
+        if options.quotes is None:
             self._quotes = not (self._delimiter == "\t" and _quotes_are_text(start))
+        else:
+            self._quotes = options.quotes
         self._read_header(list(islice(self._rows(), HEAD)), expect)
 
-    def _rows(self) -> Iterator[list[str]]:
+    def arrow_batches(self, names: Sequence[str]) -> Iterator[ArrowBatch]:
+        from discovery.files.tables import fast_csv  # pyarrow is slow to import
+
+        wanted = [self.columns.index(name) for name in names]
+        number, offset = self._header_row + 1, 0
+        if codecs.lookup(self._encoding).name.startswith("utf-8") and self._delimiter.isascii():
+            with open_bytes(self.path) as file:
+                for table, offset in fast_csv.strict_tables(  # noqa: B007 (read after the loop)
+                    file,
+                    delimiter=self._delimiter,
+                    quotes=self._quotes,
+                    skip=self._header_row,
+                    width=len(self.columns),
+                ):
+                    yield fast_csv.filled_rows(table, wanted, number)
+                    number += len(table)
+                if offset == file.tell() and not file.read(1):
+                    return
+        if offset:
+            rest = self._batches_of(self._rows(offset, number), number, wanted)
+            yield from (to_arrow(self._checked_batch(batch, names)) for batch in rest)
+        else:
+            yield from super().arrow_batches(names)
+
+    def _rows(self, offset: int = 0, first: int = 1) -> Iterator[list[str]]:
         quoting = csv.QUOTE_MINIMAL if self._quotes else csv.QUOTE_NONE
-        number = 0
-        with open_text(self.path, self._encoding) as file:
+        number = first - 1
+        with open_text(self.path, self._encoding, offset) as file:
             reader = csv.reader(file, delimiter=self._delimiter, quoting=quoting, strict=True)
             try:
-                for number, row in enumerate(reader, 1):  # noqa: B007 (the handler reads it)
+                for number, row in enumerate(reader, first):  # noqa: B007 (the handler reads it)
                     yield row
             except csv.Error as error:
                 cause = (

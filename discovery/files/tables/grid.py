@@ -79,9 +79,13 @@ class Grid(Source):
         self._header_row = index + 1
 
     def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
-        width = len(self.columns)
         body = islice(self._rows(), self._header_row, None)
-        start = self._header_row + 1
+        return self._batches_of(body, self._header_row + 1, wanted)
+
+    def _batches_of(
+        self, body: Iterator[list[str]], start: int, wanted: Sequence[int]
+    ) -> Iterator[Batch]:
+        width = len(self.columns)
         while rows := list(islice(body, BATCH)):
             numbers: Sequence[int] = range(start, start + len(rows))
             start += len(rows)

@@ -8,13 +8,17 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pydantic import PositiveInt, field_validator
 
 from discovery.errors import InputError, listing, suggestion
 from discovery.files.schema import Section
 from discovery.files.text import BROKEN
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 MAX_CELL = 1_000_000
 BATCH = 512
@@ -56,6 +60,12 @@ class Batch(NamedTuple):
     columns: list[list[str]]
 
 
+class ArrowBatch(NamedTuple):
+    numbers: "NDArray[np.intp]"
+    columns: list[Any]
+    """Arrow string arrays with no nulls."""
+
+
 class Source(ABC):
     """An open table. A format sets `columns` and writes `_batches`."""
 
@@ -74,13 +84,11 @@ class Source(ABC):
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         """Stream the named columns, checked for broken characters and overlong cells."""
         for batch in self._batches([self.columns.index(name) for name in names]):
-            for name, cells in zip(names, batch.columns, strict=True):
-                if not _sound("".join(cells)):
-                    cells[:] = (
-                        self._checked(cell, number, name)
-                        for cell, number in zip(cells, batch.numbers, strict=True)
-                    )
-            yield batch
+            yield self._checked_batch(batch, names)
+
+    def arrow_batches(self, names: Sequence[str]) -> Iterator[ArrowBatch]:
+        """The same cells as `batches`, for work on millions of rows."""
+        return map(to_arrow, self.batches(names))
 
     def find(self, name: str) -> str | None:
         """The column called `name`, whatever its case and stray spaces."""
@@ -114,6 +122,15 @@ class Source(ABC):
             parts.append(f"column {column!r}")
         return ", ".join(parts)
 
+    def _checked_batch(self, batch: Batch, names: Sequence[str]) -> Batch:
+        for name, cells in zip(names, batch.columns, strict=True):
+            if not _sound("".join(cells)):
+                cells[:] = (
+                    self._checked(cell, number, name)
+                    for cell, number in zip(cells, batch.numbers, strict=True)
+                )
+        return batch
+
     def _checked(self, cell: str, number: int, column: str) -> str:
         if len(cell) > MAX_CELL:
             raise InputError(
@@ -127,6 +144,14 @@ class Source(ABC):
                 "you can set `encoding`, or `replace_broken: true`."
             )
         return BROKEN.sub("\ufffd", cell)
+
+
+def to_arrow(batch: Batch) -> ArrowBatch:
+    import numpy as np
+    import pyarrow as pa
+
+    columns = [pa.array(cells, pa.string()) for cells in batch.columns]
+    return ArrowBatch(np.array(batch.numbers, dtype=np.intp), columns)
 
 
 def fold(name: str) -> str:
