@@ -164,7 +164,7 @@ def _crib(book: Codebook, dimensions: bool) -> Iterator[Block]:
 
 def _label_answers(book: Codebook) -> Iterator[Block]:
     yield from _poles(book, book.label.favor, book.label.against)
-    meanings = {_neutral(book): "The author is neither for nor against.", **book.label.answers}
+    meanings = {_neutral(book): "The author is neither for nor against."} | book.label.answers
     others = book.other_categories
     yield from (Block("item", meanings[name], f"{name}:") for name in others if name in meanings)
     if not meanings.keys() >= {*others}:

@@ -74,10 +74,14 @@ class Codebook(Section):
         return Scale(self.categories, self.poles)
 
     @property
+    def sides(self) -> tuple[str, str] | None:
+        """The favor and the against category."""
+        return (self.poles.favor, self.poles.against) if self.poles else None
+
+    @property
     def other_categories(self) -> list[str]:
         """Those that are not a pole."""
-        poles = (self.poles.favor, self.poles.against) if self.poles else ()
-        return [name for name in self.categories if name not in poles]
+        return [name for name in self.categories if name not in (self.sides or ())]
 
     @property
     def questions(self) -> dict[str, Question]:

@@ -61,16 +61,19 @@ def compare(
     return Evaluation.model_validate(as_json(content))
 
 
+def conflict_classes(answers: pd.DataFrame, book: Codebook) -> dict[str, str]:
+    """Whether each text's dimensions conflict; empty where the answers have no direction."""
+    if book.sides is None:
+        return {}
+    dimensions = [dimension.id for dimension in book.dimensions]
+    return classify_texts(
+        answers, categories=book.categories, dimensions=dimensions, poles=book.sides
+    )
+
+
 def _strata(answers: pd.DataFrame, people: Judgments) -> dict[str, Flags]:
-    book = people.codebook
     strata = {"all": np.ones(len(people.items), dtype=bool)}
-    if book.poles:
-        classes = classify_texts(
-            answers,
-            categories=book.categories,
-            dimensions=[dimension.id for dimension in book.dimensions],
-            poles=(book.poles.favor, book.poles.against),
-        )
+    if classes := conflict_classes(answers, people.codebook):
         of_text = np.array([classes[item] for item in people.items])
         strata |= {name: of_text == name for name in (CONSISTENT, CONFLICTING, UNCLASSIFIED)}
     return strata
@@ -112,7 +115,7 @@ def _label_measures(
     people: Judgments, label: measures.Cases, chances: measures.Cases | None = None
 ) -> dict[str, Tally]:
     book = people.codebook
-    poles = [book.categories.index(name) for _, name in book.poles or ()]
+    poles = [book.categories.index(name) for name in book.sides or ()]
     if chances is not None and chances.predicted.any():
         return measures.f1_scores(label, poles) | measures.distances(chances)
     distances = measures.distances(label)

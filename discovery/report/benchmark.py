@@ -9,9 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from discovery.agreement.conflict import CONFLICTING, CONSISTENT, classify_texts
+from discovery.agreement.conflict import CONFLICTING, CONSISTENT
 from discovery.codebook.model import LABEL, Codebook
 from discovery.corpus.texts import Text
+from discovery.evaluation.compare import conflict_classes
 
 NO_MAJORITY = "UNKNOWN"
 SEMEVAL_COLUMNS = ("ID", "Target", "Tweet", "Stance")
@@ -26,7 +27,7 @@ def item_rows(
     votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for item, question, answer in answers[["item", "question", "answer"]].to_numpy():
         votes[item, question][answer] += 1
-    conflict, stances = _conflict_flags(answers, book), _stance_names(book)
+    classes, stances = conflict_classes(answers, book), _stance_names(book)
     return [
         {
             "ID": item,
@@ -34,7 +35,7 @@ def item_rows(
             **({"Tweet": texts[item].text} if with_text else {}),
             "Stance": stances.get(_majority(votes[item, LABEL]), NO_MAJORITY),
             "source_id": texts[item].source_id,
-            "conflicting": conflict.get(item),
+            "conflicting": {CONFLICTING: True, CONSISTENT: False}.get(classes.get(item, "")),
             **{f"dimension.{d.id}": _majority(votes[item, d.id]) for d in book.dimensions},
             **{
                 f"votes.{question}.{answer}": votes[item, question][answer]
@@ -98,15 +99,3 @@ def _stance_names(book: Codebook) -> dict[str | None, str]:
         return {category: category for category in book.categories}
     neutral: dict[str | None, str] = dict.fromkeys(book.other_categories, "NONE")
     return neutral | {book.poles.favor: "FAVOR", book.poles.against: "AGAINST"}
-
-
-def _conflict_flags(answers: pd.DataFrame, book: Codebook) -> dict[str, bool | None]:
-    if book.poles is None:
-        return {}
-    classes = classify_texts(
-        answers,
-        categories=book.categories,
-        dimensions=[dimension.id for dimension in book.dimensions],
-        poles=(book.poles.favor, book.poles.against),
-    )
-    return {item: {CONFLICTING: True, CONSISTENT: False}.get(c) for item, c in classes.items()}

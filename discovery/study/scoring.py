@@ -26,7 +26,7 @@ def score(
         target=book.target,
         categories=book.categories,
         dimensions={dimension.id: dimension.name for dimension in book.dimensions},
-        poles=book.poles and (book.poles.favor, book.poles.against),
+        poles=book.sides,
         seed=config.sample.seed,
         texts={item: text.text for item, text in folder.texts().items()},
         facts=selection.facts,

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from discovery.errors import InputError
 from discovery.files.tables.grid import HEAD, Grid, find_header
@@ -75,7 +75,7 @@ class Delimited(Grid):
             yield from super().arrow_batches(names)
 
     def _rows(self, offset: int = 0, first: int = 1) -> Iterator[list[str]]:
-        quoting = csv.QUOTE_MINIMAL if self._quotes else csv.QUOTE_NONE
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self._quotes else csv.QUOTE_NONE
         number = first - 1
         with open_text(self.path, self._encoding, offset) as file:
             reader = csv.reader(file, delimiter=self._delimiter, quoting=quoting, strict=True)

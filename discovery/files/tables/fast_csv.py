@@ -84,4 +84,4 @@ def _row_ends(block: bytes, delimiter: str, quotes: bool) -> NDArray[np.intp] | 
     beside = data[np.concatenate([opening[opening > 0] - 1, closing[closing < len(data) - 1] + 1])]
     if not np.isin(beside, [_QUOTE, _RETURN, _NEWLINE, ord(delimiter)], kind="table").all():
         return None
-    return newlines[np.searchsorted(marks, newlines) % 2 == 0] + 1
+    return np.extract(np.searchsorted(marks, newlines) % 2 == 0, newlines + 1)
