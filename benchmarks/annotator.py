@@ -90,9 +90,7 @@ def main() -> None:
     parser.add_argument("--development", action="store_true")
     options = parser.parse_args()
     if not options.data.is_dir():
-        print(
-            f"Skipped: the public data sets are not in {options.data}. Name their folder with --data."
-        )
+        print(f"Skipped: the data sets are not in {options.data}. Name their folder with --data.")
         return
     files = {load_config(ROOT / "configs" / f"{n}.yaml").target: file for n, file in FILES.items()}
     if options.development:

@@ -28,7 +28,7 @@ def show_dry_run(plan: "DryRun", max_cost: float | None) -> None:
         say("\n  | ".join([f"  {role}:", *content.splitlines()]))
     price = "unknown; give it in `model.price`"
     if estimate.cost is not None:
-        price = f"about {dollars(estimate.cost)} at most" if estimate.cost else "nothing"
+        price = f"up to about {dollars(estimate.cost)}" if estimate.cost else "nothing"
     stored = f", and {estimate.stored:,} answered from the cache" if estimate.stored else ""
     lines = {
         "Model": estimate.model,

@@ -45,10 +45,10 @@ class CachedChat:
         """This model, asked again even where a reply is stored."""
         return _Afresh(self)
 
-    def estimate(self, requests: Sequence[Request], *, afresh: bool = False) -> Estimate:
+    def estimate(self, requests: Sequence[Request]) -> Estimate:
         """What `complete` would send."""
         keyed = {request_key(self.endpoint.identity, request): request for request in requests}
-        new = [request for key, request in keyed.items() if afresh or not self._cache.get(key)]
+        new = [request for key, request in keyed.items() if not self._cache.get(key)]
         return estimate(self.endpoint, new, stored=len(keyed) - len(new))
 
     def keep_errors(self) -> None:

@@ -3,11 +3,13 @@
 import re
 from typing import Any
 
-from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, ValidationError
 
 from discovery.models.cost import BYTES_PER_TOKEN, prompt_bytes
 from discovery.models.failures import Cause, Failure, from_response
 from discovery.models.protocols import Reply, Request, Stop
+
+SPENT_ON_THOUGHT = "the limit on the reply was spent on reasoning"
 
 _THOUGHTS = re.compile(r"\A(.*?</think>|\s*<think>.*)", re.DOTALL)
 
@@ -19,6 +21,7 @@ class _Part(BaseModel):
 class _Message(BaseModel):
     content: str | list[_Part] | None = None
     refusal: str | None = None
+    reasoning: Any = Field(None, validation_alias=AliasChoices("reasoning_content", "reasoning"))
     provider_specific_fields: dict[str, Any] | None = None  # where litellm moves a refusal
 
 
@@ -30,6 +33,7 @@ class _Choice(BaseModel):
 class _Usage(BaseModel):
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
+    completion_tokens_details: dict[str, Any] | None = None
 
 
 class _Completion(BaseModel):
@@ -63,7 +67,9 @@ def read_completion(body: Any, request: Request) -> Reply:
     if ends := [text.index(stop) for stop in request.stop if stop in text]:
         return Reply(text[: min(ends)], Stop.DONE, *tokens)
     if choice.finish_reason == "length":
-        return Reply(text, Stop.TRUNCATED, *tokens)
+        hidden = (usage.completion_tokens_details or {}).get("reasoning_tokens")
+        thought = not text or hidden or choice.message.reasoning or _THOUGHTS.match(whole)
+        return Reply(text, Stop.TRUNCATED, *tokens, SPENT_ON_THOUGHT if thought else "")
     if not text:
         return Reply("", Stop.FILTERED, *tokens, "the reply was empty")
     return Reply(text, Stop.DONE, *tokens)

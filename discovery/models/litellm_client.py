@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from typing import Any
 
 from discovery.errors import InputError, suggestion
@@ -18,11 +19,15 @@ import litellm
 
 litellm.suppress_debug_info = True  # it prints to stdout
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # it logs errors with the keys left in
+warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier")  # pydantic's, of its types
+
+# These have no server of their own. Given no address, litellm would send the texts to OpenAI.
+_SELF_HOSTED = {"hosted_vllm", "litellm_proxy", "lm_studio", "openai_like"}
 
 
 class LiteLLMClient:
     def __init__(self, endpoint: Endpoint, key: str | None) -> None:
-        _provider(endpoint.model)
+        provider_host(endpoint.model)  # refuses a provider that is unknown or has no address
         self._fixed = {
             "model": endpoint.model,
             "timeout": endpoint.settings.timeout,
@@ -48,6 +53,11 @@ def provider_host(model: str) -> str:
     provider = _provider(model)
     stem = provider.upper().removesuffix("_CHAT")
     url = os.environ.get(f"{stem}_API_BASE") or os.environ.get(f"{stem}_BASE_URL")
+    if provider in _SELF_HOSTED and not os.environ.get(f"{stem}_API_BASE"):
+        raise InputError(
+            f"The model {model!r} has no server. Give its name and its `base_url` under `model` "
+            "in the config."
+        )
     # Asked about these, litellm would start a sign-in over the network.
     if not url and provider not in ("github_copilot", "chatgpt"):
         url = litellm.get_api_base(model, {})
@@ -66,7 +76,9 @@ def _provider(model: str) -> str:
     return provider
 
 
-def _failure(error: Exception) -> Failure:
+def _failure(error: Exception) -> Exception:
+    if isinstance(missing := unwrapped(error)[-1], ModuleNotFoundError):
+        return InputError(f"litellm needs {missing.name!r} for this provider. Install it with pip.")
     # litellm's own error leaves out the server's code, which tells a spent quota from a rate limit.
     for link in unwrapped(error):
         response: Any = getattr(link, "response", None)

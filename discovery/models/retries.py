@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from discovery.errors import InputError
-from discovery.models.completion import read_completion
+from discovery.models.completion import SPENT_ON_THOUGHT, read_completion
 from discovery.models.cost import Budget
 from discovery.models.endpoint import OPENAI_URL, Endpoint
 from discovery.models.failures import Cause, Failure
@@ -72,8 +72,11 @@ class Caller:
     def ask(self, request: Request, ended: threading.Event) -> Reply:
         dialect = self._dialect
         reply = self._persist(request, ended)
-        spent_on_thought = reply.stop is Stop.TRUNCATED and not reply.text
-        if not spent_on_thought or dialect.reasoning_tokens or self._settings.max_tokens:
+        if (
+            reply.detail != SPENT_ON_THOUGHT
+            or dialect.reasoning_tokens
+            or self._settings.max_tokens
+        ):
             return reply
         self._dialect = replace(self._dialect, reasoning_tokens=_REASONING_TOKENS)
         again = self._persist(request, ended)

@@ -16,6 +16,7 @@ from discovery.errors import InputError, listing, suggestion
 from discovery.files.stored import FORMAT
 from discovery.models.cache import Usage
 from discovery.models.endpoint import resolve
+from discovery.models.local import DEFAULT_MODEL
 from discovery.models.pool import Models
 from discovery.progress import log
 from discovery.study.folder import Folder, fingerprint
@@ -65,6 +66,8 @@ def annotate(
     codebook = folder.codebooks()[-1]
     endpoint = resolve(_settings(config, model))
     annotator = annotator_for(endpoint, codebook, config.prompts)
+    if endpoint.model == DEFAULT_MODEL:
+        log.warning("%s is too small to judge stance. Prefer the default annotator.", DEFAULT_MODEL)
     digest = fingerprint(annotator.digest, endpoint.identity, config.mask)
     with folder.lock(), study_chat(config, folder, endpoint.settings, models or Models()) as chat:
         round, texts = _texts(folder, round)

@@ -108,10 +108,8 @@ def dry_run(config: Config, folder: Folder) -> DryRun:
         method = Method(config.target, chat, config.prompts)
         requests = method.first_requests(masked(texts, config))
         further = "a few short calls to word each candidate"
-        if method.tries_structured:
-            further = "one call to consolidate, and one for each text that must be asked again"
-        if method.may_fall_back:
-            further += "; a model that cannot answer in JSON gets one call a text"
+        if requests[0].schema:
+            further = "one call to consolidate, and one for each text that must be asked alone"
         return DryRun(len(texts), chat.estimate(requests), requests[0].messages, further)
 
 

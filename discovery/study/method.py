@@ -42,11 +42,13 @@ class Method:
         return self.tries_structured and self.chat.endpoint.settings.structured is None
 
     def first_requests(self, texts: Sequence[Text]) -> list[Request]:
-        """The calls that do not depend on a reply."""
-        if not self.tries_structured:
-            return extraction_requests(self.target, texts, self.prompts)
+        """The calls that do not depend on a new reply. Nothing is sent."""
         structured = self._structured()
-        return structured.requests(texts) + [structured.trial_request()] * self.may_fall_back
+        trial = [structured.trial_request()] if self.may_fall_back else []
+        failed_before = self.chat.estimate(trial).stored and structured.why_unusable(self.chat)
+        if failed_before or not self.tries_structured:
+            return extraction_requests(self.target, texts, self.prompts)
+        return structured.requests(texts) + trial
 
     def extract(self, texts: Sequence[Text], *, retry_failed: bool = False) -> Extraction:
         found = self._extract(texts)

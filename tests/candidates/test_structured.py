@@ -23,7 +23,7 @@ def as_texts(words):
 
 
 def extract(words, tamper=lambda entries: entries, alone=lambda entries: entries):
-    """The mentions, and the size of each call, from a model that slips as `tamper` and `alone` do."""
+    """The mentions and each call's size, from a model that slips as `tamper` and `alone` do."""
 
     def answer(request):
         entries = [entry_for(text) for text in shown(request)]

@@ -1,11 +1,13 @@
+import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
 
-from discovery.config import ModelSettings, Price
+from discovery.config import ModelSettings, Price, load_config
 from discovery.errors import InputError
 from discovery.models.cache import request_key
 from discovery.models.endpoint import resolve
@@ -113,3 +115,20 @@ class Shape(BaseModel):
 def test_json_is_found_among_other_words(reply, number):
     found = read_json_reply(reply, Shape)
     assert (found and found.number) == number
+
+
+def test_the_configs_in_the_docs_load(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
+    endpoints = []
+    for block in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL):
+        (tmp_path / "study.yaml").write_text(f"target: A\ncorpus: a.csv\n{block}", encoding="utf-8")
+        config = load_config(tmp_path / "study.yaml")
+        endpoints.append(resolve(config.model))
+        assert config.max_cost is None or endpoints[-1].price
+    assert [endpoint.kind for endpoint in endpoints] == [
+        "openai",
+        "litellm",
+        "openai",
+        "openai",
+        "local",
+    ]

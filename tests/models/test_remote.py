@@ -323,3 +323,24 @@ def test_anthropics_own_protocol(server, send, monkeypatch):
 def test_an_unknown_provider_gets_a_suggestion(send):
     with pytest.raises(InputError, match="Did you mean 'anthropic'"):
         send({"name": "antropic/claude"})
+
+
+def test_a_self_hosted_provider_with_no_address_is_refused(server, send, monkeypatch):
+    monkeypatch.delenv("HOSTED_VLLM_API_BASE", raising=False)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    with pytest.raises(InputError, match="has no server"):
+        send({"name": "hosted_vllm/test"})
+    assert not server.calls
+
+
+@pytest.mark.parametrize(
+    "cut_short",
+    [
+        completion("<think>Hm.</think> half a", finish="length"),
+        completion("half a", finish="length", reasoning_content="Hm."),
+    ],
+)
+def test_a_reply_cut_short_by_reasoning_gets_more_room(server, model, send, cut_short):
+    server.in_turn(cut_short, "whole")
+    assert send(model)[0].text == "whole"
+    assert server.calls[1].body["max_tokens"] > 1000

@@ -182,6 +182,7 @@ def test_a_model_that_cannot_answer_in_json_gets_the_plain_prompt(
     assert result.code == 0
     assert "plain prompt" in result.err
     assert why in result.err
+    assert "Calls:  0, and 24 answered" in cli("run", config, "--dry-run").out
     assert stored(config, "candidates.json")["texts"]["used"] == 24
 
 
@@ -206,8 +207,8 @@ def test_retry_failed_asks_only_the_failed_text(cli, study, server, structured):
     cli("run", config)
     assert not server.calls
     cli("run", config, "--retry-failed")
-    assert sum("neighbour 7." in call.last for call in server.calls) >= 1
-    assert stored(config, "run.json")["stages"]["extract"]["structured"] == (structured == "true")
+    assert "neighbour 7." in server.calls[0].last
+    assert server.calls[0].last.count("neighbour") == 1
     assert stored(config, "candidates.json")["texts"]["failed"] == 0
     assert len(server.calls) <= 1 + 3 * 4  # and the wording of the changed candidates
 
