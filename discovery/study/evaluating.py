@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from discovery.annotation.store import read_annotations
 from discovery.codebook.model import LABEL
 from discovery.config import Config
 from discovery.errors import InputError, counted, listing
@@ -74,10 +75,10 @@ def _names(paths: Sequence[Path]) -> list[str]:
 
 
 def _model_annotators(folder: Folder, selection: Selection) -> Iterator[System]:
-    people = selection.answers
-    frame = read_answers(
-        folder, folder.codebooks(), people.codebook, rounds=people.rounds, kind="model"
-    ).frame
+    """Their answers from any round, since it is the text that is matched with people's."""
+    rounds = {r.round for r in read_annotations(folder.annotations) if r.kind == "model"}
+    book = selection.answers.codebook
+    frame = read_answers(folder, folder.codebooks(), book, rounds=rounds, kind="model").frame
     for name, theirs in frame.groupby("annotator"):
         answers = {
             question: dict(zip(rows["item"], rows["answer"], strict=True))
