@@ -150,6 +150,9 @@ def _syntax_error(path: Path, text: str, error: YAMLError) -> InputError:
     start = getattr(error, "context_mark", None)
     if start and start.line + 1 != line:
         cause += f", in the part that starts on line {start.line + 1}"
+    if lookalike := re.search(r"(?m)^[ \w-]*:?\xa0", text):
+        line = text.count("\n", 0, lookalike.start()) + 1
+        cause = "it has a no-break space, as pasted from a web page; type a plain one"
     return InputError(
         f"{path}, line {line}: is not valid YAML ({cause}). Indent with spaces, in line with the "
         'entries around it, and put a text that holds : or # in "double quotes" '
