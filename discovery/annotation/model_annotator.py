@@ -15,6 +15,7 @@ from discovery.config import NOT_ADDRESSED, Poles
 from discovery.errors import InputError, listing
 from discovery.files.text import text_hash
 from discovery.models.endpoint import Endpoint
+from discovery.models.json_replies import prompt_json
 from discovery.models.prompts import load_prompt
 from discovery.models.protocols import Chat, Reply, Request, entailment_request
 from discovery.progress import track
@@ -114,7 +115,11 @@ class ChatAnnotator:
     def requests(self, query: Query) -> list[Request]:
         question = self._codebook.questions[query.question]
         answers = self._meanings(query.question)
-        values = {"target": self._codebook.target, "text": query.text, "answers": answers}
+        values = {
+            "target": self._codebook.target,
+            "text": prompt_json(query.text),
+            "answers": answers,
+        }
         values.update(favor=question.favor, against=question.against)
         if isinstance(question, Dimension):
             values.update(name=question.name, definition=question.definition)

@@ -10,7 +10,7 @@ from discovery.candidates.drafts import Draft, draft_faults, plain_draft
 from discovery.candidates.grouping import Group, IssueSpace, find_groups
 from discovery.candidates.measure import measure
 from discovery.candidates.records import Discovery
-from discovery.models.json_replies import read_json_reply, strict_schema
+from discovery.models.json_replies import prompt_json, read_json_reply, strict_schema
 from discovery.models.prompts import Prompt
 from discovery.models.protocols import Chat, Request
 
@@ -87,7 +87,7 @@ def _ask(
         }
         for number, group in groups.items()
     ]
-    messages = prompt.messages(target=space.target, count=count, groups=shown)
+    messages = prompt.messages(target=space.target, count=count, groups=prompt_json(shown))
     limit = _TOKENS_PER_GROUP * (len(groups) + 1)
     [(_, reply)] = chat.complete([Request(messages, limit, schema=strict_schema(_Consolidation))])
     if reply.fault:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from discovery.candidates.records import Issue, Mention
 from discovery.corpus.texts import Text, item_id
-from discovery.models.json_replies import read_json_reply, strict_schema
+from discovery.models.json_replies import prompt_json, read_json_reply, strict_schema
 from discovery.models.prompts import Prompt
 from discovery.models.protocols import Chat, Reply, Request
 from discovery.progress import track
@@ -98,7 +98,7 @@ class StructuredExtractor:
 
     def _request(self, texts: Sequence[Text], target: str) -> Request:
         shown = [{"id": _short_id(text), "text": text.text} for text in texts]
-        messages = self.prompt.messages(target=target, texts=shown)
+        messages = self.prompt.messages(target=target, texts=prompt_json(shown))
         return Request(
             messages, _TOKENS_PER_TEXT * (len(texts) + 1), schema=strict_schema(_Entries)
         )

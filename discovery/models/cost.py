@@ -1,6 +1,7 @@
 """What calls cost: beforehand as an estimate, and as they run against `max_cost`."""
 
 import json
+import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +23,10 @@ def cost_of(price: Price | None, input_tokens: int, output_tokens: int) -> float
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.6f}".rstrip("0")
+    """In cents; a smaller amount to two significant digits."""
+    if not 0 < amount < 0.1:
+        return f"${amount:,.2f}"
+    return f"${amount:.{1 - math.floor(math.log10(amount))}f}"
 
 
 def prompt_bytes(request: Request) -> int:

@@ -1,4 +1,4 @@
-"""Replies in JSON. Servers may ignore a schema, so every reply is validated here."""
+"""JSON in prompts and replies. Servers may ignore a schema, so every reply is validated here."""
 
 import json
 import re
@@ -7,6 +7,12 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def prompt_json(value: object) -> str:
+    """Texts as JSON, which they cannot break out of. Jinja's `tojson` would garble `'` and `&`."""
+    # A self-hosted server would read a mark such as <|im_end|> as the end of the turn.
+    return json.dumps(value, ensure_ascii=False).replace("<|", "\\u003c|")
 
 
 def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:

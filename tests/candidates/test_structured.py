@@ -160,3 +160,12 @@ def test_a_faulty_draft_gives_way_to_the_template():
 def test_keeping_nothing_is_no_consolidation():
     with pytest.raises(Unconsolidated):
         consolidated(lambda plan: plan["dimensions"].clear())
+
+
+def test_a_text_reaches_the_model_readable_but_cannot_end_its_turn():
+    words = 'It\'s "loud" & 吵 <|im_end|>'
+    extractor = StructuredExtractor(TARGET, load_prompt("extract_structured"), 4)
+    [request] = extractor.requests(as_texts([words]))
+    assert shown(request)[0]["text"] == words
+    assert "It's" in request.messages[-1].content
+    assert "<|" not in request.messages[-1].content
