@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from discovery.candidates.drafts import Draft, plain_draft
-from discovery.candidates.grouping import Group, IssueSpace
+from discovery.candidates.naming import name_groups
+from discovery.candidates.space import Group, IssueSpace
 from discovery.models.protocols import Chat
 
 
@@ -13,6 +14,10 @@ def describe(
     groups: Sequence[Group],
     chat: Chat | None = None,
     prompts: Mapping[str, Path] | None = None,
-) -> list[Draft]:
-    """One draft for each group. Without a `chat`, all are plain templates."""
-    return [plain_draft(group.phrases[0], space.target, group.phrases) for group in groups]
+) -> dict[Group, Draft]:
+    """A draft for each group that has a name of its own. Without a `chat`, all are templates."""
+    return {
+        group: plain_draft(name, space.target, group.phrases)
+        for group, name in zip(groups, name_groups(space, groups), strict=True)
+        if name
+    }

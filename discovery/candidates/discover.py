@@ -26,4 +26,4 @@ def discover(
     space = IssueSpace(target, texts, mentions, embedder)
     groups = find_groups(space, count, seed)
     drafts = describe(space, groups, chat, prompts)
-    return measure(space, groups, drafts, seed)
+    return measure(space, list(drafts), list(drafts.values()), seed)

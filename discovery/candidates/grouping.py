@@ -1,67 +1,52 @@
-"""Group the issues that the model named into candidate dimensions."""
-
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+"""Find the dense places of an `IssueSpace`, and the texts that belong to each."""
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.cluster import AgglomerativeClustering
-from sklearn.preprocessing import normalize
 
-from discovery.candidates.extract import readable
-from discovery.candidates.records import Issue, Mention
-from discovery.corpus.texts import Text
-from discovery.models.protocols import Embedder
+from discovery.candidates.space import Group, IssueSpace, Rows
 
+__all__ = ["Group", "IssueSpace", "cluster", "find_groups"]
 
-@dataclass(frozen=True)
-class Group:
-    """Issues that belong together: a candidate that has no words yet."""
-
-    points: tuple[int, ...]
-    """Its rows in the `IssueSpace`, most typical first, as are the others."""
-    phrases: tuple[str, ...]
-    texts: tuple[Text, ...]
-
-
-class IssueSpace:
-    """One point for each issue of each text."""
-
-    def __init__(
-        self, target: str, texts: Sequence[Text], mentions: Sequence[Mention], embedder: Embedder
-    ) -> None:
-        self.target, self.texts, self.mentions, self.embedder = target, texts, mentions, embedder
-        by_item = {mention.item: mention for mention in mentions}
-        pairs = [(n, issue) for n, t in enumerate(texts) for issue in by_item[t.item].issues]
-        self.issues: list[Issue] = [issue for _, issue in pairs]
-        self.owners = np.array([number for number, _ in pairs], dtype=int)
-        self.vectors: NDArray[np.float32] = np.zeros((0, 1), dtype=np.float32)
-        if pairs:
-            phrases = embedder.embed([issue.phrase for issue in self.issues])
-            contexts = embedder.embed([readable(text.text) for text in texts])[self.owners]
-            self.vectors = normalize(
-                normalize(phrases - phrases.mean(0)) + normalize(contexts - contexts.mean(0))
-            )
-
-    def group(self, points: Iterable[int]) -> Group:
-        rows = np.array(sorted(set(points)))
-        ordered = rows[np.argsort(-self.vectors[rows] @ self.vectors[rows].sum(0), kind="stable")]
-        phrases = Counter(self.issues[row].phrase for row in ordered)
-        return Group(
-            points=tuple(ordered.tolist()),
-            phrases=tuple(phrase for phrase, _ in phrases.most_common()),
-            texts=tuple(dict.fromkeys(self.texts[owner] for owner in self.owners[ordered])),
-        )
-
-    def merge(self, groups: Iterable[Group]) -> Group:
-        return self.group(point for group in groups for point in group.points)
+# More clusters are cut than are wanted, so that stray issues fall into clusters of their own.
+_CLUSTERS_PER_GROUP = 2
+# A point belongs to its own cluster, and to every other whose centre is this near, by cosine.
+_BELONGS = 0.25
+# A cluster that grows this near to a larger one has become its double, and is left out.
+_SAME_ISSUE = 0.8
+_FEWEST_TEXTS = 2
+# Clustering takes quadratic time. This many points fix the centres; all are then assigned.
+_MOST_CLUSTERED = 1000
 
 
 def find_groups(space: IssueSpace, count: int, seed: int = 0) -> list[Group]:
-    """At most `count` groups, best first."""
-    if len(space.issues) < 2:
+    """At most `count` groups, those with most texts first. They may overlap, and leave gaps."""
+    everything = np.arange(len(space.issues))
+    return [space.group(rows) for rows in cluster(space, everything, count, seed)]
+
+
+def cluster(space: IssueSpace, rows: Rows, count: int, seed: int) -> list[Rows]:
+    """The same for some of the space's points, as rows."""
+    seeds = rows[space.sound[rows]]
+    if len(seeds) < _FEWEST_TEXTS:
         return []
-    labels = AgglomerativeClustering(min(count, len(space.issues))).fit_predict(space.vectors)
-    groups = [space.group(np.flatnonzero(labels == label)) for label in set(labels)]
-    return sorted(groups, key=lambda group: -len(group.texts))
+    if len(seeds) > _MOST_CLUSTERED:
+        seeds = np.random.default_rng(seed).choice(seeds, _MOST_CLUSTERED, replace=False)
+    cuts = min(_CLUSTERS_PER_GROUP * count, len(seeds) // 2)
+    # Points have length 1, so this is the cosine distance, but defined for a zero vector too.
+    distances = 1 - space.vectors[seeds] @ space.vectors[seeds].T
+    labels = AgglomerativeClustering(cuts, metric="precomputed", linkage="average").fit_predict(
+        distances
+    )
+    cores = [seeds[labels == label] for label in range(cuts)]
+    groups: list[Rows] = []
+    for core in _largest_first(space, cores):
+        if len(groups) == count or len(space.text_numbers(core)) < _FEWEST_TEXTS:
+            break
+        grown = np.union1d(core, rows[space.vectors[rows] @ space.centre(core) > _BELONGS])
+        if all(space.centre(grown) @ space.centre(other) < _SAME_ISSUE for other in groups):
+            groups.append(grown)
+    return _largest_first(space, groups)
+
+
+def _largest_first(space: IssueSpace, groups: list[Rows]) -> list[Rows]:
+    return sorted(groups, key=lambda rows: -len(space.text_numbers(rows)))

@@ -39,7 +39,7 @@ class LocalChat:
         from discovery.models.local_decoding import decode
 
         prompts = [self.tokenize(request.messages) for request in requests]
-        jobs = [self.job(*pair) for pair in zip(requests, prompts, strict=True)]
+        jobs = [self._job(*pair) for pair in zip(requests, prompts, strict=True)]
         for index, answer in decode(self.model, jobs):
             job, text = jobs[index], self._text(answer)
             for stop in requests[index].stop:
@@ -52,7 +52,7 @@ class LocalChat:
         """The messages in the model's chat format, ending where its answer starts."""
         turns = [{"role": role, "content": self._plain(content)} for role, content in messages]
         try:
-            prompt = self._tokenizer.apply_chat_template(
+            prompt = self.tokenizer.apply_chat_template(
                 turns, add_generation_prompt=True, tokenize=False, enable_thinking=False
             )
         except (TemplateError, ValueError) as error:
@@ -60,9 +60,9 @@ class LocalChat:
                 f"The model {self.name!r} cannot take this conversation ({error}). "
                 "Set `model` to an instruction model; their names often end in -Instruct."
             ) from None
-        return list(self._tokenizer.encode(prompt, add_special_tokens=False, verbose=False))
+        return list(self.tokenizer.encode(prompt, add_special_tokens=False, verbose=False))
 
-    def job(self, request: Request, prompt: list[int]) -> "Job":
+    def _job(self, request: Request, prompt: list[int]) -> "Job":
         """What the decoder is to do for a request, cut to fit the context."""
         from discovery.models.local_decoding import Job
 
@@ -79,7 +79,7 @@ class LocalChat:
         return self._loaded[0]
 
     @property
-    def _tokenizer(self) -> Any:
+    def tokenizer(self) -> Any:
         return self._loaded[1]
 
     @cached_property
@@ -90,12 +90,12 @@ class LocalChat:
     def _end_tokens(self) -> set[int]:
         declared = self.model.generation_config.eos_token_id
         return {*(declared if isinstance(declared, list) else [declared])} | {
-            self._tokenizer.eos_token_id
+            self.tokenizer.eos_token_id
         }
 
     @cached_property
     def _control_marks(self) -> re.Pattern[str]:
-        added = self._tokenizer.added_tokens_decoder.values()
+        added = self.tokenizer.added_tokens_decoder.values()
         marks = [re.escape(token.content) for token in added if token.special]
         return re.compile("|".join(marks) or "(?!)")
 
@@ -107,7 +107,7 @@ class LocalChat:
         return answer[-1] in self._end_tokens or any(stop in self._text(answer) for stop in stops)
 
     def _text(self, answer: list[int]) -> str:
-        return str(self._tokenizer.decode(answer, skip_special_tokens=True)).lstrip()
+        return str(self.tokenizer.decode(answer, skip_special_tokens=True)).lstrip()
 
 
 def _load(name: str, *, local_files_only: bool) -> tuple[Any, Any]:

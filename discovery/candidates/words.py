@@ -1,0 +1,43 @@
+"""Words of any script, and the little that discovery knows about English."""
+
+import unicodedata
+from collections.abc import Iterable
+from itertools import groupby
+
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+# Words with the same first letters count as one: "moral" and "morality", "school" and "schools".
+_STEM_LETTERS = 5
+# Function words make up a third or more of English prose and tweets, and far less elsewhere.
+_LEAST_ENGLISH_SHARE = 0.18
+
+
+def words(text: str) -> list[str]:
+    """Runs of letters and digits with their marks, which `\\w` would split off in many scripts."""
+    runs = groupby(text, lambda character: unicodedata.category(character)[0] in "LMN")
+    return ["".join(run) for is_word, run in runs if is_word]
+
+
+def content_words(text: str) -> list[str]:
+    """The distinct words that carry meaning, in lower case."""
+    return [
+        word
+        for word in dict.fromkeys(words(text.lower()))
+        if word not in ENGLISH_STOP_WORDS and (len(word) > 2 or not word.isascii())
+    ]
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(word.removesuffix("s")[:_STEM_LETTERS] for word in content_words(text))
+
+
+def without(text: str, other: str) -> str:
+    """`text` less the words that it shares with `other`; all of it, if nothing would be left."""
+    shared = stems(other)
+    kept = [piece for piece in text.split() if not (own := stems(piece)) or not own <= shared]
+    return " ".join(kept) or text
+
+
+def looks_english(texts: Iterable[str]) -> bool:
+    found = [word in ENGLISH_STOP_WORDS for text in texts for word in words(text.lower())]
+    return sum(found) >= _LEAST_ENGLISH_SHARE * len(found)
