@@ -1,5 +1,6 @@
 """Whose a returned row is, and which text, round and codebook version it belongs to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -130,6 +131,8 @@ class Register:
     def _by_id(self, given: str, column: str, by_text: str) -> str:
         if fold(given) in self._texts:
             return fold(given)
+        if given not in self._by_source and re.fullmatch(rf"\d{{1,{DIGITS_KEPT}}}\.0", given):
+            given = given.removesuffix(".0")  # as pandas writes a column of numbers that has a gap
         items = self._by_source.get(given, [])
         if by_text in items:
             return by_text

@@ -1,5 +1,6 @@
 """What one annotator is shown, whatever the format. It holds no answer and no corpus column."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,6 +40,11 @@ class Packet:
 def choices(codebook: Codebook, question: str) -> tuple[str, ...]:
     """Every question can be skipped, but only a dimension can go unaddressed."""
     return (*codebook.categories, *([] if question == LABEL else [NOT_ADDRESSED]), SKIP)
+
+
+def one_line(wording: str) -> str:
+    """The codebook's words without line breaks, or the control characters that XML cannot hold."""
+    return re.sub("[\x00-\x1f\ufffe\uffff]", "", " ".join(wording.split()))
 
 
 def _prompt(codebook: Codebook, question_id: str) -> Prompt:

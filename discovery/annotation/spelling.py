@@ -29,7 +29,7 @@ def match_answer(cell: str, answers: Sequence[str]) -> str | None:
     typed = plain(cell)
     for matches in (
         [answer for answer in answers if fold(answer) == fold(cell)],
-        [answer for answer in answers if plain(answer) == typed],
+        [answer for answer in answers if plain(answer) in (typed, typed.removesuffix("."))],
         [answer for answer in answers if typed in _ALSO_WRITTEN.get(answer, ())],
         [answer for answer in answers if typed.isalpha() and plain(answer)[0] == typed],
     ):

@@ -1,15 +1,15 @@
 <View>
-  <View style="white-space: pre-wrap; font-size: 1.15em; padding: 0.8em 1em; margin-bottom: 0.8em; border: 1px solid #99a; border-radius: 6px">
+  <View style="position: sticky; top: 0; z-index: 5; max-height: 45vh; overflow-y: auto; background: var(--color-neutral-background, white); white-space: pre-wrap; font-size: 18px; padding: 0.8em 1em; margin-bottom: 0.8em; border: 1px solid #99a; border-radius: 6px">
     <Text name="text" value="$text"/>
   </View>
 {% if packet.assignment.only %}
-  <Header value="$asks" size="4"/>
+  <Header value="$asks" size="5" style="font-size: 16px; margin: 0.7em 0 0"/>
 {% endif %}
 {% for prompt in packet.prompts %}
-  <Header value="{{ shown(prompt.name) }}" size="4"/>
-  <Header value="{{ shown(prompt.definition) }}" size="5" style="font-weight: normal; margin: 0"/>
+  <Header value="{{ shown(prompt.name) }}" size="5" style="font-size: 16px; margin: 0.7em 0 0"/>
+  <Header value="{{ shown(prompt.definition) }}" size="5" style="font-size: 14px; font-weight: normal; margin: 0"/>
 {% for name, meaning in prompt.poles %}
-  <Header value="{{ shown(name) }}: {{ shown(meaning) }}" size="5" style="font-weight: normal; margin: 0"/>
+  <Header value="{{ shown(name) }}: {{ shown(meaning) }}" size="5" style="font-size: 14px; font-weight: normal; margin: 0"/>
 {% endfor %}
   <Choices name="{{ prompt.id }}" toName="text" choice="single-radio" showInline="true">
 {% for choice in prompt.choices %}

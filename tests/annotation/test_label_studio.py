@@ -1,6 +1,7 @@
 """Label Studio's formats, without the server that test_label_studio_server.py runs."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -32,7 +33,9 @@ def test_the_project_keeps_texts_and_answers_as_they_are(project):
     aliases = {c.get("name"): [choice.get("alias") for choice in c] for c in form.iter("Choices")}
     assert list(aliases) == QUESTIONS
     assert aliases["trade"] == [*AWKWARD_ANSWERS, "N/A", "skip"]
-    assert [tag.get("value") for tag in form.iter() if "$" in tag.get("value", "")] == ["$text"]
+    assert [
+        tag.get("value") for tag in form.iter() if re.search(r"\$\w", tag.get("value", ""))
+    ] == ["$text"]
     assert sorted(task["data"]["text"] for task in tasks) == sorted(AWKWARD_TEXTS)
     assert {key for task in tasks for key in task["data"]} == {"packet", "item", "text"}
 

@@ -80,7 +80,7 @@ def test_rows_join_on_item_however_they_are_sorted_or_deleted(study, rows):
 
 
 def test_answers_as_people_type_them(study, rows):
-    rows[0] |= {"label": "Favour ", "noise": "F", "trade": "NA", "litter": "n/a", "note": "café"}
+    rows[0] |= {"label": "Favour. ", "noise": "F", "trade": "NA", "litter": "n/a", "note": "café"}
     result = study.collect(rows, encoding="cp1252", delimiter=";")
     assert [stored(study.folder, "ana")[rows[0]["item"], q] for q in QUESTIONS] == [
         *("favor", "favor", "N/A", "N/A")
@@ -278,6 +278,13 @@ def test_a_19_digit_id_joins_unless_it_was_rounded(tmp_path, cli, given):
         assert (folder.texts()[item].text, answer) == ("=1+1", "None")
     else:
         assert f"a spreadsheet has rounded the id {given}" in result.err
+
+
+@pytest.mark.parametrize(("given", "code"), [("1.0", 0), ("1.000", 2)])
+def test_a_decimal_point_is_dropped_only_where_it_cannot_mean_thousands(tmp_path, cli, given, code):
+    path, _, _ = finalized_study(tmp_path, texts=["One.", "Two."], ids=["1", "1000"], size=2)
+    table = write_rows(tmp_path / "t.csv", [{"item": given, "annotator": "ana", "label": "favor"}])
+    assert cli("collect", path, table).code == code
 
 
 def test_an_id_that_the_corpus_repeats_is_not_guessed(tmp_path, cli):

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from discovery.annotation.packet import Packet
+from discovery.annotation.packet import Packet, one_line
 from discovery.annotation.returned import OWN_COLUMNS, Returned, ReturnedRow
 from discovery.codebook.guidelines import guidelines_fragment
 from discovery.errors import InputError
@@ -72,8 +72,8 @@ def read_export(path: Path) -> Returned | None:
 
 
 def _shown(text: str) -> str:
-    """In a form's wording, `$5` would name a field of the task; the wide sign is left alone."""
-    return "".join(filter(str.isprintable, " ".join(text.split()))).replace("$", "＄")
+    """In a form's wording, `$5` would name a field of the task; an invisible joiner stops that."""
+    return one_line(text).replace("$", "$\u2060")
 
 
 def _read_tasks(path: Path) -> list[_Task] | None:

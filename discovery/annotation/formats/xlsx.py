@@ -6,7 +6,7 @@ from typing import Any
 
 import xlsxwriter
 
-from discovery.annotation.packet import Packet, Prompt
+from discovery.annotation.packet import Packet, Prompt, one_line
 from discovery.annotation.returned import NOT_ASKED
 from discovery.codebook.guidelines import guideline_blocks
 from discovery.errors import InputError, counted
@@ -68,7 +68,7 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
     sheet.set_column(FIRST_ANSWER, len(header) - 1, ANSWER_WIDTH)
     boxes = {2: (_instructions(packet), TEXT_WIDTH)}
     for column, prompt in enumerate(packet.prompts, FIRST_ANSWER):
-        boxes[column] = (f"{_one_line(prompt.name).upper()}\n{_poles(prompt)}", ANSWER_WIDTH)
+        boxes[column] = (f"{one_line(prompt.name).upper()}\n{_poles(prompt)}", ANSWER_WIDTH)
     height = SMALL_LINE * min(
         15, 1 + max(_lines(text, width + 2) for text, width in boxes.values())
     )
@@ -112,8 +112,8 @@ def _write_drop_downs(sheet: Any, lists: Any, packet: Packet) -> None:
         rule = {
             "validate": "list",
             "source": f"={lists.name}!{cells}",
-            "input_title": _cut(_one_line(prompt.name), MAX_TITLE),
-            "input_message": _cut(_one_line(prompt.definition), MAX_MESSAGE),
+            "input_title": _cut(one_line(prompt.name), MAX_TITLE),
+            "input_message": _cut(one_line(prompt.definition), MAX_MESSAGE),
             "error_message": _cut(f"Choose one of: {', '.join(prompt.choices)}", MAX_MESSAGE),
         }
         column = FIRST_ANSWER + index
@@ -145,7 +145,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> Non
 def _instructions(packet: Packet) -> str:
     unaddressed = "N/A means that the text does not address the dimension. "
     return (
-        f"TARGET: {_one_line(packet.codebook.target)}\n"
+        f"TARGET: {one_line(packet.codebook.target)}\n"
         "Read the Guidelines sheet first. Then choose an answer in every yellow cell; "
         "the note is optional.\n"
         f"{unaddressed if packet.shows_dimensions else ''}"
@@ -154,12 +154,7 @@ def _instructions(packet: Packet) -> str:
 
 
 def _poles(prompt: Prompt) -> str:
-    return "\n".join(_one_line(f"{name}: {meaning}") for name, meaning in prompt.poles)
-
-
-def _one_line(text: str) -> str:
-    """Unlike a cell, a box or a message has no way to hold a control character."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))
+    return "\n".join(one_line(f"{name}: {meaning}") for name, meaning in prompt.poles)
 
 
 def _cut(text: str, most: int) -> str:
