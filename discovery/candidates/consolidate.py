@@ -7,9 +7,10 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from discovery.candidates.drafts import Draft, draft_faults, plain_draft
-from discovery.candidates.grouping import Group, IssueSpace, find_groups
+from discovery.candidates.grouping import find_groups
 from discovery.candidates.measure import measure
 from discovery.candidates.records import Discovery
+from discovery.candidates.space import Group, IssueSpace
 from discovery.models.json_replies import prompt_json, read_json_reply, strict_schema
 from discovery.models.prompts import Prompt
 from discovery.models.protocols import Chat, Request

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+from functools import cache
 from pathlib import Path
 
 from discovery.config import Price
@@ -9,6 +10,7 @@ from discovery.config import Price
 _TABLE = "model_prices_and_context_window_backup.json"
 
 
+@cache
 def list_price(name: str) -> Price | None:
     """The price of `provider/name`, or None if the table does not have it."""
     package = importlib.util.find_spec("litellm")

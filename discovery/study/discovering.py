@@ -175,7 +175,7 @@ def _cluster(
     )
     if not discovery.candidates:
         raise InputError(
-            f"Too few issues were found to group: {discovery.texts.used} of "
+            f"No issue recurs, so there is no candidate: {discovery.texts.used} of "
             f"{counted(len(texts), 'text')} raised one. Check in {folder.sample} that the texts "
             f"are about {config.target!r}, then raise `sample.size` or choose another model."
         )

@@ -76,7 +76,7 @@ class Method:
         # scikit-learn takes a second to import, which a run with nothing to do is spared.
         from discovery.candidates.consolidate import Unconsolidated, consolidate
         from discovery.candidates.discover import discover
-        from discovery.candidates.grouping import IssueSpace
+        from discovery.candidates.space import IssueSpace
 
         warnings = [found.fallback] if found.fallback else []
         if found.structured:

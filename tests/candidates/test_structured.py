@@ -3,7 +3,7 @@ import json
 import pytest
 
 from discovery.candidates.consolidate import Unconsolidated, consolidate
-from discovery.candidates.grouping import IssueSpace
+from discovery.candidates.space import IssueSpace
 from discovery.candidates.structured import StructuredExtractor, find_quote
 from discovery.corpus.texts import Text, item_id
 from discovery.models.prompts import load_prompt

@@ -22,6 +22,12 @@ TEXTS = [
     "Local businesses earn far more on market nights, and they hire more staff.",
     "Every Sunday morning the square is covered in rubbish from the stalls.",
     "Food wrappers and bottles fill the gutters after each market.",
+    "The noise from the generators keeps the whole block awake.",
+    "Shouting and loud speakers every weekend: we need some quiet.",
+    "Nobody clears the waste, and the bins overflow for days.",
+    "The stalls leave piles of trash and plastic waste behind.",
+    "It gives small businesses a cheap way to find customers.",
+    "The market is good for local business and brings jobs.",
 ]
 
 
@@ -34,7 +40,7 @@ def write_study(where, model):
 
 def check_candidates(where):
     found = json.loads((where / "out" / "candidates.json").read_text(encoding="utf-8"))
-    assert found["texts"]["used"] >= 4
+    assert found["texts"]["used"] >= 9
     assert len({candidate["name"] for candidate in found["candidates"]}) >= 2
     assert all(c["items"] and c["favor"] != c["against"] for c in found["candidates"])
     assert json.loads((where / "out" / "run.json").read_bytes())["tokens"]["output"] > 0
