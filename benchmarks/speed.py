@@ -37,6 +37,11 @@ EXAMPLES = [
     ("Homework", "Children need their evenings to rest and to see their parents.", "free time"),
     ("Remote work", "No more two hours on the train, and I could not be happier!", "commuting"),
     ("Facial recognition", "Nobody asked me if I wanted my face to be scanned.", "consent"),
+    (
+        "Space exploration",
+        "Those rockets cost billions, and all of it is our taxes.",
+        "public spending",
+    ),
 ]
 
 

@@ -1,10 +1,12 @@
 """Give each group a name, a definition and two poles."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from discovery.candidates.drafts import Draft, plain_draft
+from discovery.candidates.drafts import Draft, draft_faults, plain_draft
 from discovery.candidates.naming import name_groups
+from discovery.candidates.poles import PolePair, draft_poles
 from discovery.candidates.space import Group, IssueSpace
 from discovery.models.protocols import Chat
 
@@ -16,8 +18,20 @@ def describe(
     prompts: Mapping[str, Path] | None = None,
 ) -> dict[Group, Draft]:
     """A draft for each group that has a name of its own. Without a `chat`, all are templates."""
+    named = zip(groups, name_groups(space, groups), strict=True)
+    names = {group: name for group, name in named if name}
+    poles: Sequence[PolePair | None] = [None] * len(names)
+    if chat and names:
+        poles = draft_poles(space.target, list(names.values()), chat, prompts)
     return {
-        group: plain_draft(name, space.target, group.phrases)
-        for group, name in zip(groups, name_groups(space, groups), strict=True)
-        if name
+        group: _draft(space.target, group, name, pair)
+        for (group, name), pair in zip(names.items(), poles, strict=True)
     }
+
+
+def _draft(target: str, group: Group, name: str, poles: PolePair | None) -> Draft:
+    plain = plain_draft(name, target, group.phrases)
+    if poles is None:
+        return plain
+    drafted = replace(plain, favor=poles.favor, against=poles.against, notes=())
+    return plain if draft_faults(drafted, target) else drafted

@@ -51,8 +51,8 @@ def plain_draft(name: str, target: str, phrases: Sequence[str] = ()) -> Draft:
     return Draft(
         name=name[:1].upper() + name[1:],
         definition=f"What the text says about {name}{including}.",
-        favor=f"On {name}, the text makes a case for “{target}”.",
-        against=f"On {name}, the text makes a case against “{target}”.",
+        favor=f"When it comes to {name}, there is good reason to support “{target}”.",
+        against=f"When it comes to {name}, there is good reason to oppose “{target}”.",
         notes=("The poles are a plain template. Say in your own words what each side holds.",),
     )
 

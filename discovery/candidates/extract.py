@@ -74,5 +74,7 @@ def _phrases(line: str, *, complete: bool = True) -> list[str]:
 
 
 def _tidy(piece: str) -> str:
-    bare = re.sub(r"^(issues?:|and |or )", "", " ".join(piece.split()), flags=re.IGNORECASE)
+    bare = re.sub(
+        r"^(issues?:|at stake:|and |or )", "", " ".join(piece.split()), flags=re.IGNORECASE
+    )
     return bare.strip(' .。!?*"“”-')

@@ -31,7 +31,7 @@ def cluster(space: IssueSpace, rows: Rows, count: int, seed: int) -> list[Rows]:
         return []
     if len(seeds) > _MOST_CLUSTERED:
         seeds = np.random.default_rng(seed).choice(seeds, _MOST_CLUSTERED, replace=False)
-    cuts = min(_CLUSTERS_PER_GROUP * count, len(seeds) // 2)
+    cuts = min(_CLUSTERS_PER_GROUP * count, max(len(space.text_numbers(seeds)) // _FEWEST_TEXTS, 1))
     # Points have length 1, so this is the cosine distance, but defined for a zero vector too.
     distances = 1 - space.vectors[seeds] @ space.vectors[seeds].T
     labels = AgglomerativeClustering(cuts, metric="precomputed", linkage="average").fit_predict(

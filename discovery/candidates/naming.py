@@ -8,6 +8,8 @@ from discovery.candidates.words import stems
 
 _LONGEST_NAME = 5
 _OPTIONS = 8
+# One word, such as "rights", is usually too vague to annotate.
+_ONE_WORD_WEIGHT = 0.7
 # Phrases this near, by cosine, say the same thing.
 _SYNONYMS = 0.7
 
@@ -56,7 +58,8 @@ def _options(space: IssueSpace, group: Group) -> dict[str, int]:
 
     def merit(phrase: str) -> float:
         """Typical of the group, given often in it, and seldom outside it."""
-        return float(sum(nearness[phrase]) / everywhere[phrase] ** 0.5)
+        weight = 1 if " " in phrase else _ONE_WORD_WEIGHT
+        return float(weight * sum(nearness[phrase]) / everywhere[phrase] ** 0.5)
 
     return {p: len(nearness[p]) for p in sorted(nearness, key=merit, reverse=True)[:_OPTIONS]}
 

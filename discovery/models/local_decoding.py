@@ -7,10 +7,12 @@ registered through transformers' `AttentionInterface`, lets each token see only 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 from transformers import AttentionInterface, PreTrainedModel, StoppingCriteriaList
 
 # Architectures whose only exchange between tokens is ordinary attention. Others use `generate`.
@@ -119,11 +121,14 @@ class _Wave:
         self._layers: dict[int, torch.Tensor] = {}
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, list[int]]]:
+        on_mkl = self._model.device.type == "cpu" and torch.backends.mkl.is_available()
         live = self._rows
         while live:
             unfinished = []
             for rows in _passes(live):
-                for row, token in zip(rows, self._next_tokens(rows), strict=True):
+                with _WeightsFirst() if on_mkl else nullcontext():
+                    tokens = self._next_tokens(rows)
+                for row, token in zip(rows, tokens, strict=True):
                     if not row.max_tokens:
                         continue
                     row.answer.append(token)
@@ -165,6 +170,18 @@ class _Wave:
             ),
         ).logits
         return list(logits[0].argmax(dim=-1).tolist())
+
+
+class _WeightsFirst(TorchFunctionMode):  # type: ignore[misc]
+    """Compute linear layers as `(W @ x.T).T`. MKL does that up to 3 times as fast for few rows."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is not torch.nn.functional.linear or kwargs or len(args) != 3:
+            return func(*args, **(kwargs or {}))
+        inputs, weight, bias = args
+        product = weight @ inputs.flatten(end_dim=-2).T
+        outputs = product.T.contiguous().view(*inputs.shape[:-1], -1)
+        return outputs if bias is None else outputs + bias
 
 
 def _passes(rows: list[_Row]) -> Iterator[list[_Row]]:
