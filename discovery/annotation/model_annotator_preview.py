@@ -49,6 +49,12 @@ def coverage(codebook: Codebook, records: Sequence[Annotation]) -> list[Coverage
     return rows
 
 
+def general_poles(codebook: Codebook) -> list[str]:
+    """The dimensions whose poles, as the template's do, only quote the target and take a side."""
+    quoted = f"“{codebook.target}”"
+    return [d.name for d in codebook.dimensions if quoted in d.favor and quoted in d.against]
+
+
 def overlaps(codebook: Codebook, records: Sequence[Annotation]) -> list[Overlap]:
     """The pairs that share a text, those that share most first."""
     answers = {

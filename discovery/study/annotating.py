@@ -6,7 +6,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from discovery.annotation.model_annotator import Query, Verdict, annotator_for, ask
-from discovery.annotation.model_annotator_preview import Coverage, Overlap, coverage, overlaps
+from discovery.annotation.model_annotator_preview import (
+    Coverage,
+    Overlap,
+    coverage,
+    general_poles,
+    overlaps,
+)
 from discovery.annotation.records import MAIN_ROUND, Annotation, status_and_answer
 from discovery.annotation.rounds import read_rounds
 from discovery.annotation.store import add_annotations, read_annotations
@@ -94,6 +100,12 @@ def annotate(
         log.warning(
             "%d of %d questions got no answer (%s). --retry-failed asks them again.",
             *(len(faults), len(records), failure_counts(faults)),
+        )
+    if endpoint.kind == "entailment" and (names := general_poles(codebook)):
+        log.warning(
+            "The poles of %s only take a side on the target, so this model's answers follow the "
+            "overall stance and overstate overlap. Say in consolidation.yaml what each side holds.",
+            listing(names),
         )
     label, *dimensions = coverage(codebook, records)
     return ModelAnswers(

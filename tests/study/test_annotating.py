@@ -3,6 +3,7 @@ import json
 import pytest
 
 from discovery.annotation.store import read_annotations
+from discovery.candidates.drafts import plain_draft
 from discovery.models.protocols import Reply, Stop
 from tests.support.models import fake_models
 from tests.support.server import completion, only_server
@@ -196,3 +197,13 @@ def test_the_model_flag_finds_the_configs_server(cli, tmp_path, server):
     config, _ = study(tmp_path, f"model: {{name: test, base_url: '{server.url}'}}")
     assert cli("annotate", config, "--model", "test").code == 0
     assert len(server.calls) == 16
+
+
+def test_template_poles_get_a_warning(cli, tmp_path, model):
+    config, folder = study(tmp_path)
+    assert "overstate overlap" not in cli("annotate", config).err
+    template = plain_draft("trade", "The night market")
+    edit(folder.consolidation, "Shops gain.", template.favor)
+    edit(folder.consolidation, "Shops lose.", template.against)
+    assert cli("finalize", config, "--yes").code == 0
+    assert "The poles of 'Local trade' only take a side" in cli("annotate", config).err
