@@ -1,33 +1,34 @@
 """Name each group with its own phrases. A small model asked for a name copies or repeats."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
-from discovery.candidates.space import Group, IssueSpace
-from discovery.candidates.words import stems
+import numpy as np
+
+from discovery.candidates.space import Group, IssueSpace, Vectors
+from discovery.candidates.words import stems, words
 
 _LONGEST_NAME = 5
-_OPTIONS = 8
-# One word, such as "rights", is usually too vague to annotate.
-_ONE_WORD_WEIGHT = 0.7
-# Phrases this near, by cosine, say the same thing.
+_OPTIONS = 6
+# A single word, or a phrase that leans on the target's words, tends to say too little.
+_VAGUE_WEIGHT = 0.6
+# Phrases this near, by cosine, say the same thing. Less is enough if they start with one word.
 _SYNONYMS = 0.7
+_VARIANTS = 0.6
 
 
 def name_groups(space: IssueSpace, groups: Sequence[Group]) -> list[str | None]:
     """A distinct name for each group; None for one that only repeats those before it."""
-    options = [_options(space, group) for group in groups]
-    if not (phrases := sorted({phrase for own in options for phrase in own})):
+    phrases = _nameable(space)
+    if not (distinct := sorted(set(phrases.values()))):
         return [None] * len(groups)
-    vectors = dict(zip(phrases, space.embedder.embed(phrases), strict=True))
+    vectors = dict(zip(distinct, space.embedder.embed(distinct), strict=True))
+    options = [_options(space, group, phrases, vectors) for group in groups]
     taken: list[str] = []
 
     def take(wanted: Iterable[str]) -> str | None:
         for phrase in wanted:
-            if not any(
-                same_words(phrase, other) or vectors[phrase] @ vectors[other] > _SYNONYMS
-                for other in taken
-            ):
+            if not any(_repeats(phrase, other, vectors) for other in taken):
                 taken.append(phrase)
                 return phrase
         return None
@@ -41,27 +42,43 @@ def name_groups(space: IssueSpace, groups: Sequence[Group]) -> list[str | None]:
     return names
 
 
-def same_words(one: str, other: str) -> bool:
-    """Whether one phrase only adds words to the other, as "moral values" does to "morality"."""
-    return stems(one) <= stems(other) or stems(other) <= stems(one)
+def _nameable(space: IssueSpace) -> dict[int, str]:
+    """By point, the phrases that are sound, short, and more than a hashtag spelled out."""
+    sound = {int(p): space.issues[p].phrase.lower() for p in np.flatnonzero(space.sound)}
+    untagged = {
+        phrase
+        for point, phrase in sound.items()
+        if "#" + "".join(words(phrase)) not in space.texts[space.owners[point]].text.lower()
+    }
+    usable = {phrase for phrase in untagged if len(phrase.split()) <= _LONGEST_NAME}
+    return {point: phrase for point, phrase in sound.items() if phrase in usable}
 
 
-def _options(space: IssueSpace, group: Group) -> dict[str, int]:
+def _options(
+    space: IssueSpace, group: Group, phrases: Mapping[int, str], vectors: Mapping[str, Vectors]
+) -> dict[str, int]:
     """The group's phrases that could be its name, best first, with how many texts gave each."""
-    centre = space.centre(group.points)
-    nearness = defaultdict(list)
-    for point in group.points:
-        phrase = space.issues[point].phrase.lower()
-        if space.sound[point] and len(phrase.split()) <= _LONGEST_NAME:
-            nearness[phrase].append(float(space.vectors[point] @ centre))
-    everywhere = Counter(issue.phrase.lower() for issue in space.issues)
+    if not (points := [point for point in group.points if point in phrases]):
+        return {}
+    typicality = np.maximum(space.vectors[points] @ space.centre(group.points), 1e-3)
+    inside = np.average([vectors[phrases[point]] for point in points], axis=0, weights=typicality)
+    overall = np.mean([vectors[phrase] for phrase in phrases.values()], axis=0)
+    counts = Counter(phrases[point] for point in points)
 
     def merit(phrase: str) -> float:
-        """Typical of the group, given often in it, and seldom outside it."""
-        weight = 1 if " " in phrase else _ONE_WORD_WEIGHT
-        return float(weight * sum(nearness[phrase]) / everywhere[phrase] ** 0.5)
+        """Given often, and nearer in meaning to this group's phrases than to all phrases."""
+        is_vague = " " not in phrase or stems(phrase) & stems(space.target)
+        weight = _VAGUE_WEIGHT if is_vague else 1
+        return float(weight * counts[phrase] ** 0.5 * vectors[phrase] @ (inside - overall / 2))
 
-    return {p: len(nearness[p]) for p in sorted(nearness, key=merit, reverse=True)[:_OPTIONS]}
+    return {p: counts[p] for p in sorted(counts, key=merit, reverse=True)[:_OPTIONS]}
+
+
+def _repeats(one: str, other: str, vectors: Mapping[str, Vectors]) -> bool:
+    if stems(one) <= stems(other) or stems(other) <= stems(one):
+        return True  # "moral values" only adds a word to "morality"
+    same_start = one.split()[0] == other.split()[0]
+    return bool(vectors[one] @ vectors[other] > (_VARIANTS if same_start else _SYNONYMS))
 
 
 def _fits(head: str, second: str) -> bool:

@@ -24,7 +24,9 @@ _REVERSING = re.compile(
     re.IGNORECASE,
 )
 # Two poles that share fewer of their words are remarks on different things, not opposites.
-_LEAST_SHARED = 0.4
+_LEAST_SHARED = 0.25
+# How much better two answers must match side for side than crosswise. Less is a toss-up.
+_AGREEMENT_MARGIN = 0.1
 
 
 class PolePair(NamedTuple):
@@ -63,7 +65,7 @@ def _trusted(name: str, one: PolePair | None, other: PolePair | None) -> PolePai
         return None
     straight = _shared(one.favor, other.favor) + _shared(one.against, other.against)
     crossed = _shared(one.favor, other.against) + _shared(one.against, other.favor)
-    if straight <= crossed:
+    if straight - crossed < _AGREEMENT_MARGIN:
         return None
     return next((pair for pair in (one, other) if _are_opposites_on(name, pair)), None)
 

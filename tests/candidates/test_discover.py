@@ -93,3 +93,16 @@ def test_near_groups_are_suggested_for_merging_and_sides_are_kept():
     assert (noise.neighbour, noise.suggest_merge, litter.suggest_merge) == ("din", True, False)
     assert (noise.favor_items, noise.against_items) == (["t0"], ["t1"])
     assert "only the start of 1 text" in found.warnings[0]
+
+
+def test_a_hashtag_spelled_out_is_no_name():
+    texts, mentions = study(ISSUES + ["sleep matters"] * 6)
+    for number in range(len(ISSUES), len(texts)):
+        texts[number] = texts[number].model_copy(update={"text": "Again! #SleepMatters"})
+    found = discover(TARGET, texts, mentions, embedder=FakeEmbedder())
+    assert {candidate.id for candidate in found.candidates} == {"noise", "litter", "parking"}
+
+
+def test_no_name_repeats_another():
+    found = found_in(ISSUES + ["loud evening traffic noise"] * 6)
+    assert sum("noise" in candidate.id for candidate in found.candidates) == 1
