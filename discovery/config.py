@@ -25,10 +25,18 @@ from discovery.files.yaml import read_yaml
 NOT_ADDRESSED = "N/A"
 SKIP = "skip"
 
+_IN_PROCESS = ("local", "entailment")
+
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / path.expanduser()
+
+
+def _folder_or_name(name: str, info: ValidationInfo) -> str:
+    """A model's folder, if there is one of that name beside the config; else its hub name."""
+    path = _beside_config(Path(name), info)
+    return path.resolve().as_posix() if name and path.is_dir() else name
 
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
@@ -75,6 +83,12 @@ class ModelSettings(Section):
     structured: bool | None = None
     price: Price | None = None
 
+    @field_validator("name")
+    @classmethod
+    def _own_folder(cls, name: str, info: ValidationInfo) -> str:
+        kind, slash, rest = name.partition("/")
+        return kind + slash + _folder_or_name(rest, info) if kind in _IN_PROCESS else name
+
 
 Model = Annotated[ModelSettings, short_for("name")]
 
@@ -119,7 +133,7 @@ class Config(Section):
     categories: tuple[Phrase, ...] = ("favor", "against", "neutral")
     poles: Poles | None = None
     model: Model = ModelSettings()
-    embedding_model: Phrase | None = None
+    embedding_model: Annotated[Phrase, AfterValidator(_folder_or_name)] | None = None
     prompts: dict[str, ConfigPath] = {}
     candidates: PositiveInt = 8
     max_cost: NonNegativeFloat | None = None

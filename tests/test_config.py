@@ -23,6 +23,13 @@ def test_two_keys_are_enough_and_paths_start_at_the_config(tmp_path):
     assert config.scale.poles == Poles(favor="favor", against="against")
 
 
+def test_a_models_folder_is_found_beside_the_config(tmp_path):
+    (tmp_path / "own").mkdir()
+    config = load(tmp_path, "target: x\ncorpus: a.csv\nmodel: local/own\nembedding_model: hub/name")
+    assert config.model.name == f"local/{(tmp_path / 'own').as_posix()}"
+    assert config.embedding_model == "hub/name"
+
+
 def test_all_mistakes_come_together_with_their_lines(tmp_path):
     with pytest.raises(InputError) as error:
         load(

@@ -57,7 +57,7 @@ def test_the_text_free_bundle_hides_texts_and_names_yet_rebuilds_the_figures(stu
         for secret in (*NAMES, "remark on the market", "second line", "Look at the mess"):
             assert secret not in content
     (own,) = json.loads(cli("score", path, "--json").out)["targets"]
-    (rebuilt,) = json.loads(cli("agreement", bundle, "--json").out)["targets"]
+    (rebuilt,) = json.loads(cli("agreement", bundle, "--json", "--no-report").out)["targets"]
     for key in ("target", "label", "dimensions", "loss", "loss_ci", "retention", "conflict"):
         assert rebuilt[key] == own[key]
     assert rebuilt["weighting"]["p"] == own["weighting"]["p"]
