@@ -17,9 +17,8 @@ def describe(
     chat: Chat | None = None,
     prompts: Mapping[str, Path] | None = None,
 ) -> dict[Group, Draft]:
-    """A draft for each group that has a name of its own. Without a `chat`, all are templates."""
-    named = zip(groups, name_groups(space, groups), strict=True)
-    names = {group: name for group, name in named if name}
+    """A draft for each group, doubles having been merged. Without a `chat`, all are templates."""
+    names = name_groups(space, groups)
     poles: Sequence[PolePair | None] = [None] * len(names)
     if chat and names:
         poles = draft_poles(space.target, list(names.values()), chat, prompts)

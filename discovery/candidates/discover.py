@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from discovery.candidates.describe import describe
-from discovery.candidates.grouping import IssueSpace, find_groups
+from discovery.candidates.grouping import find_groups
 from discovery.candidates.measure import measure
 from discovery.candidates.records import Discovery, Mention
+from discovery.candidates.space import IssueSpace
 from discovery.corpus.texts import Text
 from discovery.models.protocols import Chat, Embedder
 

@@ -5,8 +5,6 @@ from sklearn.cluster import AgglomerativeClustering
 
 from discovery.candidates.space import Group, IssueSpace, Rows
 
-__all__ = ["Group", "IssueSpace", "cluster", "find_groups"]
-
 # More clusters are cut than are wanted, so that stray issues fall into clusters of their own.
 _CLUSTERS_PER_GROUP = 2
 # A point belongs to its own cluster, and to every other whose centre is this near, by cosine.

@@ -24,7 +24,7 @@ _REVERSING = re.compile(
     re.IGNORECASE,
 )
 # Two poles that share fewer of their words are remarks on different things, not opposites.
-_LEAST_SHARED = 0.25
+_LEAST_SHARED = 0.4
 # How much better two answers must match side for side than crosswise. Less is a toss-up.
 _AGREEMENT_MARGIN = 0.1
 

@@ -5,6 +5,7 @@ import pytest
 from discovery.candidates.discover import discover
 from discovery.candidates.drafts import plain_draft
 from discovery.candidates.measure import measure
+from discovery.candidates.naming import name_groups
 from discovery.candidates.records import Issue, Mention
 from discovery.candidates.space import IssueSpace
 from discovery.corpus.texts import Text
@@ -106,3 +107,13 @@ def test_a_hashtag_spelled_out_is_no_name():
 def test_no_name_repeats_another():
     found = found_in(ISSUES + ["loud evening traffic noise"] * 6)
     assert sum("noise" in candidate.id for candidate in found.candidates) == 1
+
+
+def test_a_group_with_no_phrase_of_its_own_joins_its_twin():
+    space = IssueSpace(TARGET, *study(ISSUES), FakeEmbedder())
+    groups = [space.group(range(18, 30)), space.group(range(9)), space.group(range(9, 18))]
+    names = name_groups(space, groups)
+    assert [(name, len(group.texts)) for group, name in names.items()] == [
+        ("noise", 18),
+        ("litter", 12),
+    ]
