@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed
 
-Run it on an idle machine, with the models already downloaded. It takes about four minutes.
+Run it on an idle machine, with the models already downloaded. It takes about five minutes.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import median
 from typing import TypeVar
 
 import torch
@@ -26,6 +27,8 @@ T = TypeVar("T")
 ROOT = Path(__file__).parent.parent
 CONFIG = ROOT / "configs" / "abortion.yaml"
 MAX_TOKENS = 16
+# The two short timings vary by a tenth from run to run, so each is a median.
+REPEATS = 3
 
 # Fixed here, so that a change to the product's prompt does not move the figures.
 INSTRUCTION = (
@@ -118,7 +121,8 @@ def main() -> None:
     chat.model.to("cpu")
     prompts = [chat.tokenize(request.messages) for request in requests]
     list(chat.complete(requests[:1]))  # the first call pays for imports and allocation
-    replies, ours = timed(lambda: dict(chat.complete(requests)))
+    runs = [timed(lambda: dict(chat.complete(requests))) for _ in range(REPEATS)]
+    replies, ours = runs[0][0], median(seconds for _, seconds in runs)
     answers, plain = timed(lambda: plain_loop(chat, prompts))
 
     columns = zip(*prompts, strict=False)
@@ -126,7 +130,7 @@ def main() -> None:
     written = sum(reply.output_tokens for reply in replies.values())
     # An answer's last token is never read back.
     read = shared + sum(len(prompt) - shared for prompt in prompts) + written - len(prompts)
-    least = floor(chat, read, written)
+    least = median(floor(chat, read, written) for _ in range(REPEATS))
     same = sum(replies[n].text == answer.lstrip() for n, answer in enumerate(answers))
 
     print(f"{len(texts)} tweets on {chat.name}, {torch.get_num_threads()} CPU threads")

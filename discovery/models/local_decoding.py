@@ -7,12 +7,12 @@ registered through transformers' `AttentionInterface`, lets each token see only 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
-from torch.overrides import TorchFunctionMode
 from transformers import AttentionInterface, PreTrainedModel, StoppingCriteriaList
 
 # Architectures whose only exchange between tokens is ordinary attention. Others use `generate`.
@@ -41,12 +41,9 @@ def decode(model: PreTrainedModel, jobs: Sequence[Job]) -> Iterator[tuple[int, l
     if model.config.model_type not in PACKABLE:
         yield from decode_singly(model, jobs)
         return
-    model.set_attn_implementation(_ATTENTION)
-    try:
+    with _packing(model):
         for rows in _waves(jobs):
             yield from _Wave(model, rows).run(jobs)
-    finally:
-        model.set_attn_implementation("sdpa")
 
 
 def decode_singly(model: PreTrainedModel, jobs: Sequence[Job]) -> Iterator[tuple[int, list[int]]]:
@@ -70,6 +67,29 @@ def _generate(model: PreTrainedModel, job: Job) -> list[int]:
         stopping_criteria=StoppingCriteriaList([is_complete]),
     )
     return list(output[0, len(job.tokens) :].tolist())
+
+
+@contextmanager
+def _packing(model: PreTrainedModel) -> Iterator[None]:
+    """Set the model up for packed passes, and leave it as it was."""
+    on_mkl = model.device.type == "cpu" and torch.backends.mkl.is_available()
+    layers = [layer for layer in model.modules() if on_mkl and type(layer) is torch.nn.Linear]
+    model.set_attn_implementation(_ATTENTION)
+    for layer in layers:
+        layer.forward = partial(_weights_first, layer)
+    try:
+        yield
+    finally:
+        model.set_attn_implementation("sdpa")
+        for layer in layers:
+            vars(layer).pop("forward", None)
+
+
+def _weights_first(layer: torch.nn.Linear, inputs: torch.Tensor) -> torch.Tensor:
+    """A linear layer as `(W @ x.T).T`, which MKL computes up to 3 times as fast for few rows."""
+    product = layer.weight @ inputs.flatten(end_dim=-2).T
+    outputs = product.T.contiguous().view(*inputs.shape[:-1], -1)
+    return outputs if layer.bias is None else outputs + layer.bias
 
 
 @dataclass
@@ -121,14 +141,11 @@ class _Wave:
         self._layers: dict[int, torch.Tensor] = {}
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, list[int]]]:
-        on_mkl = self._model.device.type == "cpu" and torch.backends.mkl.is_available()
         live = self._rows
         while live:
             unfinished = []
             for rows in _passes(live):
-                with _WeightsFirst() if on_mkl else nullcontext():
-                    tokens = self._next_tokens(rows)
-                for row, token in zip(rows, tokens, strict=True):
+                for row, token in zip(rows, self._next_tokens(rows), strict=True):
                     if not row.max_tokens:
                         continue
                     row.answer.append(token)
@@ -170,18 +187,6 @@ class _Wave:
             ),
         ).logits
         return list(logits[0].argmax(dim=-1).tolist())
-
-
-class _WeightsFirst(TorchFunctionMode):  # type: ignore[misc]
-    """Compute linear layers as `(W @ x.T).T`. MKL does that up to 3 times as fast for few rows."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is not torch.nn.functional.linear or kwargs or len(args) != 3:
-            return func(*args, **(kwargs or {}))
-        inputs, weight, bias = args
-        product = weight @ inputs.flatten(end_dim=-2).T
-        outputs = product.T.contiguous().view(*inputs.shape[:-1], -1)
-        return outputs if bias is None else outputs + bias
 
 
 def _passes(rows: list[_Row]) -> Iterator[list[_Row]]:
