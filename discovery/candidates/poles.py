@@ -41,16 +41,19 @@ def draft_poles(
     if _REVERSING.search(target):
         return [None] * len(names)
     prompt = load_prompt("poles", prompts)
+    # It puts two issues under one verb, which turns one of them: "cuts noise and safety".
+    single = [name for name in names if " and " not in name]
     requests = [
         Request(prompt.messages(target=target, issue=name, supporters_first=order), _MAX_TOKENS)
-        for name in names
+        for name in single
         for order in (True, False)
     ]
     replies = dict(track(chat.complete(requests), "Drafting poles", len(requests)))
-    return [
-        _trusted(name, _read(replies[2 * number]), _read(replies[2 * number + 1]))
-        for number, name in enumerate(names)
-    ]
+    drafted = {
+        name: _trusted(name, _read(replies[2 * number]), _read(replies[2 * number + 1]))
+        for number, name in enumerate(single)
+    }
+    return [drafted.get(name) for name in names]
 
 
 def _read(reply: Reply) -> PolePair | None:

@@ -80,9 +80,9 @@ def _show(discovery: "Discovery") -> None:
         f"{texts.failed:,} failed)"
     )
     rows = [
-        (c.name + " *" * bool(c.notes), c.favor, c.against, len(c.items))
+        (c.name + " *" * bool(c.notes), ", ".join(c.phrases[:3]), len(c.items))
         for c in discovery.candidates
     ]
-    print_table(("Candidate", "Favor", "Against", "Texts"), rows, title=title, left=3)
+    print_table(("Candidate", "Typical phrases", "Texts"), rows, title=title, left=2)
     if any(candidate.notes for candidate in discovery.candidates):
         say("* has a note for you in the consolidation file.")

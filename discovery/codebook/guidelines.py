@@ -85,8 +85,8 @@ def _overall(book: Codebook, dimensions: bool) -> Iterator[Block]:
     yield Block("item", f"The author takes no side, or only reports. {no_side}", "Neutral.")
     yield Block(
         "item",
-        "The author says things on both sides. That need not be neutral: give the answer that you "
-        "yourself judge to be the author's stance.",
+        "The author says things on both sides, which is not the same as taking none. Give the "
+        "answer that you yourself judge to be the author's stance.",
         "Mixed.",
     )
     elsewhere = f" {NOT_ADDRESSED} is an answer for dimensions only." if dimensions else ""

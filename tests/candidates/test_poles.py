@@ -46,3 +46,9 @@ def test_claims_must_be_whole_opposites_on_the_issue(pair):
 
 def test_a_target_that_reverses_the_sides_is_not_asked_about():
     assert drafted((QUIET, LOUD), (QUIET, LOUD), "We should ban night markets") is None
+
+
+def test_a_name_with_two_issues_is_not_asked_about():
+    chat = FakeChat(lambda _: "")
+    assert draft_poles("A night market", ["noise and safety"], chat) == [None]
+    assert not chat.requests
