@@ -1,5 +1,7 @@
 """Which of the allowed answers a typed cell means."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 
 from discovery.config import NOT_ADDRESSED, SKIP
@@ -20,8 +22,9 @@ _ALSO_WRITTEN = {
 
 
 def plain(answer: str) -> str:
-    """An answer without its case, stray spaces and British spelling."""
-    return fold(answer).replace("favour", "favor")
+    """An answer without its case, stray spaces, wide letters, full stop and British spelling."""
+    folded = fold(unicodedata.normalize("NFKC", answer)).replace("favour", "favor")
+    return re.sub(r"(?<=[^\W\d]{2})\.$", "", folded)
 
 
 def match_answer(cell: str, answers: Sequence[str]) -> str | None:

@@ -79,7 +79,9 @@ def _model_annotators(folder: Folder, selection: Selection) -> Iterator[System]:
     rounds = {r.round for r in read_annotations(folder.annotations) if r.kind == "model"}
     book = selection.answers.codebook
     frame = read_answers(folder, folder.codebooks(), book, rounds=rounds, kind="model").frame
-    for name, theirs in frame.groupby("annotator"):
+    short = {name: name.rpartition("/")[2] for name in set(frame["annotator"])}
+    for full, theirs in frame.groupby("annotator"):
+        name = short[full] if len({*short.values()}) == len(short) else full
         answers = {
             question: dict(zip(rows["item"], rows["answer"], strict=True))
             for question, rows in theirs.groupby("question")

@@ -153,3 +153,10 @@ def test_torch_is_never_imported():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert done.stdout.split()[-1] == b"False"
+
+
+def test_a_full_stop_or_wide_letters_make_no_new_category(cli, tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text("item,ana,ben\n1,favor,Favor.\n2,against,ａｇａｉｎｓｔ\n", encoding="utf-8")
+    (target,) = json.loads(cli("agreement", table, "--json", "--no-report").out)["targets"]
+    assert (target["categories"], target["label"]["observed"]) == (["against", "favor"], 1)
