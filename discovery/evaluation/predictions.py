@@ -14,7 +14,7 @@ from discovery.files.tables import Row, Table, fold, is_rounded, read_table
 from discovery.progress import log
 
 _LABEL_NAMES = (LABEL, "prediction", "predicted", "stance")
-_PROBABILITY_NAMES = ("{}", "p_{}", "prob_{}", "probability_{}")
+_PROBABILITY_NAMES = ("{}", "p_{}", "p {}", "prob_{}", "prob {}", "probability_{}")
 _SUM_TOLERANCE = 0.02  # room for probabilities printed to two places
 
 
