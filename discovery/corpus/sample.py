@@ -5,8 +5,7 @@ So row order cannot matter, and a larger sample starts with the smaller one.
 """
 
 from array import array
-from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import repeat
 
@@ -69,7 +68,7 @@ def draw_sample(
     salt = xxh3_64_intdigest(f"{purpose} {seed}".encode())
     smallest = _Smallest(size + len(exclude))
     seen = array("Q")
-    for rows in _read_ahead(usable_rows(corpus, settings, account)):
+    for rows in usable_rows(corpus, settings, account):
         hashes = _hashes(rows.texts, salt)
         smallest.offer(hashes, rows)
         seen.frombytes(hashes.tobytes())
@@ -102,15 +101,6 @@ def _hashes(texts: pa.StringArray, salt: int) -> NDArray[np.uint64]:
     for row in set(rows.tolist()):
         words[row] = b" ".join(words[row].split())
     return np.fromiter(map(xxh3_64_intdigest, words, repeat(salt)), np.uint64, len(words))
-
-
-def _read_ahead(batches: Iterator[Rows]) -> Iterator[Rows]:
-    """Read the next batch on another thread, where Arrow works while Python hashes this one."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = thread.submit(next, batches, None)
-            yield batch
 
 
 def _check_ids(corpus: Corpus, ids: dict[int, str]) -> None:
