@@ -37,6 +37,8 @@ def visit(browser, study):
         page.goto((study[2].rounds / "main" / f"{name}.html").as_uri())
         if page.is_visible("#guidelines"):
             page.keyboard.press("Escape")
+        # A dialog's close event comes with the next frame, and redraws the page.
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 100)))")
         return page
 
     open_packet.context = context
@@ -145,6 +147,7 @@ def test_a_download_carries_the_work_to_another_browser(visit, tmp_path):
     page.wait_for_selector("#message:has-text('Loaded')")
     press(page, "ArrowLeft")
     assert chosen(page) == ["No", "No", "N/A", "None"]
+    page.close()  # so that its writes to the shared storage cannot redraw the other tab
     ben = visit("ben")
     ben.set_input_files("#file", saved)
     ben.wait_for_selector("#message:has-text('is not a download from this packet')")
