@@ -217,7 +217,8 @@ byId("guidelines").onclose = () => focusOn(current);
 byId("note").oninput = (event) => change(form.texts[position], { note: event.target.value });
 byId("load").onclick = () => byId("file").click();
 byId("file").onchange = (event) => load(event.target.files[0]).then(() => (event.target.value = ""));
-window.onstorage = draw;
+// Another tab may hold this packet too. Other packets must not redraw this one.
+window.onstorage = (event) => (event.key ?? form.packet).includes(form.packet) && draw();
 window.onbeforeunload = (event) => {
   if (unsaved.size) event.preventDefault();
 };

@@ -37,7 +37,7 @@ def visit(browser, study):
         page.goto((study[2].rounds / "main" / f"{name}.html").as_uri())
         if page.is_visible("#guidelines"):
             page.keyboard.press("Escape")
-        # A dialog's close event comes with the next frame, and redraws the page.
+        # The dialog's close event, which moves the focus, comes with the next frame.
         page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 100)))")
         return page
 
