@@ -1,0 +1,30 @@
+"""Figures with their intervals, a row for each, as `templates/intervals.html` draws them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    value: float | None
+    ci: Sequence[float] | None
+    shown: str
+    """The figure in words, printed beside the row."""
+    colour: Literal["accent", "favor", "against", "neutral"] = "accent"
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    rows: Sequence[Row]
+    ticks: Mapping[float, str]
+    """The axis runs from the least tick to the greatest."""
+    marked: float | None = None
+    """Where a dashed line crosses every row."""
+
+    def place(self, value: float) -> str:
+        """How far along the axis a value lies, as a CSS length."""
+        low, high = min(self.ticks), max(self.ticks)
+        return f"{min(max((value - low) / (high - low), 0), 1):.2%}"
