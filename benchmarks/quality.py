@@ -2,23 +2,28 @@
 
 python -m benchmarks.quality [--model provider/name] [--topics death-penalty] [--seeds 0]
 
-Model replies and BERTopic's groups are kept in outputs/bench-quality, so a second run is quick.
-The candidates of each sample are written there too, to be read.
+Model replies and the peers' groups are kept in outputs/bench-quality, so a second run is quick.
+The candidates of each sample are written there too, to be read. LLooM and TopicGPT take so long
+that they run on two samples only, unless --methods names them.
 """
 
 import argparse
 import json
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from benchmarks import quality_baselines as baselines
+from benchmarks.peers import PEERS, Task, environment, run_peer
+from benchmarks.quality_meter import HEADINGS, cost_in, metered
 from benchmarks.quality_topics import CANDIDATES, Topic, aspect_f1, read_topics, sides_right
 from discovery.candidates.method import Method
 from discovery.candidates.records import Candidate
@@ -37,8 +42,9 @@ from discovery.models.protocols import Embedder
 from discovery.progress import log
 
 ROOT = Path(__file__).parent.parent
-OUTPUT = ROOT / "outputs" / "bench-quality"
 SAMPLE_SIZE = 60
+# By topic and seed: one that discovery was tuned on, and one that it was not.
+PEER_SAMPLES = {("death-penalty", 0), ("argkp-3", 0)}
 
 
 @dataclass
@@ -50,11 +56,17 @@ class Trial:
     chat: CachedChat
     entailment: CachedChat
     embedder: Embedder
+    output: Path
+
+    def kept(self, kind: str) -> Path:
+        """Where a result of this model on this sample is kept."""
+        model = re.sub(r"\W+", "-", self.chat.endpoint.name)
+        return self.output / model / kind / f"{self.topic.name}-{self.seed}.json"
 
     @cached_property
     def texts(self) -> list[Text]:
         rows = ({"text": text} for text in self.topic.texts)
-        path = write_jsonl(OUTPUT / "corpus.jsonl", rows)
+        path = write_jsonl(self.output / "corpus.jsonl", rows)
         return draw_sample(CorpusSettings(path=path), SAMPLE_SIZE, self.seed).texts
 
     @cached_property
@@ -72,12 +84,27 @@ class Trial:
     @cached_property
     def candidates(self) -> list[Candidate]:
         method = Method(Brief(self.topic.target, CANDIDATES, self.seed), self.chat, self.entailment)
-        found = method.candidates(self.texts, method.extract(self.texts), self.embedder, {})
-        write_json(OUTPUT / "candidates" / f"{self.topic.name}-{self.seed}.json", found)
+        with metered(self.chat, self.kept("discovery-cost")):
+            found = method.candidates(self.texts, method.extract(self.texts), self.embedder, {})
+        write_json(self.kept("discovery"), found)
         return found.candidates
 
     def score(self, method: str) -> float:
-        return aspect_f1(self.topic, self.sampled, getattr(self, method.replace("-", "_"))())
+        """A peer gets the best of the ways to read its result."""
+        is_peer = method in PEERS
+        readings = self.peer(method) if is_peer else [getattr(self, method.replace("-", "_"))()]
+        return max(aspect_f1(self.topic, self.sampled, groups) for groups in readings)
+
+    def peer(self, name: str) -> list[list[list[str]]]:
+        if not (path := self.kept(name)).is_file():
+            task = Task(self.topic.target, self.words, CANDIDATES, self.seed)
+            python = environment(name, self.output / "peers")
+            with metered(self.chat, self.kept(f"{name}-cost")):
+                write_text(path, json.dumps(run_peer(name, python, task, self.chat, self.embedder)))
+        return [
+            [[self.texts[n].item for n in numbers] for numbers in groups.values()]
+            for groups in json.loads(read_text(path))
+        ]
 
     def discovery(self) -> list[list[str]]:
         return [candidate.items for candidate in self.candidates]
@@ -90,7 +117,7 @@ class Trial:
 
     def bertopic_default(self, *, tuned: bool = False) -> list[list[str]]:
         key = text_hash(repr((self.words, self.embedder.name, self.seed, tuned)))
-        path = OUTPUT / "bertopic" / f"{key[:16]}.json"
+        path = self.output / "bertopic" / f"{key[:16]}.json"
         if not path.is_file():
             labels = baselines.bertopic(self.words, self.vectors, self.seed, tuned=tuned)
             write_text(path, json.dumps(labels))
@@ -132,6 +159,24 @@ def report(trials: Sequence[Trial], methods: Sequence[str]) -> None:
         print(f"| {name} | {' | '.join(cells)} |")
 
 
+def report_peers(trials: Sequence[Trial], methods: Sequence[str]) -> None:
+    columns = ("Aspect F1", *HEADINGS)
+    print(f"\n| Sample | Method | {' | '.join(columns)} |\n|---|---|{'---:|' * len(columns)}")
+    for trial, method in product(trials, methods):
+        score, cost = trial.score(method), cost_in(trial.kept(f"{method}-cost"))
+        cells = " | ".join(f"{cost[heading]:,.0f}" for heading in HEADINGS)
+        print(f"| {trial.topic.name}, seed {trial.seed} | {method} | {score:.3f} | {cells} |")
+
+
+def run(trials: Sequence[Trial], asked: Sequence[str] | None) -> None:
+    methods = asked or [*METHODS, *PEERS]
+    if others := [method for method in methods if method not in PEERS]:
+        report(trials, others)
+    if PEERS.keys() & methods:
+        few = [trial for trial in trials if (trial.topic.name, trial.seed) in PEER_SAMPLES]
+        report_peers(trials if asked else few, [m for m in methods if m in ("discovery", *PEERS)])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
@@ -140,11 +185,12 @@ def main() -> None:
     parser.add_argument("--embedding-model", default=DEFAULT_EMBEDDER)
     parser.add_argument("--topics", nargs="+", help="by name or corpus; all if left out")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--methods", nargs="+", choices=[*METHODS, *PEERS])
+    parser.add_argument("--output", type=Path, default=ROOT / "outputs" / "bench-quality")
     options = parser.parse_args()
     if not (options.data / "aspects").is_dir():
         parser.error(f"{options.data} holds no `aspects` folder. Name the data with --data.")
-    topics, models, cache = read_topics(options.data), Models(), OUTPUT / "cache.sqlite"
+    topics, models, cache = read_topics(options.data), Models(), options.output / "cache.sqlite"
     known = {name for topic in topics for name in (topic.name, topic.corpus)}
     if not (wanted := set(options.topics or known)) <= known:
         parser.error(f"--topics takes {', '.join(sorted(known))}.")
@@ -157,12 +203,12 @@ def main() -> None:
         ):
             embedder = models.embedder(options.embedding_model)
             trials = [
-                Trial(topic, seed, chat, entailment, embedder)
+                Trial(topic, seed, chat, entailment, embedder, options.output)
                 for topic in topics
                 if wanted & {topic.name, topic.corpus}
                 for seed in options.seeds
             ]
-            report(trials, options.methods)
+            run(trials, options.methods)
     except InputError as error:
         parser.error(str(error))
 
