@@ -6,7 +6,7 @@ misses texts that the embeddings find. So embeddings choose what to ask, and bot
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -22,13 +22,16 @@ from discovery.corpus.texts import Text
 from discovery.models.choices import ask_log_odds
 from discovery.models.protocols import Chat, Request
 
-# A text is asked about its likeliest dimensions. A long one has room for more.
-_ASKED = 4
+# A text is asked about its likeliest dimensions, if it is this near. A long one has room for more.
+_ASKED, _WORTH_ASKING = 4, 0.15
 _CHARACTERS_PER_MORE = 400
 _MOST_ASKED = 7
-# A text belongs if its nearness, plus this weight times the model's log odds, is positive.
+# A text's strength on a dimension is its nearness, plus this weight times the model's log odds.
 _ODDS_WEIGHT = 0.03
 _ODDS_RANGE = (-9, 6)
+# It belongs where it has this share of its greatest strength. A text that makes one clear point
+# would otherwise be on all that point's neighbours too.
+_SHARE_OF_BEST = 0.15
 # No text counts as farther from one of the config's dimensions, so the model's Yes is enough there.
 _OWN_NEARNESS = 0.03
 # The log odds of Yes above which the model finds a claim in a text that is near to its issue.
@@ -52,6 +55,8 @@ class Placement:
     """Texts by the dispute's two claims: the log odds that it is made; NaN if not asked."""
     stance: NDArray[np.float64]
     """The log odds that the text is for the target, less those that it is for the opposite."""
+    needed: NDArray[np.float64] | float = 0
+    """The strength above which each text belongs."""
 
     @property
     def strength(self) -> NDArray[np.float64]:
@@ -63,7 +68,8 @@ class Placement:
     def members(self) -> list[int]:
         """Its texts, those with the best evidence first."""
         strength = self.strength
-        return [int(n) for n in np.argsort(-strength, kind="stable") if strength[n] > 0]
+        belongs = strength > (0 if self.topic.own else self.needed)
+        return [int(n) for n in np.argsort(-strength, kind="stable") if belongs[n]]
 
     @property
     def stated(self) -> set[int]:
@@ -102,13 +108,13 @@ def place(
 ) -> list[Placement]:
     if not topics:
         return []
-    nearness = space.text_nearness([topic.name for topic in topics])
-    promise = nearness + _claim_nearness(space, disputes)
+    names = [topic.name for topic in topics]
+    nearness = space.text_nearness(names) + _claim_nearness(space, disputes)
     prompt, positions = brief.prompt("claim"), (brief.target, opposite_of(brief, chat))
     requests: dict[tuple[int, int, int], Request] = {}  # by topic, text and claim
     for n in dict.fromkeys(space.owners.tolist()):
         ask = partial(claim_request, prompt, brief.target, space.texts[n].text)
-        if likely := _worth_asking(space.texts[n], promise[:, n], topics):
+        if likely := _worth_asking(space.texts[n], nearness[:, n], topics):
             for side, position in enumerate(positions):
                 requests[len(topics), n, side] = ask(position, overall=True)
         for number in likely:
@@ -120,7 +126,9 @@ def place(
     for cell, answer in zip(requests, answers, strict=True):
         odds[cell] = answer
     evidence = zip(topics, disputes, nearness, odds[:-1], strict=True)
-    return [Placement(*parts, stance=odds[-1, :, 0] - odds[-1, :, 1]) for parts in evidence]
+    placements = [Placement(*parts, stance=odds[-1, :, 0] - odds[-1, :, 1]) for parts in evidence]
+    best = np.max([placement.strength for placement in placements], axis=0).clip(min=0)
+    return [replace(placement, needed=_SHARE_OF_BEST * best) for placement in placements]
 
 
 def findings_of(placements: Sequence[Placement], writer: Writer) -> list[Finding]:
@@ -147,9 +155,9 @@ def _claim_nearness(space: IssueSpace, disputes: Sequence[Dispute | None]) -> ND
     return np.asarray(nearness - nearness.mean())
 
 
-def _worth_asking(text: Text, promise: NDArray[np.float32], topics: Sequence[Topic]) -> list[int]:
+def _worth_asking(text: Text, nearness: NDArray[np.float32], topics: Sequence[Topic]) -> list[int]:
     """The config's own dimensions are asked of every text, whose phrases may not show them."""
-    likely = [int(n) for n in np.argsort(-promise, kind="stable") if promise[n] > 0]
+    likely = [int(n) for n in np.argsort(-nearness, kind="stable") if nearness[n] > _WORTH_ASKING]
     most = min(_ASKED + len(text.text) // _CHARACTERS_PER_MORE, _MOST_ASKED)
     own = [n for n, topic in enumerate(topics) if topic.own]
     return own + [n for n in likely if n not in own][:most]

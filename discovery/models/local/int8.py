@@ -8,6 +8,7 @@ one orthogonal matrix first, which spreads the large features out and leaves the
 """
 
 import platform
+from functools import lru_cache
 from pathlib import Path
 
 import torch
@@ -65,8 +66,7 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
         self._bias = None if bias is None else bias.float()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        scaled, scales = _scaled(inputs.flatten(end_dim=-2), _INPUT_LIMIT)
-        whole = scaled.add_(_INPUT_ZERO + 0.5).to(torch.uint8)
+        whole, scales = _rounded(inputs)
         outputs = torch.ops.onednn.qlinear_pointwise(
             *(whole, 1.0, _INPUT_ZERO, self._packed, self._scales, self._zeros),
             *(None, 1.0, 0, torch.float32, "none", [], ""),
@@ -74,6 +74,13 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
         if self._bias is not None:
             outputs += self._bias
         return outputs.view(*inputs.shape[:-1], -1)
+
+
+# Queries, keys and values are made from one tensor, and so are the two halves of a gated layer.
+@lru_cache(maxsize=1)
+def _rounded(inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    scaled, scales = _scaled(inputs.flatten(end_dim=-2), _INPUT_LIMIT)
+    return scaled.add_(_INPUT_ZERO + 0.5).to(torch.uint8), scales
 
 
 def _scaled(rows: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tensor]:
