@@ -36,8 +36,14 @@ class Client:
         return self.batch_prompt([prompt])[0]
 
     def batch_prompt(self, prompts: list[str], *_: object) -> list[str]:
-        # It would drop a label with a hyphen.
-        return [re.sub(r"(?<=\w)-(?=\w)", " ", text) for text in pipe.replies(prompts, MAX_TOKENS)]
+        return [tidied(reply) for reply in pipe.replies(prompts, MAX_TOKENS)]
+
+
+def tidied(reply: str) -> str:
+    """It drops a topic with a hyphen, another level or no description, as a small model writes."""
+    reply = re.sub(r"(?<=\w)-(?=\w)", " ", reply)
+    reply = re.sub(r"(?m)^\[\d+\]", "[1]", reply)
+    return re.sub(r"(?m)^\[1\] ([\w ]+?):? *$", r"[1] \1: Mentions \1.", reply)
 
 
 class Similarities(np.ndarray):
@@ -81,8 +87,7 @@ def groups(names: list[str], file: str) -> dict[str, list[int]]:
     """The largest first."""
     responses = pd.read_json(file, lines=True)["responses"]
     found = {
-        name: [n for n, said in enumerate(responses) if re.search(rf"\] {name} *(:|$)", said, re.M)]
-        for name in names
+        name: [n for n, said in enumerate(responses) if f"] {name}:" in said] for name in names
     }
     return dict(sorted(found.items(), key=lambda topic: -len(topic[1])))
 
