@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from discovery.config import ModelSettings, Price
 from discovery.errors import InputError
+from discovery.models.hub import HubName
 from discovery.models.prices import list_price
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -34,6 +35,8 @@ class Endpoint:
     model: str
     """The name that the hub, the server or litellm knows it by."""
     url: str | None = None
+    commit: str | None = None
+    """Of a hub model, where the config pins it."""
 
     @property
     def is_remote(self) -> bool:
@@ -47,13 +50,24 @@ class Endpoint:
     @property
     def name(self) -> str:
         """As the config would spell it in full."""
-        return self.settings.name if self.is_remote else f"{self.kind}/{self.model}"
+        return self.settings.name if self.is_remote else f"{self.kind}/{self.hub_name}"
+
+    @property
+    def hub_name(self) -> HubName:
+        return HubName(self.model, self.commit)
+
+    @property
+    def hub_models(self) -> list[HubName]:
+        """Those that it runs in this process."""
+        if self.model == PAIR:
+            return [HubName(DEFAULT_MODEL), HubName(ENTAILMENT_MODEL)]
+        return [] if self.is_remote else [self.hub_name]
 
     @property
     def identity(self) -> tuple[object, ...]:
         """All that can change a reply, but for the request."""
         if not self.is_remote:
-            return self.kind, self.model
+            return self.kind, str(self.hub_name)
         settings = self.settings
         return self.kind, self.model, settings.base_url, settings.temperature, settings.max_tokens
 
@@ -89,9 +103,8 @@ def resolve(settings: ModelSettings) -> Endpoint:
             raise InputError("`base_url` needs a `name` beside it: the model that the server runs.")
         model = rest if provider == "openai" and rest else settings.name
         return Endpoint(settings, "openai", model, _checked_url(settings.base_url))
-    if provider in ("local", "entailment"):
-        kind: Kind = "local" if provider == "local" else "entailment"
-        return Endpoint(settings, kind, _SHORT_NAMES.get(settings.name.rstrip("/"), rest))
+    if provider.partition("@")[0] in ("local", "entailment"):
+        return _in_process(settings)
     if not rest:
         raise InputError(
             f"The model {settings.name!r} names no provider. Write `local`, or provider/name "
@@ -100,6 +113,18 @@ def resolve(settings: ModelSettings) -> Endpoint:
     if provider == "openai":
         return Endpoint(settings, "openai", rest, os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
     return Endpoint(settings, "litellm", settings.name)
+
+
+def _in_process(settings: ModelSettings) -> Endpoint:
+    provider, _, rest = settings.name.partition("/")
+    name, commit = HubName.read(rest or provider)
+    kind: Kind = "local" if provider.startswith("local") else "entailment"
+    model = _SHORT_NAMES.get(f"{kind}/{name}".rstrip("/") if rest else name, name)
+    if commit and model == PAIR:
+        raise InputError(
+            "`local/pair` is two models, and both are pinned already. Remove the @ and the commit."
+        )
+    return Endpoint(settings, kind, model, commit=commit)
 
 
 def _host_of(url: str) -> str:

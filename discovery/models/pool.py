@@ -60,7 +60,8 @@ class Models:
         return self._loaded[endpoint.name]
 
     def load(self, endpoint: Endpoint) -> Chat:
-        return (EntailmentModel if endpoint.kind == "entailment" else LocalChat)(endpoint.model)
+        name = "@".join(filter(None, endpoint.hub_name))
+        return (EntailmentModel if endpoint.kind == "entailment" else LocalChat)(name)
 
     def load_embedder(self, name: str) -> Embedder:
         return SentenceEmbedder(name)

@@ -16,9 +16,11 @@ from discovery.models.cache import ReplyCache, Usage
 from discovery.models.cached import CachedChat
 from discovery.models.cost import Estimate
 from discovery.models.endpoint import Endpoint
+from discovery.models.hub import HubName
 from discovery.models.masking import mask
 from discovery.models.pool import Models
 from discovery.models.protocols import Message
+from discovery.progress import log
 from discovery.study.defaults import defaults_of
 from discovery.study.folder import Folder
 from discovery.study.record import Tokens
@@ -51,6 +53,25 @@ def study_chat(
         finally:
             if chat.used.calls:
                 _note_usage(folder)
+            if chat.sent.calls:
+                note_revisions(folder, chat.endpoint.hub_models)
+
+
+def note_revisions(folder: Folder, models: Sequence[HubName]) -> None:
+    """Record the commits of models that have just run."""
+    for model in models:
+        known = folder.record().revisions or {}
+        earlier = known.get(str(model), [])
+        if not (commit := model.commit_here()) or commit in earlier:
+            continue
+        if earlier:
+            log.warning(
+                "%s has changed since this study first used it, and run.json now lists both "
+                "commits. To keep to one, add @%s to its name in the config.",
+                *(model, earlier[0]),
+            )
+        with folder.recording() as record:
+            record.revisions = known | {str(model): [*earlier, commit]}
 
 
 def masked(texts: Sequence[Text], config: Config) -> list[Text]:

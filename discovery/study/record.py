@@ -1,5 +1,6 @@
 """`run.json`: what a study was run with, and what each stage found and used."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -112,6 +113,8 @@ class RunRecord(_Part):
     """The hash of each file that a person might edit, as we last wrote it."""
     defaults: Defaults | None = None
     model: ModelUsed | None = None
+    revisions: dict[str, list[str]] | None = None
+    """The commit at which each hub model was read. One that moved during the study has several."""
     prompts: dict[str, str] | None = None
     """The hash of each prompt."""
     usage: dict[str, Usage] | None = None
@@ -123,6 +126,13 @@ class RunRecord(_Part):
     @classmethod
     def _empty_is_none(cls, given: Any) -> Any:
         return given or None
+
+    def revisions_of(self, model: str) -> dict[str, list[str]]:
+        """The commits of the hub models behind the name of a model, an annotator or an embedder,
+        as it is recorded here. Empty for a server or a folder, and for what release 1.0.0 ran."""
+        names = re.sub(r"^(local|entailment)/", "", model).split("+")
+        known = self.revisions or {}
+        return {name.partition("@")[0]: known[name] for name in names if name in known}
 
 
 def is_current(stage: Stage | None, inputs: str, *outputs: Path) -> bool:

@@ -21,7 +21,8 @@ from discovery.files.templates import shipped
 from discovery.models.cache import Usage
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import PAIR, resolve
-from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
+from discovery.models.hub import HubName
+from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, full_name
 from discovery.models.pool import Models
 from discovery.models.prompts import load_prompt
 from discovery.progress import log
@@ -36,6 +37,7 @@ from discovery.study.model_use import (
     failure_counts,
     library_versions,
     masked,
+    note_revisions,
     study_chat,
 )
 from discovery.study.record import CandidatesStage, ExtractStage, ModelUsed, is_current
@@ -128,6 +130,8 @@ def check_models(config: Config) -> None:
     """First of all, so that a key pasted into the config is never copied to `run.json`."""
     if config.annotation.model:
         resolve(config.annotation.model)
+    if config.embedding_model:
+        HubName.read(config.embedding_model)
     if (endpoint := resolve(config.model)).kind == "entailment" or endpoint.model == PAIR:
         raise InputError(
             f"The model {config.model.name!r} can annotate, but cannot name issues. "
@@ -208,6 +212,8 @@ def _find(
             f"are about {config.target!r}, then raise `sample.size` or choose another model."
         )
     write_json(folder.candidates, discovery)
+    hub_name = HubName.read(full_name(embedder))
+    note_revisions(folder, [hub_name])
     with folder.recording() as record:
         libraries = "sentence-transformers", "scikit-learn", "numpy"
         record.versions |= library_versions(method.chat.endpoint, *libraries)
@@ -215,7 +221,7 @@ def _find(
         record.stages.candidates = CandidatesStage(
             inputs=inputs,
             seconds=time.monotonic() - started,
-            embedding_model=embedder,
+            embedding_model=str(hub_name),
             **asdict(method.chat.used - used_before),
         )
     return discovery

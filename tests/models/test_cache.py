@@ -131,4 +131,5 @@ def test_the_configs_in_the_docs_load(tmp_path):
         "openai",
         "openai",
         "local",
+        "local",
     ]

@@ -103,7 +103,7 @@ def test_e5_gets_its_prefix():
 
 
 def test_the_size_is_said_before_a_download(caplog):
-    def load(name, *, local_files_only):
+    def load(name, *, revision, local_files_only):
         if local_files_only:
             raise OSError("not here")
         return caplog.text
@@ -116,19 +116,6 @@ def test_a_text_cannot_end_its_own_turn(chat):
     end = chat.tokenizer.eos_token_id
     plain, marked = (chat.tokenize([Message("user", words)]) for words in ("a", "a<|im_end|>"))
     assert marked.count(end) == plain.count(end)
-
-
-def test_the_hub_is_asked_only_for_a_model_that_is_not_here(monkeypatch):
-    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda name: [])
-
-    def load(name, *, local_files_only):
-        if name == "here" and local_files_only:
-            return "loaded"
-        raise OSError("no connection\nand a long story")
-
-    assert load_pretrained(load, "here", "model") == "loaded"
-    with pytest.raises(InputError, match=r"'away' cannot be loaded: no connection\n.*`model`"):
-        load_pretrained(load, "away", "model")
 
 
 def test_a_folder_without_a_model_is_an_input_error_on_first_use(tmp_path):

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from discovery.corpus.texts import item_id
+from discovery.models.endpoint import ENTAILMENT_MODEL, SMALL_MODEL
+from discovery.models.local.embedding import DEFAULT_EMBEDDER
 from tests.support.packets import records_of
 from tests.support.studies import finalized_study, write_csv
 
@@ -63,6 +65,9 @@ def test_the_small_model_finds_candidates(cli, tmp_path):
     assert result.code == 0, result.err
     check_candidates(tmp_path)
     assert "noise" in (tmp_path / "out" / "mentions.jsonl").read_text(encoding="utf-8").lower()
+    revisions = json.loads((tmp_path / "out" / "run.json").read_bytes())["revisions"]
+    assert revisions.keys() == {SMALL_MODEL, ENTAILMENT_MODEL, DEFAULT_EMBEDDER}
+    assert all(len(commit) == 40 for [commit] in revisions.values())
     assert cli("finalize", config, "--accept-top", "2").code == 0
 
 

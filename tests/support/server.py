@@ -132,7 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         call = Call(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         self.server.calls.append(call)
         response = HANG_UP if self.server.closing.is_set() else self.server.answer(call)
@@ -147,7 +147,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(content.encode())))
         self.end_headers()
-        self.wfile.write(content.encode())
+        if self.command != "HEAD":
+            self.wfile.write(content.encode())
+
+    do_GET = do_HEAD = do_POST
 
     def log_message(self, *_):
         pass

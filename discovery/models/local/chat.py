@@ -128,14 +128,13 @@ class LocalChat:
         return str(self.tokenizer.decode(answer, **options)).lstrip()
 
 
-def _load(name: str, *, local_files_only: bool) -> tuple[Any, Any]:
+def _load(name: str, **where: object) -> tuple[Any, Any]:
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
     from transformers.utils import cached_file
 
     from discovery.models.local import int8
 
-    where = {"local_files_only": local_files_only}
     model = AutoModelForCausalLM.from_pretrained(name, dtype="auto", **where).eval()
     tokenizer = AutoTokenizer.from_pretrained(name, **where)
     if isinstance(tokenizer.chat_template, str):

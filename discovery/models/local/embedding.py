@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,16 @@ _E5, _E5_PREFIX = re.compile(r"(^|[/_-])e5-", re.IGNORECASE), "query: "
 _SPARE_TOKENS = 10
 
 
+def full_name(written: str) -> str:
+    """sentence-transformers lets its own models go without their owner, which the hub does not."""
+    if "/" in written or Path(written).is_dir():
+        return written
+    from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
+
+    is_own = written.partition("@")[0].lower() not in ORIGINAL_TRANSFORMER_MODELS
+    return "sentence-transformers/" * is_own + written
+
+
 class SentenceEmbedder:
     """An `Embedder` named by its hub name or folder. It loads on first use.
 
@@ -26,7 +37,7 @@ class SentenceEmbedder:
     """
 
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name = full_name(name)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         pieces = [self._pieces(text) for text in texts]

@@ -95,12 +95,10 @@ def _tokens(windows: Sequence[_Window]) -> int:
     return sum(len(window["input_ids"]) for window in windows)
 
 
-def _load(name: str, *, local_files_only: bool) -> tuple[Any, Any]:
+def _load(name: str, **where: object) -> tuple[Any, Any]:
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-    model = AutoModelForSequenceClassification.from_pretrained(
-        name, dtype=torch.float32, local_files_only=local_files_only
-    )
-    tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_files_only)
+    model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32, **where)
+    tokenizer = AutoTokenizer.from_pretrained(name, **where)
     return model.to(best_device()).eval(), tokenizer
