@@ -15,9 +15,10 @@ from discovery.candidates.structured.extract import UNREADABLE
 from discovery.candidates.structured.way import StructuredWay
 from discovery.candidates.way import Brief, Findings, Way
 from discovery.corpus.texts import Text
+from discovery.errors import InputError, counted
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import SMALL_MODEL
-from discovery.models.protocols import Chat, Embedder, Request
+from discovery.models.protocols import Chat, Embedder, Request, Stop
 from discovery.progress import log
 
 
@@ -58,14 +59,15 @@ class Method:
 
     def first_requests(self, texts: Sequence[Text]) -> tuple[list[Request], str]:
         """The calls that depend on no new reply, and the others in words. Nothing is sent."""
-        extractor = self._structured.extractor
-        trial = [extractor.trial_request()] if self.may_fall_back else []
-        if self.chat.estimate(trial).stored and extractor.why_unusable(self.chat):
+        trial = [self._structured.extractor.trial_request()] if self.may_fall_back else []
+        if self.chat.estimate(trial).stored and self._why_unusable(self.chat):
             return self._clustered.requests(texts), self._clustered.further_calls
         way = self._way(self.tries_structured)
         return way.requests(texts) + trial, way.further_calls
 
     def extract(self, texts: Sequence[Text], *, retry_failed: bool = False) -> Extraction:
+        if retry_failed and self.may_fall_back and self._why_unusable(self.chat):
+            self._why_unusable(self.chat.afresh())
         found = self._extract(texts)
         failed = {mention.item for mention in found.mentions if mention.status == "failed"}
         if not (retry_failed and failed):
@@ -84,13 +86,33 @@ class Method:
         retry_failed: bool = False,
     ) -> Discovery:
         space = IssueSpace(self.brief.target, texts, found.mentions, embedder)
-        return measure(space, self._find(space, found, retry_failed), used_ids)
+        earlier = set(self.chat.errors)
+        discovery = measure(space, self._find(space, found, retry_failed), used_ids)
+        if errors := [reply for key, reply in self.chat.errors.items() if key not in earlier]:
+            discovery.warnings.append(
+                f"{counted(len(errors), 'call')} failed while the candidates were worded and "
+                f"checked ({errors[0].detail}). --retry-failed asks again."
+            )
+        return discovery
+
+    def _why_unusable(self, chat: Chat) -> str | None:
+        """Try the structured prompt. A server's error tells nothing of the model, and ends the run
+        unless it is a finished study's, replayed."""
+        extractor, sent = self._structured.extractor, self.chat.sent
+        [(_, reply)] = chat.complete([extractor.trial_request()])
+        if reply.stop is Stop.ERROR and self.chat.sent != sent:
+            raise InputError(
+                f"{self.chat.endpoint.host} failed the first call ({reply.detail}). Check the "
+                "server, then run the command again. A slow one needs a longer `model.timeout`, "
+                "and `model.structured: false` sends shorter calls."
+            )
+        return extractor.why_unusable(reply)
 
     def _extract(self, texts: Sequence[Text]) -> Extraction:
         fallback = None
         if self.tries_structured:
             way = self._structured
-            why = way.extractor.why_unusable(self.chat) if self.may_fall_back else None
+            why = self._why_unusable(self.chat) if self.may_fall_back else None
             if not why:
                 mentions = way.extract(texts, self.chat)
                 unreadable = sum(mention.reason == UNREADABLE for mention in mentions)

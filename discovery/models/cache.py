@@ -24,6 +24,13 @@ CREATE INDEX IF NOT EXISTS replies_by_key ON replies (key);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# Faults that may have passed. They are kept for the bill, and are no reply. Release 1.0.0 also
+# stored an aborted call as an empty reply, and a busy server's 500 as an overflow.
+_PASSING = """(
+    stop = 'error'
+    OR stop = 'filtered' AND detail = 'the reply was empty'
+    OR stop = 'overflow' AND detail LIKE 'HTTP 5%'
+)"""
 
 
 @dataclass(frozen=True)
@@ -63,12 +70,18 @@ class ReplyCache:
         self._connection: sqlite3.Connection | None = None
 
     def get(self, key: str) -> Reply | None:
+        return self._newest(key, f"NOT {_PASSING}")
+
+    def passing_fault(self, key: str) -> Reply | None:
+        return self._newest(key, _PASSING)
+
+    def _newest(self, key: str, condition: str) -> Reply | None:
         if self._is_empty():
             return None
         with self._database() as database:
             row = database.execute(
                 "SELECT text, stop, input_tokens, output_tokens, detail FROM replies "
-                "WHERE key = ? ORDER BY rowid DESC LIMIT 1",
+                f"WHERE key = ? AND {condition} ORDER BY rowid DESC LIMIT 1",
                 (key,),
             ).fetchone()
             return None if row is None else Reply(row[0], Stop(row[1]), *row[2:])
@@ -90,6 +103,14 @@ class ReplyCache:
                 "round(sum(cost), 10) FROM replies GROUP BY model"
             )
             return {model: Usage(*sums) for model, *sums in rows}
+
+    def longest_reply(self, model: str) -> int:
+        """In billed tokens."""
+        if self._is_empty():
+            return 0
+        with self._database() as database:
+            query = "SELECT max(output_tokens) FROM replies WHERE model = ?"
+            return database.execute(query, (model,)).fetchone()[0] or 0
 
     def close(self) -> None:
         if self._connection:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from discovery.errors import InputError
 from discovery.models.cache import ReplyCache, Usage, request_key
 from discovery.models.cost import Estimate, cost_of, estimate
 from discovery.models.endpoint import Endpoint
 from discovery.models.protocols import Chat, Reply, Request, Stop
+from discovery.progress import log
 
 
 class CachedChat:
@@ -17,9 +19,10 @@ class CachedChat:
         """Every reply so far, stored or new."""
         self.sent = Usage()
         """The new ones alone."""
+        self.errors: dict[str, Reply] = {}
+        """By key, the calls that ended in an error. The next command will ask them again."""
         self._cache = cache
         self._model = model
-        self._errors: dict[str, Reply] = {}
 
     def complete(
         self, requests: Sequence[Request], *, afresh: bool = False
@@ -28,18 +31,16 @@ class CachedChat:
         waiting: dict[str, list[int]] = {}
         for index, request in enumerate(requests):
             key = request_key(self.endpoint.identity, request)
-            if not afresh and (reply := self._errors.get(key) or self._cache.get(key)):
+            if not afresh and (reply := self.errors.get(key) or self._cache.get(key)):
                 self.used += self._usage(reply)
                 yield index, reply
             else:
                 waiting.setdefault(key, []).append(index)
-        if not waiting:
-            return
-        keys = list(waiting)
-        for number, reply in self._model().complete([requests[waiting[k][0]] for k in keys]):
-            self._store(keys[number], reply)
-            for index in waiting[keys[number]]:
-                yield index, reply
+        if waiting:
+            missing = {key: requests[indices[0]] for key, indices in waiting.items()}
+            for key, reply in self._ask(missing, may_replay=not afresh):
+                for index in waiting[key]:
+                    yield index, reply
 
     def afresh(self) -> Chat:
         """This model, asked again even where a reply is stored."""
@@ -51,23 +52,31 @@ class CachedChat:
         new = [request for key, request in keyed.items() if not self._cache.get(key)]
         return estimate(self.endpoint, new, stored=len(keyed) - len(new))
 
-    def keep_errors(self) -> None:
-        """Store the errors held back so far, now that they are known to concern single requests."""
-        while self._errors:
-            key, reply = self._errors.popitem()
-            self._cache.put(key, self.endpoint.name, reply, self._usage(reply).cost)
+    def _ask(self, missing: dict[str, Request], may_replay: bool) -> Iterator[tuple[str, Reply]]:
+        keys, sent = list(missing), self.sent
+        try:
+            for number, reply in self._model().complete(list(missing.values())):
+                self._store(keys[number], reply)
+                yield keys[number], reply
+        except InputError as error:
+            # A finished study replays with no server and no key, even if some of its calls failed.
+            faults = {key: fault for key in keys if (fault := self._cache.passing_fault(key))}
+            if not may_replay or self.sent != sent or len(faults) < len(keys):
+                raise
+            log.warning("Calls that failed before cannot be asked again now: %s", error)
+            self.errors |= faults
+            self.used = sum(map(self._usage, faults.values()), self.used)
+            yield from faults.items()
 
     def _store(self, key: str, reply: Reply) -> None:
         usage = self._usage(reply)
         self.used += usage
         self.sent += usage
-        if reply.stop is Stop.ERROR:
-            # It may be the start of an outage, which the next run must not replay.
-            self._errors[key] = reply
-            return
-        self._errors.pop(key, None)
         self._cache.put(key, self.endpoint.name, reply, usage.cost)
-        self.keep_errors()
+        if reply.stop is Stop.ERROR:
+            self.errors[key] = reply
+        else:
+            self.errors.pop(key, None)
 
     def _usage(self, reply: Reply) -> Usage:
         tokens = reply.input_tokens, reply.output_tokens

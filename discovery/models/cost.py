@@ -34,6 +34,11 @@ def prompt_bytes(request: Request) -> int:
     return len(schema) + sum(len(message.content.encode()) for message in request.messages)
 
 
+def prompt_tokens(request: Request) -> int:
+    """Roughly, where no server has counted them."""
+    return prompt_bytes(request) // BYTES_PER_TOKEN
+
+
 @dataclass(frozen=True)
 class Estimate:
     """What a stage would send. Calls that depend on replies are left out."""
@@ -52,7 +57,7 @@ class Estimate:
 def estimate(endpoint: Endpoint, requests: Sequence[Request], *, stored: int) -> Estimate:
     limit = endpoint.settings.max_tokens if endpoint.is_remote else None
     tokens = (
-        sum(map(prompt_bytes, requests)) // BYTES_PER_TOKEN,
+        sum(map(prompt_tokens, requests)),
         sum(limit or request.max_tokens for request in requests),
     )
     cost = cost_of(endpoint.price, *tokens)
@@ -60,9 +65,15 @@ def estimate(endpoint: Endpoint, requests: Sequence[Request], *, stored: int) ->
 
 
 class Budget:
-    """Lets a call start only if the limit would hold were it and all in flight at their dearest."""
+    """Lets a call start only if the limit would hold were it and all in flight at their dearest.
 
-    def __init__(self, endpoint: Endpoint, limit: float | None, spent: float = 0) -> None:
+    Some providers bill reasoning beyond the limit on a reply. So a call is also taken to be as long
+    as the `longest` reply so far, in tokens, and until there is one, calls go singly.
+    """
+
+    def __init__(
+        self, endpoint: Endpoint, limit: float | None, spent: float = 0, longest: int = 0
+    ) -> None:
         if limit is not None and endpoint.price is None:
             raise InputError(
                 f"`max_cost` cannot be kept, because the price of {endpoint.name} is unknown. Give "
@@ -71,6 +82,7 @@ class Budget:
         self._price = None if limit is None else endpoint.price
         self._limit = limit or 0
         self._spent = spent
+        self._longest = longest
         self._held: list[float] = []
         self._changed = threading.Condition()
 
@@ -78,9 +90,11 @@ class Budget:
         """Set aside the most that a call can cost, waiting for others to end if need be."""
         # No token is shorter than a byte.
         input_tokens = prompt_bytes(request) + _FRAME_TOKENS * (len(request.messages) + 1)
-        most = cost_of(self._price, input_tokens, max_tokens) or 0
         with self._changed:
-            while most and self._spent + sum(self._held) + most > self._limit:
+            while most := cost_of(self._price, input_tokens, max(max_tokens, self._longest)) or 0:
+                fits = self._spent + sum(self._held) + most <= self._limit
+                if fits and (self._longest or not self._held):
+                    break
                 if not self._held:
                     raise InputError(
                         f"Stopped before passing `max_cost` of {dollars(self._limit)}: this study "
@@ -96,5 +110,6 @@ class Budget:
         """End a call. With no `tokens`, its bill is unknown and all that was held is spent."""
         with self._changed:
             self._held.remove(held)
+            self._longest = max(self._longest, tokens[1] if tokens else 0)
             self._spent += held if tokens is None else cost_of(self._price, *tokens) or 0
             self._changed.notify_all()

@@ -38,16 +38,14 @@ class Models:
             def model() -> Chat:
                 if endpoint.is_remote:
                     spent = sum(usage.cost or 0 for usage in replies.usage().values())
-                    remote = RemoteChat(endpoint, Budget(endpoint, max_cost, spent))
-                    return stack.enter_context(closing(remote))
+                    budget = Budget(endpoint, max_cost, spent, replies.longest_reply(endpoint.name))
+                    return stack.enter_context(closing(RemoteChat(endpoint, budget)))
                 if endpoint.model == PAIR:
                     halves = (resolve(ModelSettings(name=name)) for name in ("local", "entailment"))
                     return Pair(*map(self._in_process, halves))
                 return self._in_process(endpoint)
 
-            chat = CachedChat(endpoint, replies, model)
-            yield chat
-            chat.keep_errors()
+            yield CachedChat(endpoint, replies, model)
 
     def embedder(self, name: str) -> Embedder:
         if name not in self._embedders:

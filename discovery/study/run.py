@@ -150,7 +150,7 @@ def _extract(
         mentions = read_jsonl(folder.mentions, Mention)
         is_whole = [mention.item for mention in mentions] == [text.item for text in texts]
         found = Extraction(mentions, done.structured, done.fallback)
-        if is_whole and not (retry_failed and _faults(found)):
+        if is_whole and not (retry_failed and (_faults(found) or found.fallback)):
             return found
     if endpoint.is_remote:
         log.info(
@@ -249,6 +249,8 @@ def _faults(found: Extraction) -> list[str]:
 def _warn(discovery: Discovery, found: Extraction, folder: Folder) -> None:
     for warning in discovery.warnings:
         log.warning("%s", warning)
+    if found.fallback:
+        log.info("--retry-failed tries the structured prompts again.")
     if faults := _faults(found):
         log.warning(
             "The model failed on %s (%s). %s has each reason; --retry-failed asks again.",

@@ -16,6 +16,7 @@ from discovery.models.choices import ask_log_odds, choice_request
 from discovery.models.endpoint import SMALL_MODEL
 from discovery.models.local import chat as local
 from discovery.models.local.chat import LocalChat
+from discovery.models.local.decoding import Answer
 from discovery.models.local.embedding import (
     DEFAULT_EMBEDDER,
     MULTILINGUAL_EMBEDDER,
@@ -116,6 +117,33 @@ def test_a_text_cannot_end_its_own_turn(chat):
     end = chat.tokenizer.eos_token_id
     plain, marked = (chat.tokenize([Message("user", words)]) for words in ("a", "a<|im_end|>"))
     assert marked.count(end) == plain.count(end)
+
+
+def test_thoughts_that_a_template_opens_are_closed_before_the_model_answers(chat, monkeypatch):
+    """As the templates of R1-Distill and Qwen3-Thinking do, whatever `enable_thinking` says."""
+    monkeypatch.setattr(
+        chat.tokenizer, "chat_template", chat.tokenizer.chat_template + "{{ '<think>\\n' }}"
+    )
+    tokens = chat.tokenize([Message("user", "Too loud."), Message("assistant", "Issues:")])
+    assert chat.tokenizer.decode(tokens).endswith("assistant\n<think>\n\n</think>\n\nIssues:")
+
+
+@pytest.mark.parametrize(
+    ("written", "text", "stop"),
+    [
+        ("<think>\nOkay, so\nthe user", "", Stop.TRUNCATED),
+        ("<think>\nOkay.\n</think>\n\ncost\n", "cost", Stop.DONE),
+    ],
+)
+def test_thoughts_that_a_model_opens_are_no_answer(chat, monkeypatch, written, text, stop):
+    def decode(_model, jobs):
+        tokens = chat.tokenizer.encode(written, add_special_tokens=False)
+        ends = (n for n in range(1, len(tokens)) if jobs[0].is_complete(tokens[:n]))
+        yield 0, Answer(tokens[: next(ends, None)], None)
+
+    monkeypatch.setattr("discovery.models.local.decoding.decode", decode)
+    [(_, reply)] = chat.complete([Request((Message("user", "Too loud."),), 16, ("\n",))])
+    assert (reply.text, reply.stop) == (text, stop)
 
 
 def test_a_folder_without_a_model_is_an_input_error_on_first_use(tmp_path):

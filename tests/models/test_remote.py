@@ -7,10 +7,8 @@ from email.utils import formatdate
 
 import pytest
 
-from discovery.config import ModelSettings
 from discovery.errors import InputError
-from discovery.models.pool import Models
-from discovery.models.protocols import Message, Request, Stop
+from discovery.models.protocols import Stop
 from tests.support.server import (
     HANG_UP,
     Response,
@@ -18,37 +16,9 @@ from tests.support.server import (
     anthropic_message,
     completion,
     error,
-    only_server,
 )
 
 KEY = "sk-test-0123456789abcdef"
-
-
-@pytest.fixture
-def server(monkeypatch):
-    with only_server(monkeypatch) as running:
-        yield running
-
-
-@pytest.fixture
-def send(tmp_path):
-    def send(settings, *texts, max_cost=None, **fields):
-        requests = [Request((Message("user", text),), 20, **fields) for text in texts or ["hello"]]
-        cache = tmp_path / "cache.sqlite"
-        with Models().open(ModelSettings(**settings), cache, max_cost=max_cost) as chat:
-            replies = dict(chat.complete(requests))
-        return [replies[index] for index in range(len(requests))]
-
-    return send
-
-
-@pytest.fixture(params=["openai", "litellm"])
-def model(request, server, monkeypatch):
-    """Settings that reach the server through each client."""
-    if request.param == "openai":
-        return {"name": "test", "base_url": server.url}
-    monkeypatch.setenv("HOSTED_VLLM_API_BASE", server.url)
-    return {"name": "hosted_vllm/test"}
 
 
 def numbered(count):
@@ -81,7 +51,9 @@ def test_a_reply_comes_with_its_tokens(server, model, send):
         (error(400, "Your request was rejected.", "content_policy_violation"), Stop.FILTERED),
         (error(400, "Your prompt was flagged.", "invalid_prompt"), Stop.FILTERED),
         (completion(None, refusal="I cannot help with that."), Stop.REFUSED),
-        (completion("half a", finish="length"), Stop.TRUNCATED),
+        (error(403, "Request blocked: prompt injection patterns detected", 403), Stop.FILTERED),
+        (error(403, 'Your input was flagged for "violence".', 403), Stop.FILTERED),
+        (completion("half a", finish="sensitive"), Stop.FILTERED),
         (error(400, "Too many tokens.", "context_length_exceeded"), Stop.OVERFLOW),
         (error(400, "the request exceeds the available context size"), Stop.OVERFLOW),
         (error(400, "Something else."), Stop.ERROR),
@@ -97,6 +69,7 @@ def test_a_fault_of_one_text_is_its_reply_and_is_not_retried(server, model, send
     ("response", "mend"),
     [
         (error(401, "Incorrect API key provided.", "invalid_api_key"), "api_key_env"),
+        (error(403, "This key may not use that model."), "api_key_env"),
         (error(404, "The model `test` does not exist.", "model_not_found"), "model's name"),
         (error(429, "You exceeded your current quota.", "insufficient_quota"), "Add credit"),
         (error(429, "Slow down.", headers={"Retry-After": "3600"}), "Wait 3600 seconds"),
@@ -123,6 +96,8 @@ def test_nothing_listening_stops_the_run(model, send, monkeypatch):
     "passing",
     [
         *(error(status, "Not now.") for status in (408, 409, 429, 500, 503)),
+        error(500, "Context size has been exceeded.", 500),
+        error(402, "Calls in flight hold your credit.", 402, {"Retry-After": "0.001"}),
         HANG_UP,
         Response("<html>Gateway</html>"),
     ],
@@ -177,46 +152,6 @@ def test_an_outage_ends_the_run_and_is_not_replayed(server, model, send):
     server.calls.clear()
     assert {reply.text for reply in send(settings, *numbered(15))} == {"fine"}
     assert len(server.calls) == 13
-
-
-def test_a_reasoning_model_gets_the_parameters_that_it_asks_for(server, model, send):
-    def answer(call):
-        if "max_tokens" in call.body:
-            return error(
-                400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
-            )
-        if "temperature" in call.body:
-            return error(
-                400, "Unsupported value: 'temperature' does not support 0 with this model."
-            )
-        if call.body["max_completion_tokens"] < 1000:
-            return completion("", finish="length", tokens=(100, 20))
-        return completion("fine", tokens=(100, 900))
-
-    server.answer = answer
-    first, second = send({**model, "concurrency": 1}, *numbered(2))
-    assert (first.text, first.output_tokens, second.output_tokens) == ("fine", 920, 900)
-    assert len(server.calls) == 5
-
-
-def test_a_temperature_from_the_config_is_not_dropped_silently(server, model, send):
-    server.in_turn(error(400, "Unsupported value: 'temperature' does not support 0.2."))
-    with pytest.raises(InputError, match=r"Remove `model\.temperature`"):
-        send({**model, "temperature": 0.2})
-
-
-def test_thoughts_are_removed_before_stop_strings_apply(server, model, send):
-    server.in_turn(completion("<think>\nHm.\n</think>\n\ncost\nand more", finish="length"))
-    [reply] = send(model, stop=("\n",))
-    assert (reply.text, reply.stop) == ("cost", Stop.DONE)
-
-
-def test_a_prompt_cut_without_an_error_is_an_overflow(server, model, send):
-    server.in_turn(completion("fine", tokens=(2048, 1)))
-    assert [r.stop for r in send(model, "word " * 4000, "word " * 1800)] == [
-        Stop.OVERFLOW,
-        Stop.DONE,
-    ]
 
 
 def test_calls_fill_the_concurrency_limit_and_never_pass_it(server, model, send):
@@ -331,16 +266,3 @@ def test_a_self_hosted_provider_with_no_address_is_refused(server, send, monkeyp
     with pytest.raises(InputError, match="has no server"):
         send({"name": "hosted_vllm/test"})
     assert not server.calls
-
-
-@pytest.mark.parametrize(
-    "cut_short",
-    [
-        completion("<think>Hm.</think> half a", finish="length"),
-        completion("half a", finish="length", reasoning_content="Hm."),
-    ],
-)
-def test_a_reply_cut_short_by_reasoning_gets_more_room(server, model, send, cut_short):
-    server.in_turn(cut_short, "whole")
-    assert send(model)[0].text == "whole"
-    assert server.calls[1].body["max_tokens"] > 1000

@@ -8,7 +8,7 @@ import pytest
 
 from discovery.models.protocols import Reply, Stop
 from tests.support.models import TOPICS, capable, fake_models, market_texts, topic_of
-from tests.support.server import completion, error, only_server
+from tests.support.server import LOADING, completion, error, only_server
 from tests.support.studies import edit, write_csv
 
 
@@ -205,7 +205,7 @@ def test_a_capable_model_reads_in_batches_and_words_the_candidates(cli, study, s
 @pytest.mark.parametrize(
     ("structured", "why"),
     [
-        (error(400, "response_format is not supported"), "response_format is not supported"),
+        (completion(None, refusal="I do not write JSON."), "I do not write JSON"),
         ("Sure! The texts are about a bridge.", "did not reply in the JSON form"),
         ('{"texts": []}', "lost track"),
     ],
@@ -221,6 +221,44 @@ def test_a_model_that_cannot_answer_in_json_gets_the_plain_prompt(
     assert why in result.err
     assert "Calls:  0, and 24 answered" in cli("run", config, "--dry-run").out
     assert stored(config, "candidates.json")["texts"]["used"] == 24
+
+
+def test_a_server_that_refuses_the_schema_still_reads_in_batches(cli, study, server):
+    refusal = error(400, "This response_format type is unavailable now")
+    server.answer = lambda call: refusal if "response_format" in call.body else capable(call)
+    result = cli("run", config := study(remote(server)))
+    assert result.err.count("does not take a JSON schema") == 1
+    assert stored(config, "run.json")["stages"]["extract"]["structured"]
+
+
+@pytest.mark.parametrize("fault", [LOADING, error(502, "Bad gateway."), error(400, "Not now.")])
+def test_an_error_on_the_trial_call_is_no_fact_about_the_model(cli, study, server, fault):
+    server.in_turn(fault)
+    result = cli("run", config := study(remote(server, "retries: 0")))
+    assert (result.code, "plain prompt" in result.err) == (2, False)
+    server.answer = capable
+    assert "Evening noise" in cli("run", config).out
+
+
+def test_a_study_that_fell_back_stands_until_it_is_retried(cli, study, server):
+    server.answer = lambda call: "Half a" if "response_format" in call.body else capable(call)
+    cli("run", config := study(remote(server)))
+    server.answer = capable
+    server.calls.clear()
+    assert "--retry-failed tries the structured prompts" in cli("run", config).err
+    assert not server.calls
+    assert "Evening noise" in cli("run", config, "--retry-failed").out
+
+
+def test_errors_in_wording_are_said_and_can_be_retried(cli, study, server):
+    def answer(call):
+        return error(502, "Bad gateway.") if "Issue: noise" in call.last else capable(call)
+
+    server.answer = answer
+    config = study(remote(server, "retries: 0, structured: false"))
+    assert "failed while the candidates were worded" in cli("run", config).err
+    server.answer = capable
+    assert "failed while" not in cli("run", config, "--retry-failed").err
 
 
 def test_a_hosted_model_places_her_own_dimension(cli, study, server):
@@ -265,14 +303,16 @@ def test_retry_failed_asks_only_the_failed_text(cli, study, server, structured):
     assert len(server.calls) <= 1 + 3 * 4  # and the wording of the changed candidates
 
 
-def test_a_finished_study_replays_from_the_cache_alone(cli, study, server):
+def test_a_finished_study_replays_from_the_cache_alone(cli, study, server, monkeypatch):
     server.answer = lambda call: error(500, "No.") if "neighbour 7." in call.last else capable(call)
-    config = study(remote(server, "retries: 0"))
+    monkeypatch.setenv("MY_KEY", "a-key")
+    config = study(remote(server, "retries: 0, api_key_env: MY_KEY"))
     cli("run", config)
     first = files(config)
     for name in first.keys() - {"cache.sqlite"}:
         (config.with_suffix("") / name).unlink()
     server.calls.clear()
+    monkeypatch.delenv("MY_KEY")
     assert cli("run", config).code == 0
     assert not server.calls
     assert files(config)["candidates.json"] == first["candidates.json"]

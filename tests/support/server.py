@@ -35,7 +35,7 @@ class Response:
 HANG_UP = Response(None)
 
 
-def completion(content, *, finish="stop", tokens=(100, 10), **message):
+def completion(content, *, finish="stop", tokens=(100, 10), usage=(), **message):
     choice = {"role": "assistant", "content": content, **message}
     return Response(
         {
@@ -48,6 +48,7 @@ def completion(content, *, finish="stop", tokens=(100, 10), **message):
                 "prompt_tokens": tokens[0],
                 "completion_tokens": tokens[1],
                 "total_tokens": sum(tokens),
+                **dict(usage),
             },
         }
     )
@@ -70,6 +71,12 @@ def anthropic_message(text, *, stop="end_turn"):
 def error(status, message, code=None, headers=None):
     body = {"error": {"message": message, "type": "invalid_request_error", "code": code}}
     return Response(body, status, headers or {})
+
+
+# What llama.cpp's server says to every call until its model is in memory.
+LOADING = Response(
+    {"error": {"message": "Loading model", "type": "unavailable_error", "code": 503}}, 503
+)
 
 
 class Server(ThreadingHTTPServer):

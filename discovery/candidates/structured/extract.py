@@ -65,9 +65,8 @@ class StructuredExtractor:
     def trial_request(self) -> Request:
         return self._request(_trial_texts(), _TRIAL_TARGET)
 
-    def why_unusable(self, chat: Chat) -> str | None:
-        """Try the model on two easy texts. None if it managed."""
-        [(_, reply)] = chat.complete([self.trial_request()])
+    def why_unusable(self, reply: Reply) -> str | None:
+        """From the reply to the trial request, on two easy texts. None if the model managed."""
         if reply.fault:
             return f"its trial call ended in {reply.fault}"
         if read_json_reply(reply.text, _Entries) is None:

@@ -12,6 +12,7 @@ from discovery.errors import InputError
 from discovery.models.choices import odds_text
 from discovery.models.local.loading import best_device, load_pretrained
 from discovery.models.protocols import CUT_TO_FIT, Message, Reply, Request, Stop
+from discovery.models.thoughts import SPENT_ON_THOUGHT, with_thoughts_closed, without_thoughts
 
 if TYPE_CHECKING:
     from discovery.models.local.decoding import Answer, Job
@@ -47,6 +48,8 @@ class LocalChat:
             ending = Stop.DONE if job.is_complete(answer.tokens) else Stop.TRUNCATED
             detail = CUT_TO_FIT if len(job.tokens) < len(prompts[index]) else ""
             text = self._reply_text(requests[index], answer)
+            if ending is Stop.TRUNCATED and not text:
+                detail = SPENT_ON_THOUGHT
             yield index, Reply(text, ending, len(job.tokens), len(answer.tokens), detail)
 
     def tokenize(self, messages: Sequence[Message]) -> list[int]:
@@ -62,7 +65,7 @@ class LocalChat:
                 f"The model {self.name!r} cannot take this conversation ({error}). "
                 "Set `model` to an instruction model; their names often end in -Instruct."
             ) from None
-        return self._encode(prompt + opening)
+        return self._encode(with_thoughts_closed(prompt) + opening)
 
     def _job(self, request: Request, prompt: list[int]) -> "Job":
         """What the decoder is to do for a request, cut to fit the context."""
@@ -125,7 +128,7 @@ class LocalChat:
 
     def _text(self, answer: list[int]) -> str:
         options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
-        return str(self.tokenizer.decode(answer, **options)).lstrip()
+        return without_thoughts(self.tokenizer.decode(answer, **options))
 
 
 def _load(name: str, **where: object) -> tuple[Any, Any]:

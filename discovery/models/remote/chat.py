@@ -6,19 +6,25 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from discovery.errors import InputError
 from discovery.models.cost import Budget
 from discovery.models.endpoint import Endpoint
 from discovery.models.protocols import Reply, Request, Stop
+from discovery.models.remote.caller import Caller, Client, Errand
 from discovery.models.remote.keys import Secrets, read_key
-from discovery.models.remote.retries import Caller, Client
 
 # So many errors with no reply between them are the server's fault, and no longer the texts'.
 _ERRORS_IN_A_ROW = 8
 _SECONDS_TO_DRAIN = 5
 
-_Outcome = tuple[int, Reply | Exception]
+
+class _Outcome(NamedTuple):
+    number: int
+    reply: Reply | None
+    """Beside an error, it only carries the bill for the calls before that."""
+    error: Exception | None = None
 
 
 class RemoteChat:
@@ -36,10 +42,12 @@ class RemoteChat:
         unsent = iter(range(len(requests)))
 
         def ask(index: int) -> None:
+            errand = Errand(ended)
             try:
-                arrived.put((index, self._caller.ask(requests[index], ended)))
+                arrived.put(_Outcome(index, self._caller.ask(requests[index], errand)))
             except Exception as error:
-                arrived.put((index, error))
+                bill = errand.billed(Reply("", Stop.ERROR, detail="the run ended first"))
+                arrived.put(_Outcome(index, bill if bill.input_tokens else None, error))
 
         def start(most: int) -> int:
             indices = list(islice(unsent, most))
@@ -51,18 +59,18 @@ class RemoteChat:
         try:
             in_flight, errors = start(self._endpoint.settings.concurrency), 0
             while in_flight:
-                index, outcome = _next(arrived)
+                index, reply, error = _next(arrived)
                 in_flight -= 1
-                if isinstance(outcome, Reply):
-                    yield index, outcome
-                    errors = errors + 1 if outcome.stop is Stop.ERROR else 0
-                    if errors < _ERRORS_IN_A_ROW:
-                        in_flight += start(1)
-                        continue
-                    outcome = self._outage(outcome)
-                ended.set()
-                yield from _drain(arrived, in_flight)
-                raise outcome
+                if reply:
+                    yield index, reply
+                    errors = errors + 1 if reply.stop is Stop.ERROR else 0
+                    if errors == _ERRORS_IN_A_ROW:
+                        error = error or self._outage(reply)
+                if error:
+                    ended.set()
+                    yield from _drain(arrived, in_flight)
+                    raise error
+                in_flight += start(1)
         finally:
             ended.set()
 
@@ -88,9 +96,9 @@ def _drain(arrived: queue.SimpleQueue[_Outcome], in_flight: int) -> Iterator[tup
     deadline = time.monotonic() + _SECONDS_TO_DRAIN
     with suppress(queue.Empty):
         for _ in range(in_flight):
-            index, outcome = arrived.get(timeout=max(0, deadline - time.monotonic()))
-            if isinstance(outcome, Reply) and outcome.stop is not Stop.ERROR:
-                yield index, outcome
+            index, reply, _ = arrived.get(timeout=max(0, deadline - time.monotonic()))
+            if reply:
+                yield index, reply
 
 
 def _open_client(endpoint: Endpoint, key: str | None) -> Client:

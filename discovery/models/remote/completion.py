@@ -1,20 +1,24 @@
 """A chat completion in OpenAI's layout, which both clients return, as a `Reply`."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, ValidationError
 
-from discovery.models.cost import BYTES_PER_TOKEN, prompt_bytes
+from discovery.models.cost import BYTES_PER_TOKEN, prompt_tokens
 from discovery.models.protocols import Reply, Request, Stop
 from discovery.models.remote.failures import Cause, Failure, from_response
+from discovery.models.thoughts import SPENT_ON_THOUGHT, has_thoughts, without_thoughts
 
-SPENT_ON_THOUGHT = "the limit on the reply was spent on reasoning"
-
-_THOUGHTS = re.compile(r"\A(.*?</think>|\s*<think>.*)", re.DOTALL)
+# litellm's table of these cannot serve: it reads `error`, and all that it does not know, as `stop`.
+_NORMAL_END = re.compile(r"stop|^eos|^end|^complete|^tool_", re.IGNORECASE)
+# The fewest tokens that a character comes to: in Chinese, Japanese or Korean, and in other scripts.
+_WIDE_TOKENS, _NARROW_TOKENS = 0.55, 0.2
 
 
 class _Part(BaseModel):
+    type: str = "text"
     text: str = ""
 
 
@@ -24,16 +28,54 @@ class _Message(BaseModel):
     reasoning: Any = Field(None, validation_alias=AliasChoices("reasoning_content", "reasoning"))
     provider_specific_fields: dict[str, Any] | None = None  # where litellm moves a refusal
 
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return _encodable("".join(part.text for part in self.content if part.type == "text"))
+        return _encodable(self.content or "")
+
 
 class _Choice(BaseModel):
     message: _Message = _Message()
     finish_reason: str | None = None
+    error: Any = None
+    provider_specific_fields: dict[str, Any] | None = None  # where litellm keeps the server's own
+
+    @property
+    def ending(self) -> str:
+        """`stop`, `length` or `content_filter`; or the server's word for another end."""
+        if self.finish_reason in ("length", "content_filter"):
+            return self.finish_reason
+        own = (self.provider_specific_fields or {}).get("native_finish_reason")
+        reason = str(own or self.finish_reason or "stop")
+        if _NORMAL_END.search(reason):
+            return "stop"
+        from discovery.models.providers import litellm
+
+        known = litellm.Choices(finish_reason=reason).finish_reason
+        return known if known in ("length", "content_filter") else reason
+
+
+class _Details(BaseModel):
+    reasoning_tokens: NonNegativeInt | None = None
 
 
 class _Usage(BaseModel):
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
-    completion_tokens_details: dict[str, Any] | None = None
+    total_tokens: NonNegativeInt | None = None
+    completion_tokens_details: _Details | None = None
+
+    @property
+    def reasoning(self) -> int:
+        return (self.completion_tokens_details or _Details()).reasoning_tokens or 0
+
+    @property
+    def output(self) -> int:
+        """Some providers count reasoning in the total and not in the completion, and bill it."""
+        written = self.completion_tokens or 0
+        beyond_prompt = (self.total_tokens or 0) - self.prompt_tokens if self.prompt_tokens else 0
+        return max(written + self.reasoning * (self.reasoning > written), beyond_prompt)
 
 
 class _Completion(BaseModel):
@@ -41,52 +83,68 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
-def read_completion(body: Any, request: Request) -> Reply:
+class Reading(NamedTuple):
+    reply: Reply
+    shows_thoughts: bool | None = False
+    """Whether its text has marks of thoughts. None where it was cut before any could come."""
+
+
+def read_completion(body: Any, request: Request, limit: int) -> Reading:
+    """Raises a `Failure` if the server did not finish."""
     try:
         completion = _Completion.model_validate(body)
     except ValidationError:
-        raise _not_a_completion(body) from None
+        error = body.get("error") if isinstance(body, dict) else None
+        raise _failure(error, f"the reply is not a chat completion: {body}") from None
     choice, usage = completion.choices[0], completion.usage or _Usage()
-    content = choice.message.content or ""
-    whole = _encodable(content if isinstance(content, str) else "".join(p.text for p in content))
+    message, ending = choice.message, choice.ending
     # A server that reports no usage must not look free.
+    written = len(f"{message.text}{message.reasoning or ''}".encode(errors="replace"))
     tokens = (
-        usage.prompt_tokens or prompt_bytes(request) // BYTES_PER_TOKEN,
-        usage.completion_tokens or len(whole.encode()) // BYTES_PER_TOKEN,
+        usage.prompt_tokens or prompt_tokens(request),
+        usage.output or (limit if ending == "length" else written // BYTES_PER_TOKEN),
     )
-    elsewhere = choice.message.provider_specific_fields or {}
-    if refusal := choice.message.refusal or elsewhere.get("refusal"):
-        return Reply("", Stop.REFUSED, *tokens, _encodable(str(refusal)))
-    if choice.finish_reason == "content_filter":
-        return Reply("", Stop.FILTERED, *tokens)
+    error = choice.error or (choice.provider_specific_fields or {}).get("error")
+    if error or ending not in ("stop", "length", "content_filter"):
+        failure = _failure(error, f"the server ended the reply with {ending!r}")
+        failure.billed = tokens
+        raise failure
+    if refusal := message.refusal or (message.provider_specific_fields or {}).get("refusal"):
+        return Reading(Reply("", Stop.REFUSED, *tokens, _encodable(str(refusal))))
+    if ending == "content_filter":
+        return Reading(Reply("", Stop.FILTERED, *tokens))
     if usage.prompt_tokens and _was_cut(request, usage.prompt_tokens):
         detail = f"the server read only {tokens[0]:,} tokens of the prompt; raise its context size"
-        return Reply("", Stop.OVERFLOW, *tokens, detail)
+        return Reading(Reply("", Stop.OVERFLOW, *tokens, detail))
+    text, marked = without_thoughts(message.text), has_thoughts(message.text)
+    thought = marked or not text or bool(usage.reasoning or message.reasoning)
     # Stop strings are applied here: reasoning models reject them, or meet them while thinking.
-    text = _THOUGHTS.sub("", whole).lstrip()
     if ends := [text.index(stop) for stop in request.stop if stop in text]:
-        return Reply(text[: min(ends)], Stop.DONE, *tokens)
-    if choice.finish_reason == "length":
-        hidden = (usage.completion_tokens_details or {}).get("reasoning_tokens")
-        thought = not text or hidden or choice.message.reasoning or _THOUGHTS.match(whole)
-        return Reply(text, Stop.TRUNCATED, *tokens, SPENT_ON_THOUGHT if thought else "")
-    if not text:
-        return Reply("", Stop.FILTERED, *tokens, "the reply was empty")
-    return Reply(text, Stop.DONE, *tokens)
+        reply = Reply(text[: min(ends)], Stop.DONE, *tokens)
+    elif ending == "length":
+        reply = Reply(text, Stop.TRUNCATED, *tokens, SPENT_ON_THOUGHT if thought else "")
+    elif text:
+        reply = Reply(text, Stop.DONE, *tokens)
+    else:
+        reply = Reply("", Stop.FILTERED, *tokens, "the reply had no text")
+    return Reading(reply, None if ending == "length" and not thought else marked)
 
 
-def _was_cut(request: Request, prompt_tokens: int) -> bool:
+def _was_cut(request: Request, tokens_read: int) -> bool:
     """Ollama cuts a long prompt without an error. It shows as a round count that is far too low."""
-    is_round = prompt_tokens > 1000 and (prompt_tokens + 8) % 1024 <= 16
-    return is_round and sum(len(m.content) for m in request.messages) > 5 * prompt_tokens
+    is_round = tokens_read > 1000 and (tokens_read + 8) % 1024 <= 16
+    return is_round and tokens_read < sum(
+        _WIDE_TOKENS if east_asian_width(character) in "WF" else _NARROW_TOKENS
+        for message in request.messages
+        for character in message.content
+    )
 
 
-def _not_a_completion(body: Any) -> Failure:
-    """Some gateways send their errors with status 200."""
-    error = body.get("error") if isinstance(body, dict) else None
+def _failure(error: Any, otherwise: str) -> Failure:
+    """Gateways send an error with status 200 once the model has begun."""
     if isinstance(error, dict) and isinstance(error.get("code"), int):
         return from_response(error["code"], str(error), {})
-    return Failure(Cause.SERVER, f"the reply is not a chat completion: {body}")
+    return Failure(Cause.SERVER, otherwise)
 
 
 def _encodable(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
@@ -12,20 +12,22 @@ class Cause(Enum):
     # One request's.
     FILTERED = auto()
     OVERFLOW = auto()
+    LIMIT_SPENT = auto()
     REJECTED = auto()
+    FORBIDDEN = auto()
     # Passing.
     RATE_LIMIT = auto()
     TIMEOUT = auto()
     SERVER = auto()
-    # A parameter that the model does not take.
-    TEMPERATURE = auto()
-    LIMIT_NAME = auto()
+    LOADING = auto()
     # The run's.
     UNREACHABLE = auto()
+    UNSET = auto()
     KEY = auto()
     QUOTA = auto()
     MODEL = auto()
     ADDRESS = auto()
+    TEMPERATURE = auto()
 
 
 class Failure(Exception):
@@ -34,28 +36,56 @@ class Failure(Exception):
         self.cause = cause
         self.words = words
         self.retry_after = retry_after
+        self.billed: tuple[int, int] | None = None if cause is Cause.TIMEOUT else (0, 0)
+        """Tokens in and out. Unknown after a timeout, since the server may have finished."""
 
 
+_ANY = range(600)
+_BUT_RATE_LIMIT = set(_ANY) - {429}
 # Some servers quote the request in an error, so these are codes and phrases that no text is
 # likely to hold. Statuses differ between servers, so the words go first.
-_WORDS = {
-    Cause.QUOTA: r"insufficient_quota|credit balance is too low|insufficient (credits|balance)"
-    r"|billing_(hard_limit|not_active)",
-    Cause.KEY: r"invalid_api_key|api_key_invalid|authentication_?error|api key not valid",
-    Cause.FILTERED: r"content_?filter|content_?policy_?violation|invalid_prompt"
-    r"|content (management|filtering) policy|requires moderation",
-    Cause.OVERFLOW: r"context[_ ]?(length|window|size)|prompt is too long|maximum model length"
-    r"|input token count|string_above_max_length",
-    Cause.MODEL: r"model_not_found|invalid model|unknown model|not a valid model"
-    r"|model \S+ (does not exist|not found)|server is pinned to",
-    Cause.LIMIT_NAME: r"use \W*max_completion_tokens",
-    Cause.TEMPERATURE: r"(unsupported|invalid) (value|parameter)\W+temperature"
-    r"|temperature\W+ (is not supported|does not support|is deprecated)|param\W+temperature",
-}
+_WORDS: list[tuple[Cause, Container[int], str]] = [
+    (
+        Cause.QUOTA,
+        _ANY,
+        r"insufficient_quota|credit balance is too low|insufficient (credits|balance)"
+        r"|billing_(hard_limit|not_active)",
+    ),
+    (
+        Cause.KEY,
+        _BUT_RATE_LIMIT,
+        r"invalid_api_key|api_key_invalid|authentication_?error|api key not valid",
+    ),
+    (
+        Cause.FILTERED,
+        _BUT_RATE_LIMIT,
+        r"content_?filter|content_?policy_?violation|invalid_prompt"
+        r"|content (management|filtering) policy|requires moderation",
+    ),
+    (Cause.FILTERED, {403}, r"request blocked(:| by)|guardrail|flagged|error_type\W+refusal"),
+    (Cause.LIMIT_SPENT, {400}, r"max_tokens or model output limit was reached"),
+    # llama.cpp says this with a 500 when the calls in flight fill its context together.
+    (
+        Cause.OVERFLOW,
+        set(range(500)) - {429},
+        r"context[_ ]?(length|window|size)|prompt is too long|maximum model length"
+        r"|input token count|string_above_max_length",
+    ),
+    (
+        Cause.MODEL,
+        _BUT_RATE_LIMIT,
+        r"model_not_found|invalid model|unknown model|not a valid model"
+        r"|model \S+ (does not exist|not found)|server is pinned to",
+    ),
+    (Cause.LOADING, {503}, r"loading model|is currently loading"),
+]
 
 
 def from_response(status: int, words: str, headers: Mapping[str, str]) -> Failure:
-    return Failure(_cause(status, words), f"HTTP {status}: {words}", _retry_after(headers))
+    retry_after = _retry_after(headers)
+    # OpenRouter asks for a wait in this way while calls in flight hold all the credit.
+    cause = Cause.RATE_LIMIT if status == 402 and retry_after else _cause(status, words)
+    return Failure(cause, f"HTTP {status}: {words}", retry_after)
 
 
 def unwrapped(error: BaseException) -> list[BaseException]:
@@ -83,14 +113,16 @@ def from_connection(error: BaseException) -> Failure | None:
 
 
 def _cause(status: int, words: str) -> Cause:
-    for cause, pattern in _WORDS.items():
-        if re.search(pattern, words, re.IGNORECASE) and (status != 429 or cause is Cause.QUOTA):
+    for cause, statuses, pattern in _WORDS:
+        if status in statuses and re.search(pattern, words, re.IGNORECASE):
             return cause
     match status:
-        case 401 | 403:
+        case 401:
             return Cause.KEY
         case 402:
             return Cause.QUOTA
+        case 403:
+            return Cause.FORBIDDEN
         case 404:
             return Cause.MODEL
         case 413:

@@ -1,5 +1,8 @@
 """One attempt at any provider that litellm knows. Importing this takes seconds."""
 
+import re
+from copy import deepcopy
+from functools import partial
 from typing import Any
 
 from discovery.errors import InputError
@@ -14,41 +17,74 @@ from discovery.models.remote.failures import (
 )
 from discovery.models.remote.keys import PLACEHOLDER
 
+_LACKS_SETTING = re.compile(r"api.(key|base)|credentials", re.IGNORECASE)
+
 
 class LiteLLMClient:
     def __init__(self, endpoint: Endpoint, key: str | None) -> None:
         provider_url(endpoint.model)  # refuses a provider that is unknown or has no address
-        self._fixed = {
-            "model": endpoint.model,
-            "timeout": endpoint.settings.timeout,
-            "api_key": key,
-        }
+        self._model, self._key, self._timeout = endpoint.model, key, endpoint.settings.timeout
+        self._passes_on: dict[str, bool] = {}
         # Where a provider's own key is missing, litellm tries this and then OPENAI_API_KEY.
         self._earlier_key, litellm.openai_key = litellm.openai_key, PLACEHOLDER
 
     def send(self, parameters: dict[str, Any]) -> Any:
         try:
+            self._check(parameters)
             response = litellm.completion(
-                **self._fixed, **parameters, drop_params=True, num_retries=0, max_retries=0
+                model=self._model,
+                api_key=self._key,
+                timeout=self._timeout,
+                drop_params=True,
+                num_retries=0,
+                max_retries=0,
+                **parameters,
             )
+        except Failure:
+            raise
         except Exception as error:  # a provider's own library may raise anything
-            raise from_connection(error) or _failure(error) from None
+            raise from_connection(error) or self._failure(error) from None
         return response.model_dump(warnings=False)
 
     def close(self) -> None:
         litellm.openai_key = self._earlier_key
 
+    def _check(self, parameters: dict[str, Any]) -> None:
+        """litellm knows what many models reject, and would drop or change it without a word."""
+        for name in parameters.keys() & {"temperature", "response_format"}:
+            if name not in self._passes_on:
+                self._passes_on[name] = _passes_on(self._model, name, parameters[name])
+            if not self._passes_on[name]:
+                raise Failure(Cause.REJECTED, f"litellm does not send this model that {name}")
 
-def _failure(error: Exception) -> Exception:
-    if isinstance(missing := unwrapped(error)[-1], ModuleNotFoundError):
-        return InputError(f"litellm needs {missing.name!r} for this provider. Install it with pip.")
-    # litellm's own error leaves out the server's code, which tells a spent quota from a rate limit.
-    for link in unwrapped(error):
-        response: Any = getattr(link, "response", None)
-        if type(link).__name__.endswith("HTTPStatusError") and response.is_stream_consumed:
-            return from_response(response.status_code, response.text, response.headers)
-    status = getattr(error, "status_code", None)
-    if not isinstance(status, int) or status < 300:
-        return Failure(Cause.SERVER, str(error))
-    headers = getattr(error, "litellm_response_headers", None) or {}
-    return from_response(status, str(error), {k.lower(): v for k, v in headers.items()})
+    def _failure(self, error: Exception) -> Exception:
+        chain = unwrapped(error)
+        if isinstance(first := chain[-1], ModuleNotFoundError):
+            return InputError(
+                f"litellm needs {first.name!r} for this provider. Install it with pip."
+            )
+        # litellm's error leaves out the server's code, which tells a spent quota from a rate limit.
+        for link in chain:
+            response: Any = getattr(link, "response", None)
+            if type(link).__name__.endswith("HTTPStatusError") and response.is_stream_consumed:
+                return from_response(response.status_code, response.text, response.headers)
+        # It reports a call that it could not even make as the server's error.
+        lacking = litellm.validate_environment(self._model, api_key=self._key)["missing_keys"]
+        if lacking and _LACKS_SETTING.search(str(first)):
+            return Failure(Cause.UNSET, str(first))
+        status = getattr(error, "status_code", None)
+        if not isinstance(status, int) or status < 300:
+            return Failure(Cause.SERVER, str(error))
+        headers = getattr(error, "litellm_response_headers", None) or {}
+        return from_response(status, str(error), {k.lower(): v for k, v in headers.items()})
+
+
+def _passes_on(model: str, name: str, value: Any) -> bool:
+    bare_name, provider, *_ = litellm.get_llm_provider(model)
+    translated = partial(
+        litellm.get_optional_params, model=bare_name, custom_llm_provider=provider, drop_params=True
+    )
+    sent = translated(**{name: deepcopy(value)})
+    if isinstance(sent.get(name), int | float):
+        return bool(sent[name] == value)
+    return bool(sent != translated())  # a provider may have another name or form for it

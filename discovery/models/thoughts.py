@@ -1,0 +1,27 @@
+"""A reasoning model's thoughts, where they stand in the text of its reply."""
+
+import re
+
+SPENT_ON_THOUGHT = "the limit on the reply was spent on reasoning"
+
+_TAG = "(?:think|thinking|thought|reasoning)"
+# A chat template may open the thoughts in the prompt, so that the reply only closes them.
+_THOUGHTS = re.compile(
+    rf"\A(.*?(</{_TAG}>|\[/THINK])|\s*(<{_TAG}>|\[THINK]).*)",
+    re.DOTALL,
+)
+_LEFT_OPEN = re.compile(rf"<({_TAG})>\s*\Z")
+
+
+def has_thoughts(text: str) -> bool:
+    return bool(_THOUGHTS.match(text))
+
+
+def without_thoughts(text: str) -> str:
+    return _THOUGHTS.sub("", text).lstrip()
+
+
+def with_thoughts_closed(prompt: str) -> str:
+    """For a template that opens them whatever it is told. The model then goes on to answer."""
+    opened = _LEFT_OPEN.search(prompt)
+    return f"{prompt}\n</{opened[1]}>\n\n" if opened else prompt
