@@ -25,6 +25,8 @@ _WAVE_TOKENS = 5120
 # Prompt tokens in one pass: enough to keep matrix products efficient, few enough that attention
 # across rows, which is computed and then masked, stays cheap.
 _PASS_TOKENS = 320
+# A pass that needs this share of the stored tokens reads them all, which is quicker than a copy.
+_MOST_SLOTS = 0.6
 
 
 @dataclass(frozen=True)
@@ -180,6 +182,8 @@ class _Wave:
         for number, row in enumerate(rows):
             place[number, row.slots] = torch.arange(len(row.slots))
         read = (place < self._capacity).any(dim=0).nonzero().flatten()
+        if len(read) > _MOST_SLOTS * self._used:
+            read = slice(self._used)
         write = [slot for row in rows for slot in row.slots[-len(row.pending) :]]
         return self._model(
             input_ids=torch.tensor([[t for row in rows for t in row.pending]], device=device),
@@ -190,7 +194,7 @@ class _Wave:
                 self._layers,
                 self._capacity,
                 write=torch.tensor(write, device=device),
-                read=read.to(device),
+                read=read,
                 distance=(positions[:, None] - place[:, read][owner]).to(device),
             ),
         ).logits[0]
@@ -213,26 +217,26 @@ def _passes(rows: list[_Row]) -> Iterator[list[_Row]]:
 class _Pass:
     """What the attention layers need to know in one forward pass."""
 
-    layers: dict[int, torch.Tensor]  # by layer: keys and values, by slot
+    layers: dict[int, torch.Tensor]  # by layer: keys and values, by head and slot
     capacity: int
     write: torch.Tensor  # the slots of this pass's tokens
-    read: torch.Tensor  # the slots that any of them attends to
+    read: torch.Tensor | slice  # the slots that any of them attends to
     distance: torch.Tensor  # tokens by read slots: how far back it lies, negative if hidden
     masks: dict[int | None, torch.Tensor] = field(default_factory=dict)
 
     def remember(self, layer: int, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
         """Store a layer's new keys and values, and return all that this pass attends to."""
-        new = torch.stack([key[0], value[0]]).permute(2, 0, 1, 3)
+        new = torch.cat([key, value])
         if layer not in self.layers:
-            self.layers[layer] = new.new_empty((self.capacity, *new.shape[1:]))
-        self.layers[layer][self.write] = new
-        return self.layers[layer].index_select(0, self.read).permute(1, 2, 0, 3)
+            self.layers[layer] = new.new_zeros((*new.shape[:2], self.capacity, new.shape[3]))
+        self.layers[layer][:, :, self.write] = new
+        return self.layers[layer][:, :, self.read]
 
-    def mask(self, window: int | None, dtype: torch.dtype) -> torch.Tensor:
+    def mask(self, window: int | None, dtype: torch.dtype, repeats: int) -> torch.Tensor:
         if window not in self.masks:
             hidden = (self.distance < 0) | (self.distance >= (window or self.capacity))
             mask = torch.zeros_like(hidden, dtype=dtype)
-            self.masks[window] = mask.masked_fill(hidden, -torch.inf)
+            self.masks[window] = mask.masked_fill(hidden, -torch.inf).repeat(repeats, 1)
         return self.masks[window]
 
 
@@ -249,15 +253,16 @@ def _attend(
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
     keys, values = packed.remember(module.layer_idx, key, value)
+    # Query heads that share keys go as one long head, so that those keys are read once.
+    sharing = query.shape[1] // len(keys)
     output = torch.nn.functional.scaled_dot_product_attention(
-        query,
+        query.reshape(1, len(keys), -1, query.shape[-1]),
         keys[None],
         values[None],
-        attn_mask=packed.mask(sliding_window, query.dtype),
+        attn_mask=packed.mask(sliding_window, query.dtype, sharing),
         scale=scaling,
-        enable_gqa=True,
     )
-    return output.transpose(1, 2).contiguous(), None
+    return output.reshape(query.shape).transpose(1, 2).contiguous(), None
 
 
 AttentionInterface.register(_ATTENTION, _attend)
