@@ -5,10 +5,12 @@ questions that changed are asked again.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from scipy.special import softmax
 
 from discovery.candidates.claims import claim_request
 from discovery.codebook.model import Codebook, Dimension
@@ -43,6 +45,8 @@ class Judgment(NamedTuple):
 
     response: str | None
     fault: str | None = None
+    chances: Mapping[str, float] | None = None
+    """How probable the responses are, where the model tells more than its choice."""
 
 
 class Annotator(Protocol):
@@ -86,17 +90,32 @@ def _entailment(codebook: Codebook) -> Annotator:
 
 
 def ask(annotator: Annotator, queries: Sequence[Query], chat: Chat) -> dict[Query, Judgment]:
+    judged = dict(track(judge(annotator, queries, chat), "Answering questions", len(queries)))
+    return {query: judged[query] for query in queries}
+
+
+def judge(
+    annotator: Annotator, queries: Sequence[Query], chat: Chat
+) -> Iterator[tuple[Query, Judgment]]:
+    """Each query's judgment, as soon as its replies are in."""
     # Text by text, so that a local model reads each once for all its questions.
-    asked = [(query, request) for query in sorted(queries) for request in annotator.requests(query)]
-    arriving = chat.complete([request for _, request in asked])
-    replies: dict[Query, list[Reply]] = {query: [] for query in queries}
-    for index, reply in sorted(track(arriving, "Answering questions", len(asked))):
-        replies[asked[index][0]].append(reply)
-    judgments = {}
-    for query, own in replies.items():
-        fault = next((reply.fault for reply in own if reply.fault), None)
-        judgments[query] = Judgment(None, fault) if fault else annotator.judgment(query, own)
-    return judgments
+    requests = {query: annotator.requests(query) for query in sorted(queries)}
+    asked = [(query, number) for query, own in requests.items() for number in range(len(own))]
+    arrived: dict[Query, dict[int, Reply]] = {query: {} for query in requests}
+    for index, reply in chat.complete([requests[query][number] for query, number in asked]):
+        query, number = asked[index]
+        arrived[query][number] = reply
+        if len(arrived[query]) == len(requests[query]):
+            replies = [reply for _, reply in sorted(arrived.pop(query).items())]
+            fault = next((reply.fault for reply in replies if reply.fault), None)
+            yield query, Judgment(None, fault) if fault else annotator.judgment(query, replies)
+
+
+def _likeliest(weights: Mapping[str, float]) -> Judgment:
+    """Of equal weights, the first wins."""
+    total = sum(weights.values()) or 1
+    chances = {response: float(weight / total) for response, weight in weights.items()}
+    return Judgment(max(weights, key=weights.__getitem__), chances=chances)
 
 
 @dataclass(frozen=True)
@@ -126,9 +145,8 @@ class ClaimAnnotator:
         favor, against = map(log_odds, self.requests(query), replies)
         if favor is None or against is None:
             return Judgment(None, "unreadable: the reply was neither Yes nor No")
-        if max(favor, against) <= CLAIMED:
-            return Judgment(NOT_ADDRESSED)
-        return Judgment(self.poles.favor if favor > against else self.poles.against)
+        responses = NOT_ADDRESSED, self.poles.against, self.poles.favor
+        return _likeliest(dict(zip(responses, softmax([CLAIMED, against, favor]), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -149,9 +167,8 @@ class EntailmentAnnotator:
     def judgment(self, query: Query, replies: Sequence[Reply]) -> Judgment:
         favor, against = (float(reply.text) for reply in replies)
         neither = self.codebook.scale.neutral if query.question == LABEL else NOT_ADDRESSED
-        if neither and max(favor, against) < STATED:
-            return Judgment(neither)
-        return Judgment(self.poles.favor if favor > against else self.poles.against)
+        poles = {self.poles.against: against, self.poles.favor: favor}
+        return _likeliest(poles | ({neither: STATED} if neither else {}))
 
 
 class ChatAnnotator:

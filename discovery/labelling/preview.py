@@ -34,11 +34,14 @@ class Overlap:
     jaccard: float
 
 
+def question_names(codebook: Codebook) -> dict[str, str]:
+    return {LABEL: "Overall label", **{d.id: d.name for d in codebook.dimensions}}
+
+
 def coverage(codebook: Codebook, records: Sequence[Annotation]) -> list[Coverage]:
     """The label, then each dimension."""
-    names = {LABEL: "Overall label", **{d.id: d.name for d in codebook.dimensions}}
     rows = []
-    for question, name in names.items():
+    for question, name in question_names(codebook).items():
         own = [record for record in records if record.question == question]
         statuses = Counter(record.status for record in own)
         answers = {c: sum(record.answer == c for record in own) for c in codebook.categories}

@@ -9,11 +9,19 @@ from typing import Any, Literal, overload
 from discovery.answers.records import Annotation, as_table, status_and_answer
 from discovery.answers.rounds import MAIN_ROUND, read_rounds
 from discovery.answers.store import add_annotations, not_yet_stored
+from discovery.codebook.model import Codebook
 from discovery.config import Config, ModelSettings
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, listing, suggestion
 from discovery.files.stored import FORMAT, fingerprint
-from discovery.labelling.annotators import ChatAnnotator, Judgment, Query, annotator_for, ask
+from discovery.labelling.annotators import (
+    Annotator,
+    ChatAnnotator,
+    Judgment,
+    Query,
+    annotator_for,
+    ask,
+)
 from discovery.labelling.preview import (
     Coverage,
     Overlap,
@@ -22,7 +30,7 @@ from discovery.labelling.preview import (
     overlaps,
 )
 from discovery.models.cache import Usage
-from discovery.models.endpoint import SMALL_MODEL, resolve
+from discovery.models.endpoint import SMALL_MODEL, Endpoint, resolve
 from discovery.models.pool import Models
 from discovery.progress import log
 from discovery.study.base import ResultFrame, StudyBase, with_details
@@ -115,8 +123,7 @@ def _ask(
     codebook = folder.codebooks()[-1]
     endpoint = resolve(settings)
     annotator = annotator_for(endpoint, codebook, config.prompts)
-    if endpoint.model == SMALL_MODEL:
-        log.warning("%s is too small to judge stance. Prefer the default annotator.", SMALL_MODEL)
+    warn_of_annotator(endpoint, annotator, codebook)
     digest = fingerprint(annotator.digest, endpoint.identity, config.mask)
     with folder.lock(), study_chat(config, folder, endpoint.settings, models) as chat:
         round, texts = _texts(folder, round)
@@ -145,17 +152,7 @@ def _ask(
                 )
         faults = [record.note for record in records if record.note]
         check_most_succeeded(faults, len(records), "question", folder.annotations)
-    if faults:
-        log.warning(
-            "%d of %d questions got no answer (%s). --retry-failed asks them again.",
-            *(len(faults), len(records), failure_counts(faults)),
-        )
-    if not isinstance(annotator, ChatAnnotator) and (names := general_poles(codebook)):
-        log.warning(
-            "The poles of %s only take a side on the target, so this model's answers follow the "
-            "overall stance and overstate overlap. Say in consolidation.yaml what each side holds.",
-            listing(names),
-        )
+    warn_of_faults(faults, len(records))
     label, *dimensions = coverage(codebook, records)
     return ModelAnswers(
         annotator=endpoint.name,
@@ -169,6 +166,25 @@ def _ask(
         sent=chat.sent,
         wrote=[folder.annotations] if len(new) else [],
     )
+
+
+def warn_of_annotator(endpoint: Endpoint, annotator: Annotator, codebook: Codebook) -> None:
+    if endpoint.model == SMALL_MODEL:
+        log.warning("%s is too small to judge stance. Prefer the default annotator.", SMALL_MODEL)
+    if not isinstance(annotator, ChatAnnotator) and (names := general_poles(codebook)):
+        log.warning(
+            "The poles of %s only take a side on the target, so this model's answers follow the "
+            "overall stance and overstate overlap. Say in consolidation.yaml what each side holds.",
+            listing(names),
+        )
+
+
+def warn_of_faults(faults: Sequence[str], asked: int) -> None:
+    if faults:
+        log.warning(
+            "%d of %d questions got no answer (%s). --retry-failed asks them again.",
+            *(len(faults), asked, failure_counts(faults)),
+        )
 
 
 def _dry_run(config: Config, folder: Folder, settings: ModelSettings, round: str | None) -> DryRun:

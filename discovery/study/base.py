@@ -1,6 +1,8 @@
 """What every stage starts from: the config, the folder, and what is stored there."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -19,6 +21,7 @@ from discovery.config import Config, load_config
 from discovery.errors import InputError
 from discovery.files.stored import read_json
 from discovery.models.pool import Models
+from discovery.progress import log
 from discovery.study.folder import Folder
 
 File = str | PathLike[str]
@@ -116,3 +119,20 @@ def excluded(config: Config, records: pd.DataFrame, rounds: Mapping[str, Round])
 def listed(names: Sequence[str] | None) -> Sequence[str] | None:
     """One name is not a list of letters."""
     return [names] if isinstance(names, str) else names
+
+
+@contextmanager
+def warning_once() -> Iterator[None]:
+    """A stage that reads the corpus several times meets each of its flaws as often."""
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        new = record.levelno < logging.WARNING or record.getMessage() not in said
+        said.add(record.getMessage())
+        return new
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)

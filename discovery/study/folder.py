@@ -18,6 +18,7 @@ from discovery.errors import InputError
 from discovery.files.atomic import remove_unfinished, writing
 from discovery.files.stored import fingerprint, read_json, read_jsonl, write_json
 from discovery.files.text import file_hash
+from discovery.labelling.labels import LabelStore
 from discovery.study.record import RunRecord
 
 SECONDS_TO_WAIT = 5
@@ -48,6 +49,9 @@ class Folder:
         self.adjudication = self.path / ADJUDICATION
         self.annotations = self.path / "annotations.jsonl"
         self.report = self.path / "report.html"
+        self.labels = LabelStore(self.path / "labels")
+        self.estimates = self.path / "estimates"
+        self.estimates_page = self.path / "estimates.html"
         self.cache = self.path / "cache.sqlite"
         self.run = self.path / "run.json"
 

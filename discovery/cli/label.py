@@ -1,0 +1,89 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+import typer
+
+import discovery
+from discovery.cli.console import command, conclude, print_json, print_table, say
+from discovery.cli.model_output import DryRunFlag, RetryFailed, show_dry_run, show_sent
+from discovery.cli.options import ConfigFile, Json, Output
+from discovery.errors import counted
+
+if TYPE_CHECKING:
+    from discovery.study.label import Labelled
+    from discovery.study.model_use import DryRun
+
+
+def label(
+    config: ConfigFile,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="local/pair (the default), entailment, or any other."),
+    ] = None,
+    predictions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Take another system's labels, in place of a model's."),
+    ] = None,
+    sample: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N|all",
+            help="The texts that the language model reads. A light classifier learns from them, "
+            "and labels the rest. [default: 2000]",
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Run local models in so many processes.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run local models on this Dask cluster.")
+    ] = None,
+    dry_run: DryRunFlag = False,
+    retry_failed: RetryFailed = False,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Have a model answer the codebook on every text of the corpus."""
+    result = discovery.Study(config, output=output).label(
+        model=model,
+        predictions=predictions,
+        sample=sample,
+        workers=workers,
+        scheduler=scheduler,
+        retry_failed=retry_failed,
+        dry_run=dry_run,
+    )
+    if as_json:
+        print_json(result.to_dict())
+    if dry_run:
+        if not as_json:
+            show_dry_run(cast("DryRun", result))
+        conclude([], "the same command without --dry-run", stderr=as_json)
+        return
+    done = cast("Labelled", result)
+    show_sent(done.sent)
+    if not as_json:
+        _show(done)
+    conclude(done.wrote, command("estimate", config, output), stderr=as_json)
+
+
+def _show(done: "Labelled") -> None:
+    manifest, light = done.manifest, done.manifest.classifier
+    say(f"Model-labelled by {manifest.labelled_by}")
+    if light:
+        read = counted(manifest.read, "text")
+        say(f"It read {read}. A light classifier on {light.embedding_model} labelled the rest.")
+    answers = [*dict.fromkeys(answer for own in manifest.counts.values() for answer in own)]
+    rows = []
+    for question, counts in manifest.counts.items():
+        cells = [counts.get(answer) for answer in answers] + [manifest.missing[question]]
+        rows.append([done.names[question], *("" if n is None else f"{n:,}" for n in cells)])
+        if light:
+            rows[-1].append("" if (kappa := light.kappa[question]) is None else f"{kappa:z.2f}")
+    header = ["Question", *answers, "No label" if manifest.outside else "Failed"]
+    title = f"Codebook version {manifest.codebook}, on {counted(manifest.rows, 'row')}"
+    print_table([*header, *(["Kappa"] if light else [])], rows, title=title)
+    if light:
+        say("Kappa: the classifier's agreement with the language model, on texts it has not seen.")
+        say("If it is low, a larger --sample gives better labels and narrower intervals.")
+    say("These counts are uncorrected, and can be far from what people would find.")

@@ -1,0 +1,129 @@
+"""Workers on Dask: a cluster of our own on this machine, or the user's."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from discovery import __version__
+from discovery.errors import InputError
+from discovery.labelling.workers import Bench, ThisProcess, Workers
+from discovery.progress import log
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+T = TypeVar("T")
+
+_SECONDS_TO_CONNECT = 10
+_SECONDS_BETWEEN_LOOKS = 20
+_GO_ON = "then run the command again: finished work is kept."
+
+# A worker's own. Its threads take turns, since a model uses all the cores that it is given.
+_BENCH, _TURN = Bench(), threading.Lock()
+
+
+@contextmanager
+def open_workers(count: int | None, scheduler: str | None) -> Iterator[Workers]:
+    """With neither `--workers` nor `--scheduler`, nothing is started."""
+    if count is not None and scheduler is not None:
+        raise InputError("--workers starts a cluster and --scheduler joins one. Give one of them.")
+    if count is not None and count < 1:
+        raise InputError(f"--workers: is {count}. Give 1 or more.")
+    if count is None and scheduler is None:
+        yield ThisProcess()
+        return
+    if not find_spec("distributed"):
+        raise InputError(
+            "--workers and --scheduler need Dask. In this package's folder, install it with: "
+            'pip install -c constraints.txt ".[cluster]"'
+        )
+    from distributed import Client
+
+    with ExitStack() as stack:
+        address = scheduler if count is None else stack.enter_context(_local_cluster(count))
+        try:
+            client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"--scheduler: no Dask scheduler answers at {scheduler!r} ({error}). Give the "
+                "address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+            ) from None
+        yield _Cluster(stack.enter_context(client))
+
+
+def _local_cluster(count: int) -> Any:
+    from dask.system import CPU_COUNT
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=count,
+        threads_per_worker=max(CPU_COUNT // count, 1),
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        memory_limit=0,  # Dask would take a model's weights for a leak, and restart the worker
+        silence_logs=logging.CRITICAL,
+    )
+
+
+class _Cluster:
+    def __init__(self, client: "Client") -> None:
+        self._client = client
+
+    @property
+    def room(self) -> int:
+        with self._faults():
+            return 2 * max(sum(self._client.nthreads().values()), 1)
+
+    def submit(self, job: Callable[..., T], *arguments: Any) -> Callable[[], T]:
+        with self._faults():
+            # In one callable, so that Dask does not search the texts for names of tasks.
+            future = self._client.submit(partial(_work, __version__, job, arguments), pure=False)
+        return partial(self._wait, future)
+
+    def _wait(self, future: "Future") -> Any:
+        with self._faults():
+            while True:
+                try:
+                    return future.result(timeout=_SECONDS_BETWEEN_LOOKS)
+                except TimeoutError:
+                    if future.done():
+                        raise
+                    if not self._client.nthreads():
+                        log.info("The cluster has no worker. Waiting for one to join.")
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
+        try:
+            yield
+        except KilledWorker:
+            raise InputError(
+                "Several workers in turn died on the same job, most likely for want of memory. "
+                f"Give each 8 GB or more, or start fewer, {_GO_ON}"
+            ) from None
+        except (CancelledError, OSError) as error:
+            raise InputError(f"The cluster was lost ({error}). Start it again, {_GO_ON}") from None
+        except (ImportError, RuntimeError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"The cluster could not run a job ({cause}). Install dimension-discovery "
+                f"{__version__} for its scheduler and its workers, {_GO_ON}"
+            ) from None
+
+
+def _work(version: str, job: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    import torch
+    from distributed import get_worker
+
+    if version != __version__:
+        raise ImportError(f"a worker has version {__version__}")
+    with _TURN:
+        torch.set_num_threads(get_worker().state.nthreads)
+        return job(_BENCH, *arguments)

@@ -1,0 +1,215 @@
+"""A model answers the codebook on the whole corpus, or another system's labels are taken in."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from discovery.candidates.words import looks_english
+from discovery.config import Config, ModelSettings
+from discovery.corpus.cleaning import Account
+from discovery.corpus.columns import open_corpus
+from discovery.corpus.rows import in_parts, other_columns, read_rows
+from discovery.corpus.sample import draw_sample
+from discovery.errors import InputError, counted
+from discovery.files.stored import fingerprint
+from discovery.files.tables import Frame, Origin
+from discovery.files.tables.folder import corpus_hash
+from discovery.labelling.annotators import Query, annotator_for
+from discovery.labelling.cluster import open_workers
+from discovery.labelling.corpus import Embeddings, KnownLabels, completed, learn_from
+from discovery.labelling.labels import PART_ROWS, Classifier, Manifest, Part
+from discovery.labelling.predictions import read_corpus_predictions
+from discovery.labelling.preview import question_names
+from discovery.labelling.reading import (
+    estimate_calls,
+    estimate_seconds,
+    read_texts,
+    sample_size,
+    time_and_cost,
+)
+from discovery.labelling.workers import SpreadModels, Workers
+from discovery.models.cache import Usage
+from discovery.models.endpoint import resolve
+from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
+from discovery.models.pool import Models
+from discovery.progress import log, track
+from discovery.scale import LABEL
+from discovery.study.annotate import warn_of_annotator, warn_of_faults
+from discovery.study.base import File, StudyBase, warning_once
+from discovery.study.defaults import annotator_model
+from discovery.study.folder import Folder
+from discovery.study.model_use import (
+    DryRun,
+    check_most_succeeded,
+    library_versions,
+    masked,
+    study_chat,
+)
+from discovery.study.sample import recorded_corpus
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Every count here is model-labelled, and uncorrected."""
+
+    manifest: Manifest
+    names: dict[str, str]
+    path: Path
+    sent: Usage
+    wrote: list[Path]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each usable row of the corpus."""
+        return pd.read_parquet(self.path)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.manifest.model_dump(mode="json") | {"sent": asdict(self.sent)}
+
+
+def label(
+    self: StudyBase,
+    *,
+    model: str | None = None,
+    predictions: File | pd.DataFrame | None = None,
+    sample: int | str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    retry_failed: bool = False,
+    dry_run: bool = False,
+) -> Labelled | DryRun:
+    """Label every text of the corpus, into `labels/`.
+
+    The language model reads a random `sample` of that many texts, or `"all"`, and a light
+    classifier labels the rest. A `dry_run` returns what would be sent.
+    """
+    config, folder = self._open()
+    with warning_once():
+        if predictions is not None:
+            if any((model, sample, workers, scheduler, retry_failed, dry_run)):
+                raise InputError("--predictions: runs no model. Leave out the options for one.")
+            is_frame = isinstance(predictions, pd.DataFrame)
+            return _take_in(_Run(config, folder), (Frame if is_frame else Path)(predictions))
+        settings = annotator_model(config, folder.record(), model)
+        run = _ModelRun(config, folder, settings, sample_size(sample))
+        if dry_run:
+            return run.dry_run()
+        with folder.lock(), open_workers(workers, scheduler) as team:
+            return (None if retry_failed else run.finished()) or run.label(team, retry_failed)
+
+
+class _Run:
+    def __init__(self, config: Config, folder: Folder) -> None:
+        self.config, self.folder, self.book = config, folder, folder.codebooks()[-1]
+        self.settings = recorded_corpus(config, folder)
+        self.corpus = open_corpus(self.settings)
+        self.columns = other_columns(self.corpus)
+
+    def parts(self, known: KnownLabels) -> Iterator[Part]:
+        rows = read_rows(self.corpus, self.settings, Account(), self.columns)
+        return map(known.on, in_parts(rows, PART_ROWS))
+
+    def inputs(self, *more: object) -> str:
+        settings = self.settings.model_dump(exclude={"path"})
+        return fingerprint(corpus_hash(self.settings.path), settings, self.book, *more)
+
+    def manifest(self, known: KnownLabels, **about: Any) -> Manifest:
+        meanings = {question: self.book.questions[question].meaning for question in known.labels}
+        return Manifest(
+            codebook=self.book.version, meanings=meanings, read=len(known.items), **about
+        )
+
+    def write(self, parts: Iterable[Part], manifest: Manifest, sent: Usage) -> Labelled:
+        store = self.folder.labels
+        written = store.write(parts, self.columns, self.book, manifest)
+        return Labelled(written, question_names(self.book), store.path, sent, [store.path])
+
+
+def _take_in(run: _Run, origin: Origin) -> Labelled:
+    rows = read_rows(run.corpus, run.settings, Account())
+    known = read_corpus_predictions(origin, run.book, rows, run.corpus.id)
+    name = origin.name if isinstance(origin, Path) else "a table of predictions"
+    manifest = run.manifest(known, inputs=run.inputs(known.digest), labelled_by=name, outside=True)
+    with run.folder.lock():
+        return run.write(run.parts(known), manifest, Usage())
+
+
+class _ModelRun(_Run):
+    def __init__(self, config: Config, folder: Folder, model: ModelSettings, size: int) -> None:
+        super().__init__(config, folder)
+        self.endpoint = resolve(model)
+        self.annotator = annotator_for(self.endpoint, self.book, config.prompts)
+        # A draw of its own. Labels that are better on people's texts would mislead `estimate`.
+        self.sample = draw_sample(self.settings, size, config.sample.seed, purpose="label")
+        self.texts = [text.text for text in masked(self.sample.texts, config)]
+        account = self.sample.account
+        self.rows = account.distinct + account.duplicates
+        self.unread = account.distinct - size if account.distinct > size else 0
+
+    @cached_property
+    def embedder(self) -> str:
+        usual = DEFAULT_EMBEDDER if looks_english(self.texts[:500]) else MULTILINGUAL_EMBEDDER
+        return self.config.embedding_model or usual
+
+    @cached_property
+    def digest(self) -> str:
+        asked = self.annotator.digest, self.endpoint.identity, self.config.mask
+        return self.inputs(*asked, self.unread and (self.texts, self.embedder))
+
+    def finished(self) -> Labelled | None:
+        store = self.folder.labels
+        done = store.manifest()
+        if (
+            done
+            and done.inputs == self.digest
+            and store.is_whole(done)
+            and not any(done.missing.values())
+        ):
+            log.info("The labels are up to date.")
+            return Labelled(done, question_names(self.book), store.path, Usage(), [])
+        return None
+
+    def dry_run(self) -> DryRun:
+        with Models().open(self.endpoint.settings, self.folder.cache) as chat:
+            calls = estimate_calls(self.annotator, chat, self.book, self.texts)
+        embedded = self.rows if self.unread else 0
+        seconds = estimate_seconds(self.endpoint, calls.calls, embedded, self.texts)
+        rest = f"A light classifier then labels the other {self.unread:,}. " if self.unread else ""
+        prompt = self.annotator.requests(Query(self.texts[0], LABEL))[0].messages
+        further = rest + time_and_cost(self.endpoint, seconds, calls.cost)
+        return DryRun(len(self.texts), calls, prompt, self.config.max_cost, further)
+
+    def label(self, workers: Workers, retry_failed: bool) -> Labelled:
+        config, folder, endpoint = self.config, self.folder, self.endpoint
+        warn_of_annotator(endpoint, self.annotator, self.book)
+        plan = self.dry_run()
+        log.info(
+            "%s reads %s, in %s. %s",
+            *(endpoint.name, counted(plan.texts, "text")),
+            *(counted(plan.estimate.calls, "new call"), plan.further),
+        )
+        with study_chat(config, folder, endpoint.settings, SpreadModels(workers)) as chat:
+            read = read_texts(
+                self.annotator, chat, self.book, self.texts, retry_failed=retry_failed
+            )
+            check_most_succeeded(read.faults, read.asked, "question", folder.cache)
+        warn_of_faults(read.faults, read.asked)
+        known = KnownLabels(pd.Index([t.item for t in self.sample.texts]), read.labels, "model")
+        manifest = self.manifest(known, inputs=self.digest, labelled_by=endpoint.name)
+        parts, libraries = self.parts(known), list[str]()
+        embeddings = Embeddings(self.embedder, folder.labels.embeddings, workers, config.mask)
+        if self.unread:
+            classifiers = learn_from(known, self.texts, embeddings)
+            kappa = {question: own.kappa for question, own in classifiers.items()}
+            manifest.classifier = Classifier(embedding_model=self.embedder, kappa=kappa)
+            parts = completed(parts, classifiers, embeddings)
+            libraries = ["sentence-transformers", "scikit-learn"]
+        tracked = track(parts, f"Labelling, in parts of {PART_ROWS:,}", -(-self.rows // PART_ROWS))
+        done = self.write(tracked, manifest, chat.sent)
+        embeddings.forget_unused()
+        with folder.recording() as record:
+            record.versions |= library_versions(endpoint, *libraries)
+        return done

@@ -1,0 +1,151 @@
+import json
+
+import pandas as pd
+import pytest
+
+from discovery import InputError
+from discovery.labelling import labels
+from discovery.models.protocols import Reply, Stop
+from tests.support.market import QUESTIONS, market_corpus, market_study, reads_well, true_answers
+from tests.support.models import FakeEmbedder, fake_models
+from tests.support.server import only_server
+from tests.support.studies import edit
+
+
+@pytest.fixture
+def model(monkeypatch):
+    return fake_models(monkeypatch, reads_well)
+
+
+@pytest.fixture
+def study(tmp_path):
+    return market_study(tmp_path, market_corpus(30))
+
+
+def stored(study):
+    return pd.read_parquet(study.folder.labels.path)
+
+
+def test_every_row_gets_its_labels_probabilities_and_own_columns(cli, tmp_path, model):
+    corpus = market_corpus(30).assign(label="theirs")
+    twin = corpus.iloc[[3]].assign(id="twin", ward="east")
+    empty = corpus.iloc[[4]].assign(id="empty", text=" ")
+    study = market_study(tmp_path, pd.concat([corpus[:9], empty, corpus[9:], twin]))
+    result = cli("label", study.config)
+    table = stored(study)
+    assert table["source_id"].tolist() == [*corpus["id"], "twin"]
+    assert table["ward"].tolist() == [*corpus["ward"], "east"]
+    assert set(table["corpus_label"]) == {"theirs"}
+    for question in QUESTIONS:
+        assert table[question].tolist() == table[f"true_{question}"].tolist()
+        chances = table.filter(like=f"{question}_p_")
+        assert chances.sum(axis=1).tolist() == pytest.approx([1] * 31)
+        assert (chances.idxmax(axis=1) == f"{question}_p_" + table[question]).all()
+    assert len(model.requests) == 30 * 4 * 2
+    assert "reads 30 texts, in 240 new calls. That takes about 1 minute" in result.err
+    assert "uncorrected" in result.out
+    assert "Next: discovery estimate" in result.out
+
+
+def test_a_dry_run_loads_and_writes_nothing(cli, study, model):
+    result = cli("label", study.config, "--dry-run", "--sample", 20)
+    assert "A light classifier then labels the other 10" in result.out
+    assert (model.loads, study.folder.labels.path.exists()) == ([], False)
+
+
+def test_a_second_run_asks_nothing_and_a_revision_only_what_changed(study, model):
+    study.api.label()
+    model.requests.clear()
+    assert study.api.label().wrote == []
+    edit(study.folder.consolidation, "Shops lose.", "Shops lose custom.")
+    study.api.finalize()
+    assert study.api.label().manifest.meanings["trade"] == "trade@2"
+    assert len(model.requests) == 30
+    assert all("lose custom" in request.messages[-1].content for request in model.requests)
+
+
+def test_an_interrupted_run_keeps_the_old_labels_and_resumes(study, model):
+    study.api.label(predictions=true_answers(study.corpus)[["source_id", "label"]])
+    before = stored(study)
+
+    def interrupted(request):
+        if len(model.requests) == 150:
+            raise KeyboardInterrupt
+        return reads_well(request)
+
+    model.answer = interrupted
+    with pytest.raises(KeyboardInterrupt):
+        study.api.label()
+    pd.testing.assert_frame_equal(stored(study), before)
+    assert study.api.label().sent.calls == 240 - 60 - 64  # the label's, and one whole batch
+    assert stored(study)["noise"].tolist() == study.corpus["true_noise"].tolist()
+
+
+def test_a_light_classifier_labels_what_the_model_did_not_read(tmp_path, model, monkeypatch):
+    for module in (labels, "discovery.study.label"):
+        monkeypatch.setattr(f"{getattr(module, '__name__', module)}.PART_ROWS", 128)
+    embedded = []
+    embed = FakeEmbedder.embed
+    monkeypatch.setattr(FakeEmbedder, "embed", lambda e, t: embedded.extend(t) or embed(e, t))
+    study = market_study(tmp_path, market_corpus(400))
+    done = study.api.label(sample=100)
+    table = done.to_frame()
+    assert len(model.requests) == 100 * 4 * 2
+    assert table["labelled_by"].value_counts().to_dict() == {"classifier": 300, "model": 100}
+    assert table["source_id"].tolist() == study.corpus["id"].tolist()
+    for question in QUESTIONS:  # litter is rare, and must not vanish
+        assert (table[question] == table[f"true_{question}"]).mean() > 0.93
+        assert done.manifest.classifier.kappa[question] > 0.7
+    embedded.clear()
+    edit(study.folder.consolidation, "Shops lose.", "Shops lose custom.")
+    study.api.finalize()
+    assert (study.api.label(sample=100).sent.calls, embedded) == (100, [])
+
+
+def test_a_failed_call_is_no_answer_until_it_is_asked_again(cli, study, model):
+    def refusing(request):
+        refused = "the 7 of" in str(request.messages) and "Shops" in str(request.messages)
+        return Reply("", Stop.REFUSED) if refused else reads_well(request)
+
+    model.answer = refusing
+    assert "1 of 120 questions got no answer (1 refused)" in cli("label", study.config).err
+    assert stored(study).set_index("source_id").loc["p7"].filter(regex="^trade").isna().all()
+    model.answer = reads_well
+    figures = json.loads(cli("label", study.config, "--retry-failed", "--json").out)
+    assert (figures["sent"]["calls"], sum(figures["counts"]["trade"].values())) == (2, 30)
+
+
+def test_a_model_that_mostly_fails_is_not_paid_for_the_whole_corpus(tmp_path, model):
+    model.answer = lambda request: Reply("", Stop.REFUSED)
+    study = market_study(tmp_path, market_corpus(80))
+    with pytest.raises(InputError, match="failed on 200 of 200 questions"):
+        study.api.label()
+    assert len(model.requests) == 50 * 4 * 2
+
+
+def test_a_remote_model_gets_masked_texts_and_keeps_the_budget(cli, tmp_path, monkeypatch):
+    corpus = market_corpus(20)
+    corpus["text"] += " Ask @ana_b."
+    with only_server(monkeypatch, lambda call: "favor") as server:
+        own = f"{{name: test, base_url: '{server.url}', price: {{input: 10, output: 10}}}}"
+        settings = f"annotation: {{model: {own}}}\nmask: true\nmax_cost: 0.05\n"
+        result = cli("label", market_study(tmp_path, corpus, settings=settings).config)
+    assert result.code == 2
+    assert result.err.index("costs up to about $") < result.err.index("Stopped before passing")
+    assert 0 < len(server.calls) * 0.0011 <= 0.05
+    assert not any("ana_b" in json.dumps(call.body) for call in server.calls)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--sample", "5"], "Give 20 texts or more, or `all`"),
+        (["--workers", "0"], "Give 1 or more"),
+        (["--workers", "2", "--scheduler", "tcp://127.0.0.1:8786"], "Give one of them"),
+        (["--predictions", "p.csv", "--model", "entailment"], "runs no model"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(cli, study, model, options, message):
+    result = cli("label", study.config, *options)
+    assert (result.code, model.loads) == (2, [])
+    assert message in result.err
