@@ -13,15 +13,16 @@ __all__ = ["InputError", "Study", "score_tables"]
 
 # Loaded on first use, so that `discovery --help` does not wait for pandas.
 _MODULES = {"InputError": "errors", "Study": "study.study", "score_tables": "ratings.scoring"}
+_PACKAGES = ("agreement", "estimation")
 
 
 def __getattr__(name: str) -> Any:
-    if name == "agreement":
-        return import_module(f"{__name__}.agreement")
+    if name in _PACKAGES:
+        return import_module(f"{__name__}.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "agreement"]
+    return [*__all__, *_PACKAGES]

@@ -17,6 +17,7 @@ from discovery.cli.export import export
 from discovery.cli.finalize import finalize
 from discovery.cli.guidelines import guidelines
 from discovery.cli.init import init
+from discovery.cli.label import label
 from discovery.cli.plan import plan
 from discovery.cli.run import run
 from discovery.cli.score import score
@@ -33,7 +34,7 @@ app = typer.Typer(
 )
 for function in (
     *(init, run, finalize, guidelines, sheets, collect, annotate, score),
-    *(adjudicate, agreement, evaluate, export, plan, status),
+    *(adjudicate, agreement, evaluate, label, export, plan, status),
 ):
     app.command()(function)
 

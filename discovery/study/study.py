@@ -17,6 +17,7 @@ from discovery.study import (
     export,
     finalize,
     init,
+    label,
     run,
     score,
     sheets,
@@ -41,6 +42,7 @@ class Study(StudyBase):
     annotate = annotate.annotate
     score = score.score
     evaluate = evaluate.evaluate
+    label = label.label
     export = export.export
     status = status.status
 
