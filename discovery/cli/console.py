@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,13 @@ from typing import Any
 from discovery.progress import log
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Each library reads these as it is imported, in worker processes too. Set one to see its messages.
+_QUIET_LIBRARIES = {
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_VERBOSITY": "error",
+    "TRANSFORMERS_VERBOSITY": "error",
+    "LITELLM_LOG": "ERROR",
+}
 
 
 def say(text: str = "", *, stderr: bool = False) -> None:
@@ -70,6 +78,11 @@ class _ToStderr(logging.Handler):
 
 
 def show_log() -> None:
-    """Send the package's progress lines and warnings to stderr."""
+    """Send the package's progress lines and warnings to stderr, and no library's."""
     log.handlers = [_ToStderr()]
     log.setLevel(logging.INFO)
+    for name, value in _QUIET_LIBRARIES.items():
+        os.environ.setdefault(name, value)
+    logging.lastResort = logging.NullHandler()  # it takes the records of loggers with no handler
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
