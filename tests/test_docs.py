@@ -52,7 +52,7 @@ def test_the_tutorial_leads_from_a_csv_file_to_a_report(cli, tmp_path, monkeypat
             assert result.code == 0, (line, result.err)
             assert "Next: " in result.out
     assert "70 texts, 3 annotators" in (study / "report.html").read_text(encoding="utf-8")
-    assert (study / "reports" / "pilot" / "report.html").exists()
+    assert b"<title>Pilot report: " in (study / "reports" / "pilot" / "report.html").read_bytes()
 
 
 def test_the_python_page_runs(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Sort the texts that annotators disagree on by what they disagree about."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,18 @@ from discovery.agreement.conflict import complete_profiles
 from discovery.agreement.terms import Flags, Ints
 from discovery.scale import NOT_ADDRESSED
 
-KINDS = {
-    "addressed": "Disagree on whether it is addressed",
-    "direction": "Disagree on direction",
-    "label": "Same dimensions, different label",
-    "label_only": "Different label, no dimensions to compare",
-    "strength": "Same sides, different steps",
-}
+KINDS = ("addressed", "direction", "label", "label_only", "strength")
+
+
+@dataclass(frozen=True)
+class Particulars:
+    """What a reader of the texts wants to know, and no figure uses."""
+
+    source_ids: Mapping[str, str] = field(default_factory=dict)
+    notes: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """By item and annotator."""
+    skips: Collection[tuple[str, str, str]] = frozenset()
+    """Item, annotator and question."""
 
 
 def sort_disputes(given: Answers, poles: tuple[str, str] | None) -> dict[str, Ints]:

@@ -1,6 +1,7 @@
 """Agreement on one question: the label, or a dimension."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -54,6 +55,7 @@ class QuestionAgreement(Concord):
     kappa: float
     alpha: float
     alpha_ordinal: float
+    commonest: tuple[str, ...]  # several if they are tied
     commonest_share: float
 
 
@@ -81,6 +83,8 @@ def concord(counts: Ints, ordered: bool = False) -> Concord:
 
 def score_question(answers: Answers, question: int, name: str) -> QuestionAgreement:
     counts, codes, ordered = answers.counts(question), answers.codes[:, question], answers.ordered
+    uses = counts.sum(axis=0)
+    most = uses.max(initial=0)
     return QuestionAgreement(
         **vars(concord(counts, ordered)),
         question=answers.questions[question],
@@ -94,7 +98,8 @@ def score_question(answers: Answers, question: int, name: str) -> QuestionAgreem
         kappa=coefficients.kappa(counts),
         alpha=coefficients.alpha(counts),
         alpha_ordinal=coefficients.alpha(counts, ordered) if ordered else NOT_ORDERED,
-        commonest_share=ratio(counts.sum(axis=0).max(initial=0), counts.sum(), _NO_ANSWERS),
+        commonest=tuple(compress(answers.categories, (uses == most) & (uses > 0))),
+        commonest_share=ratio(most, counts.sum(), _NO_ANSWERS),
     )
 
 

@@ -18,7 +18,7 @@ from discovery.agreement.conflict import (
     describe_conflict,
     majority_filter,
 )
-from discovery.agreement.disputes import disputed_answers, sort_disputes
+from discovery.agreement.disputes import Particulars, disputed_answers, sort_disputes
 from discovery.agreement.figures import Undefined, as_json, bounds, with_reasons
 from discovery.agreement.loss import Loss, projection_loss
 from discovery.agreement.notebook import frame_html
@@ -32,6 +32,7 @@ from discovery.agreement.questions import (
 from discovery.agreement.terms import Flags
 from discovery.agreement.weighting import Weighting, weighting_test, with_power
 from discovery.errors import InputError, listing
+from discovery.progress import working
 from discovery.scale import (
     LABEL,
     NOT_ADDRESSED,
@@ -74,6 +75,7 @@ class TargetAgreement(Loss):
     # For the report's list of disputed texts. Not figures, so not in the JSON.
     _answers: Answers = field(repr=False, compare=False)
     _texts: Mapping[str, str] = field(repr=False, compare=False)
+    _particulars: Particulars = field(default_factory=Particulars, repr=False, compare=False)
 
     @property
     def questions(self) -> tuple[QuestionAgreement, ...]:
@@ -92,9 +94,12 @@ class TargetAgreement(Loss):
 
     def disputes(self, limit: int | None = None) -> pd.DataFrame:
         """Everyone's answers to the disputed texts, at most ``limit`` texts of each kind."""
+        return disputed_answers(self._answers, self._sides, self._texts, limit)
+
+    @property
+    def _sides(self) -> tuple[str, str] | None:
         poles = self.poles
-        sides = None if isinstance(poles, Undefined) else (poles["favor"], poles["against"])
-        return disputed_answers(self._answers, sides, self._texts, limit)
+        return None if isinstance(poles, Undefined) else (poles["favor"], poles["against"])
 
     def _row(self, q: QuestionAgreement) -> dict[str, Any]:
         ordinal = {"ac2": q.ac2, "ac2_se": q.ac2_se, **bounds("ac2", q.ac2_ci)}
@@ -114,6 +119,7 @@ class TargetAgreement(Loss):
         )
 
 
+@working("Measuring agreement")
 def score_target(
     answers: pd.DataFrame,
     *,

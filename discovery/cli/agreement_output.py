@@ -6,7 +6,9 @@ import textwrap
 from discovery.agreement.results import Agreement
 from discovery.cli.console import print_json, print_table, say
 from discovery.progress import log
-from discovery.report.agreement import tables, verdict
+from discovery.report.agreement import tables
+from discovery.report.agreement.predictions import predictions
+from discovery.report.agreement.verdict import target_verdict
 
 _MOST_WARNINGS = 20
 
@@ -27,7 +29,7 @@ def show_agreement(result: Agreement, *, as_json: bool = False) -> None:
 def show_table(table: tables.Table) -> None:
     print_table(table.header, table.rows, title=table.heading, left=table.left)
     if table.notes:
-        _paragraph(*table.notes)
+        paragraph(*table.notes)
 
 
 def _show_tables(result: Agreement) -> None:
@@ -41,14 +43,21 @@ def _show_tables(result: Agreement) -> None:
 
 
 def _show_verdicts(result: Agreement) -> None:
+    for headline, details in predictions(result):
+        paragraph(headline, " ".join(details))
     for t in result.ranked:
-        headline, details = verdict.target_verdict(t)
-        _paragraph(f"{t.target}: {headline}", " ".join(details))
-    for headline, details in verdict.predictions(result):
-        _paragraph(headline, " ".join(details))
+        said = target_verdict(t)
+        parts = {
+            "Found": " ".join(said.found),
+            "How sure": said.certainty,
+            "What could overturn it": " ".join(said.doubts),
+            "What to do": said.advice,
+        }
+        paragraph(f"{t.target}: {said.headline}")
+        paragraph(*(f"{lead}: {text}" for lead, text in parts.items() if text))
 
 
-def _paragraph(*lines: str) -> None:
+def paragraph(*lines: str) -> None:
     width = min(shutil.get_terminal_size((100, 24)).columns, 100)
     for line in lines:
         say(textwrap.fill(line, width, break_on_hyphens=False))

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -27,14 +28,24 @@ def evaluate(
     allow_missing: Annotated[
         bool, typer.Option("--allow-missing", help="Score a system that skips some texts.")
     ] = False,
+    prediction_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of the predicted label.")
+    ] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A system to forget. May be repeated.")
+    ] = None,
     rounds: Rounds = None,
     codebook: CodebookVersion = None,
     as_json: Json = False,
     output: Output = None,
 ) -> None:
-    """Score stance models, and the model annotator, against the study's annotators."""
-    from discovery.cli.agreement_output import show_table
-    from discovery.report.evaluation import evaluation_tables
+    """Score stance models, and the model annotator, against the study's annotators.
+
+    Systems accumulate: each is scored again with the next ones, until you remove it.
+    """
+    from discovery.cli.agreement_output import paragraph, show_table
+    from discovery.report.evaluation import tables
+    from discovery.report.evaluation.sentences import comparisons, describe
 
     result = discovery.Study(config, output=output).evaluate(
         predictions or [],
@@ -42,13 +53,19 @@ def evaluate(
         allow_missing=allow_missing,
         rounds=names(rounds),
         codebook=codebook,
+        prediction_column=prediction_column,
+        remove=remove or (),
     )
     if as_json:
         print_json(result.to_dict())
-    else:
-        for table in evaluation_tables(result):
-            if table.rows:
-                show_table(table)
+    elif result.systems:
+        show_table(tables.f1_table(result))
+        for system in result.systems:
+            show_table(replace(tables.class_table(system), title=f"{system.name}, on each label"))
+        for said in (*(describe(result, system) for system in result.systems), comparisons(result)):
+            if said:
+                paragraph(" ".join(said))
     for sentence in result.disclosures:
         log.warning("%s", sentence)
-    conclude(result.wrote, "open report.html, which now has these tables too.", stderr=as_json)
+    more = " for the missed texts and the other measures" * bool(result.systems)
+    conclude(result.wrote, f"open report.html{more}.", stderr=as_json)

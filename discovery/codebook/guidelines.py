@@ -173,7 +173,10 @@ def _crib(book: Codebook, dimensions: bool) -> Iterator[Block]:
         yield Block("subheading", dimension.name)
         yield from _sides(book, dimension.id)
     if dimensions:
-        yield Block("paragraph", "The text does not address that dimension.", f"{NOT_ADDRESSED}:")
+        yield Block("subheading", "On every dimension")
+        meanings = book.scale.meanings(book.dimensions[0].id)
+        for name in [NOT_ADDRESSED] if _has_steps(book) else meanings:
+            yield Block("item", meanings[name], f"{name}:")
     yield Block("paragraph", "You cannot tell, or would rather not read it.", f"{SKIP}:")
 
 

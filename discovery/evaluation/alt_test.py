@@ -8,20 +8,23 @@ On an ordered scale a near miss is a partial match, which ranks as their negativ
 import numpy as np
 
 from discovery.agreement.figures import ALPHA
-from discovery.evaluation.judgments import NONE, Codes, Floats, Votes
+from discovery.evaluation.judgments import NONE, Codes, Flags, Floats, Votes
 from discovery.evaluation.results import AltTest, Duel
 
 MIN_TEXTS = 30
 
 
-def alt_test(votes: Votes, model: Codes, epsilon: float) -> AltTest:
-    """`epsilon` is the advantage that a person may have: 0.2 for experts, 0.1 for crowd workers."""
+def alt_test(votes: Votes, model: Codes, predicted: Flags, epsilon: float) -> AltTest:
+    """`epsilon` is the advantage that a person may have: 0.2 for experts, 0.1 for crowd workers.
+
+    On a text that is `predicted`, the code NONE is a tie, which matches nobody.
+    """
     from scipy.stats import false_discovery_control  # slow to import
 
     others, rows, guess = votes.others, np.arange(len(votes.text)), model[votes.text]
     matches = others @ votes.likeness
-    lead = (matches[rows, guess] - matches[rows, votes.code]).round(9)
-    usable = others.any(axis=1) & (guess != NONE)
+    lead = (matches[rows, guess] * (guess != NONE) - matches[rows, votes.code]).round(9)
+    usable = others.any(axis=1) & predicted[votes.text]
     leads = {str(name): lead[usable & (votes.annotator == name)] for name in set(votes.annotator)}
     tested = sorted(name for name in leads if len(leads[name]) >= MIN_TEXTS)
     untested = sorted(leads.keys() - set(tested))
@@ -42,7 +45,11 @@ def alt_test(votes: Votes, model: Codes, epsilon: float) -> AltTest:
     ]
     replaced = sum(person.p <= ALPHA for person in people)
     return AltTest(
-        passed=2 * replaced >= len(people), people=people, replaced=replaced, too_few_texts=untested
+        passed=2 * replaced >= len(people),
+        people=people,
+        replaced=replaced,
+        advantage=np.mean([person.model_wins for person in people]),
+        too_few_texts=untested,
     )
 
 

@@ -21,8 +21,10 @@ from discovery.evaluation.judgments import (
     majority,
     one_hot,
 )
+from discovery.evaluation.mistakes import mistakes
 from discovery.evaluation.results import AltTest, Evaluation
 from discovery.evaluation.tally import Tally
+from discovery.progress import track
 from discovery.scale import LABEL
 
 PERSON = "left-out person"
@@ -45,6 +47,11 @@ def compare(
     strata = _strata(answers, people)
     tallies = {system.name: _tallies(people, strata, system) for system in systems}
     tallies[PERSON] = _tallies(people, strata, None)
+    estimates = {
+        name: _estimates(tallies[name], seed)
+        for name in track(tallies, "Scoring the systems", len(tallies))
+    }
+    pairs = [*itertools.combinations(tallies, 2)]
     labels = people.votes[LABEL].counts
     labelled = labels.any(axis=1)
     tied = labelled & (people.votes[LABEL].gold == NONE)
@@ -59,18 +66,25 @@ def compare(
         "ties": {name: int((tied & texts).sum()) for name, texts in strata.items()},
         "rulings": int((labelled & (people.votes[LABEL].ruled != NONE)).sum()),
         "systems": [
-            _describe(people, system, epsilon) | _estimates(tallies[system.name], seed)
+            _describe(people, strata, system, epsilon) | estimates[system.name]
             for system in systems
         ],
-        "person": {"name": PERSON} | _estimates(tallies[PERSON], seed),
+        "person": {"name": PERSON} | estimates[PERSON],
         "always_na": _always_na(people, epsilon),
         "differences": [
             {"name": f"{a} minus {b}", "first": a, "second": b}
             | _estimates(_minus(tallies[a], tallies[b]), seed)
-            for a, b in itertools.combinations(tallies, 2)
+            for a, b in track(pairs, "Comparing the systems", len(pairs))
         ],
     }
     return Evaluation.model_validate(as_json(content))
+
+
+def gold_labels(answers: pd.DataFrame, book: Codebook, rulings: pd.DataFrame) -> dict[str, str]:
+    """Of the texts that have one."""
+    people = Judgments(answers, book, rulings)
+    codes = zip(people.items, people.votes[LABEL].gold, strict=True)
+    return {item: book.categories[code] for item, code in codes if code != NONE}
 
 
 def conflict_classes(answers: pd.DataFrame, book: Codebook) -> dict[str, str]:
@@ -111,7 +125,6 @@ def _tallies(people: Judgments, strata: Mapping[str, Flags], system: System | No
         (part, stratum, name): tally.only(texts)
         for part, found in parts.items()
         for stratum, texts in strata.items()
-        if stratum != UNCLASSIFIED
         for name, tally in found.items()
     }
     for question, votes in people.votes.items():
@@ -149,28 +162,36 @@ def _label_of(people: Judgments, system: System) -> tuple[Floats, Floats]:
     return np.where(codes[:, None] == NONE, chances, one_hot(codes, width)), chances
 
 
-def _describe(people: Judgments, system: System, epsilon: float) -> dict[str, Any]:
+def _describe(
+    people: Judgments, strata: Mapping[str, Flags], system: System, epsilon: float
+) -> dict[str, Any]:
     label, _ = _label_of(people, system)
     labelled, predicted = people.votes[LABEL].counts.any(axis=1), label.any(axis=1)
     codes = {question: people.codes(system, question) for question in people.votes}
-    codes[LABEL] = majority(label)
+    answered = {question: given != NONE for question, given in codes.items()}
+    codes[LABEL], answered[LABEL] = majority(label), predicted
     return {
         "name": system.name,
-        "model_labelled": system.model_labelled,
+        "model_labelled": system.model is not None,
+        "model": system.model,
         "missing": [people.items[i] for i in np.flatnonzero(labelled & ~predicted)],
         "tied_probabilities": int((labelled & predicted & (codes[LABEL] == NONE)).sum()),
         "alt_test": {
-            question: alt_test(people.votes[question], given, epsilon)
+            question: alt_test(people.votes[question], given, answered[question], epsilon)
             for question, given in codes.items()
-            if (given != NONE).any()
+            if answered[question].any()
         },
+        **mistakes(people, codes[LABEL], answered[LABEL], strata),
     }
 
 
 def _always_na(people: Judgments, epsilon: float) -> dict[str, AltTest]:
     """A model that never sees a dimension can pass the test on a rare one."""
     never = np.full(len(people.items), len(people.codebook.categories))
-    return {d.id: alt_test(people.votes[d.id], never, epsilon) for d in people.codebook.dimensions}
+    return {
+        d.id: alt_test(people.votes[d.id], never, never != NONE, epsilon)
+        for d in people.codebook.dimensions
+    }
 
 
 def _minus(first: Tallies, second: Tallies) -> Tallies:

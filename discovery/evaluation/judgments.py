@@ -28,8 +28,8 @@ class System:
     answers: dict[str, dict[str, str]]
     probabilities: dict[str, list[float]] = field(default_factory=dict)
     """For each item, one for each category."""
-    model_labelled: bool = False
-    """Whether it is the study's own model annotator."""
+    model: str | None = None
+    """The model's full name, if it is the study's own model annotator."""
 
     @property
     def labelled(self) -> set[str]:

@@ -61,15 +61,15 @@ def f1_scores(cases: Cases, scale: Scale) -> dict[str, Tally]:
     width = cases.votes.shape[1]
     truth, guess = one_hot(cases.gold, width), one_hot(majority(cases.predicted), width)
     classes = {
-        "macro_f1": np.eye(width),
-        **({"f_avg": _sides(scale)[:, :2]} if scale.poles else {}),
+        "macro_f1": (np.eye(width), _mean_f1),
+        **({"f_avg": (_sides(scale)[:, :2], _f_avg)} if scale.poles else {}),
     }
     tallies = {}
-    for name, members in classes.items():
+    for name, (members, formula) in classes.items():
         true, guessed = truth @ members, guess @ members
         terms = np.hstack([2 * true * guessed, true + guessed])
         summed = cases.per_text(terms, cases.usable & (cases.gold != NONE))
-        tallies[name] = Tally(*summed, _mean_f1, "neither side uses those labels")
+        tallies[name] = Tally(*summed, formula, "neither side uses those labels")
     return tallies
 
 
@@ -90,6 +90,12 @@ def _mean_f1(sums: Floats) -> Floats:
     """As in scikit-learn's `f1_score(zero_division=nan)`, a class that nobody uses is left out."""
     twice_hits, sizes = np.split(sums, 2, axis=-1)
     return np.asarray(np.nansum(twice_hits / sizes, axis=-1) / (sizes > 0).sum(axis=-1))
+
+
+def _f_avg(sums: Floats) -> Floats:
+    """As in SemEval-2016's own script, a side that nobody uses scores 0 and still counts."""
+    twice_hits, sizes = np.split(sums, 2, axis=-1)
+    return np.where(sizes.any(axis=-1), np.nansum(twice_hits / sizes, axis=-1) / 2, np.nan)
 
 
 def distances(cases: Cases) -> dict[str, Tally]:

@@ -10,6 +10,9 @@ from discovery.agreement.notebook import frame_html
 from discovery.files.stored import FORMAT
 from discovery.scale import Level
 
+NO_LABEL = ""
+"""What a system predicts whose top probabilities are tied."""
+
 
 class Score(BaseModel):
     value: float | None
@@ -34,12 +37,14 @@ class AltTest(BaseModel):
     people: list[Duel] = []
     replaced: int = 0
     """How many of `people` the model can stand in for. It passes at half."""
+    advantage: float | None = None
+    """The average advantage probability: the mean of the `people`'s `model_wins`."""
     too_few_texts: list[str] = []
     """The people who could not be tested."""
 
 
 class Scores(BaseModel):
-    """Measures by stratum (`all`, `consistent`, `conflicting`) or by dimension, then by name."""
+    """Measures by stratum (`all`, or a kind of text) or by dimension, then by name."""
 
     name: str
     label: dict[str, dict[str, Score]] = {}
@@ -49,11 +54,40 @@ class Scores(BaseModel):
     dimensions: dict[str, dict[str, Score]] = {}
 
 
+class Outcomes(BaseModel):
+    """Each labelled text is counted once."""
+
+    right: int
+    wrong: int
+    tied: int
+    """It has no gold label."""
+    unpredicted: int
+
+
+class Miss(BaseModel):
+    item: str
+    gold: str
+    predicted: str
+    votes: dict[str, int]
+    ruled: bool
+
+
 class SystemScores(Scores):
     model_labelled: bool
     missing: list[str]
     tied_probabilities: int
     alt_test: dict[str, AltTest]
+    # Release 1.0.0 stored none of the rest.
+    model: str | None = None
+    """The full name of a model annotator."""
+    accuracy: Score | None = None
+    confusion: dict[str, dict[str, int]] = {}
+    """Texts by their gold label, then by the predicted one."""
+    classes: dict[str, dict[str, Score]] = {}
+    """`recall`, `precision` and `f1` of each category."""
+    outcomes: dict[str, Outcomes] = {}
+    """By stratum."""
+    misses: list[Miss] = []
 
 
 class Difference(Scores):
@@ -93,8 +127,8 @@ class Evaluation(BaseModel):
         rows = [
             (who.name, part, group, name, score.value, *(score.ci or (None, None)), score.texts)
             for who in (*self.systems, self.person, *self.differences)
-            for part in ("label", "left_out", "dimensions")
-            for group, scores in getattr(who, part).items()
+            for part in ("label", "left_out", "dimensions", "classes")
+            for group, scores in getattr(who, part, {}).items()
             for name, score in scores.items()
         ]
         columns = ["system", "part", "group", "measure", "value", "low", "high", "texts"]

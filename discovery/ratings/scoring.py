@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from discovery.agreement.listing import with_particulars
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement, score_target
 from discovery.errors import InputError, listing
@@ -15,7 +16,7 @@ from discovery.files.tables import Origin, Tables, origins
 from discovery.files.tables.cells import as_texts
 from discovery.files.tables.where import Where
 from discovery.files.text import read_text
-from discovery.progress import log
+from discovery.progress import log, working
 from discovery.ratings.account import Reading
 from discovery.ratings.layout import Columns, LayoutName
 from discovery.ratings.reading import read_ratings
@@ -95,11 +96,12 @@ def score_tables(
     def score(
         given: Sequence[Origin], asked: Columns, dataset: _Dataset | None = None
     ) -> list[TargetAgreement]:
-        layouts = find_layouts(
-            given, asked, header_row=header_row, sheets=as_texts(sheet), where=where
-        )
         reading = Reading(lines)
-        found = read_ratings(layouts, reading)
+        with working("Reading the answers"):
+            layouts = find_layouts(
+                given, asked, header_row=header_row, sheets=as_texts(sheet), where=where
+            )
+            found = read_ratings(layouts, reading)
         return [_score(answers, reading, poles, scale, seed, dataset) for answers in found]
 
     datasets = [(origin, _dataset_of(origin)) for origin in origins(tables)]
@@ -132,7 +134,7 @@ def _score(
     scale = scale or known.scale
     recorded = (known.poles.favor, known.poles.against) if known.poles else None
     left_out = [f"Left out of the figures: {'; '.join(reading.left_out)}."] * bool(reading.left_out)
-    return score_target(
+    scored = score_target(
         found.answers,
         target=known.target,
         categories=found.categories if found.is_declared else None,
@@ -145,6 +147,7 @@ def _score(
         disclosures=[*known.disclosures, *[_ANONYMOUS] * found.is_anonymous],
         anonymous=found.is_anonymous,
     )
+    return with_particulars(scored, found.particulars)
 
 
 def _spelled_poles(

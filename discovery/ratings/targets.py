@@ -6,9 +6,11 @@ from difflib import get_close_matches
 import pandas as pd
 
 from discovery.agreement.answers import COLUMNS
+from discovery.agreement.disputes import Particulars
 from discovery.errors import counted, listing
 from discovery.ratings.cells import Cells
 from discovery.ratings.marks import answer_key
+from discovery.ratings.particulars import read_particulars
 from discovery.ratings.shapes import counts
 from discovery.scale import LABEL, NOT_ADDRESSED, STANCES
 
@@ -24,6 +26,7 @@ class TargetAnswers:
     """As declared, or else those seen."""
     dimensions: list[str]
     texts: dict[str, str]
+    particulars: Particulars
     is_declared: bool
     """Whether the categories were."""
     is_anonymous: bool
@@ -50,6 +53,7 @@ def split_targets(cells: Cells) -> list[TargetAnswers]:
                 categories=list(declared or _inferred(cells, frame)),
                 dimensions=[q for q in cells.questions if q in own and q != LABEL],
                 texts=dict(texts.itertuples(index=False)),
+                particulars=read_particulars(cells, frame),
                 is_declared=bool(declared),
                 is_anonymous=is_anonymous,
             )

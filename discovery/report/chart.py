@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from discovery.scale import Scale
+
 
 @dataclass(frozen=True)
 class Row:
@@ -28,3 +30,8 @@ class Chart:
         """How far along the axis a value lies, as a CSS length."""
         low, high = min(self.ticks), max(self.ticks)
         return f"{min(max((value - low) / (high - low), 0), 1):.2%}"
+
+
+def side_colours(scale: Scale) -> dict[str, str]:
+    """The style sheet's class for each category."""
+    return {name: ("neutral", "favor", "against")[sign] for name, sign in scale.signs.items()}

@@ -1,21 +1,29 @@
 """Agreement for a study, and its report."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
+
+from discovery.agreement.disputes import Particulars
+from discovery.agreement.listing import with_particulars
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement, score_target
+from discovery.codebook.model import Codebook
 from discovery.config import Config
+from discovery.corpus.texts import Text
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import read_json
 from discovery.progress import log
-from discovery.report.agreement import write_report
+from discovery.report.agreement import Section, write_report
 from discovery.report.conduct import conduct_section
 from discovery.report.evaluation import evaluation_section
 from discovery.study.base import StudyBase
 from discovery.study.folder import Folder
+from discovery.study.proposals import named
 from discovery.study.record import Stage
 from discovery.study.scored_answers import ScoredAnswers, read_scored_answers
 
@@ -39,38 +47,70 @@ def score(
 def score_and_report(config: Config, folder: Folder, basis: ScoredAnswers) -> StudyAgreement:
     """An evaluation of the same answers joins the report."""
     started = time.monotonic()
-    book = basis.answers.codebook
+    book, texts = basis.answers.codebook, folder.texts()
     if config.scale.ordered != folder.codebook_version().ordered:
         log.warning(
             "The config says `scale: %s`, which takes effect with `discovery finalize`.",
             config.level,
         )
-    target = score_target(
+    target = score_answers(
         basis.answers.frame,
-        target=book.target,
-        categories=book.categories,
-        dimensions={dimension.id: dimension.name for dimension in book.dimensions},
-        scale=book.level,
-        poles=book.sides,
+        book,
         seed=config.sample.seed,
-        texts={item: text.text for item, text in folder.texts().items()},
+        texts={item: text.text for item, text in texts.items()},
         facts=basis.facts,
         disclosures=basis.disclosures,
     )
     flags = (f for p in basis.conduct if p.annotator not in basis.excluded for f in p.flags())
     target = replace(target, warnings=(*flags, *target.warnings))
+    target = with_particulars(target, _particulars(basis.answers.records, texts))
     with folder.lock():
-        evaluation = _stored_evaluation(basis)
-        conduct = conduct_section(basis.conduct, basis.excluded)
-        sections = [s for s in (conduct, evaluation and evaluation_section(evaluation)) if s]
-        wrote = write_report(Agreement([target]), basis.results, sections=sections)
+        sections = [
+            _evaluation(folder, basis, texts),
+            conduct_section(basis.conduct, basis.excluded),
+        ]
+        wrote = write_report(
+            Agreement([target]),
+            basis.results,
+            sections=[*filter(None, sections)],
+            edition=basis.edition,
+        )
         if basis.results == folder.path:
             with folder.recording() as record:
                 record.stages.score = Stage(inputs=basis.state, seconds=time.monotonic() - started)
     return StudyAgreement(target, wrote)
 
 
-def _stored_evaluation(basis: ScoredAnswers) -> Evaluation | None:
+def score_answers(answers: pd.DataFrame, book: Codebook, **more: Any) -> TargetAgreement:
+    return score_target(
+        answers,
+        target=book.target,
+        categories=book.categories,
+        dimensions={dimension.id: dimension.name for dimension in book.dimensions},
+        scale=book.level,
+        poles=book.sides,
+        **more,
+    )
+
+
+def _evaluation(folder: Folder, basis: ScoredAnswers, texts: Mapping[str, Text]) -> Section | None:
+    if not (found := stored_evaluation(basis)):
+        return None
+    models = [named(folder.record(), system.model) for system in found.systems if system.model]
+    return evaluation_section(found, basis.answers.codebook.scale, texts, models)
+
+
+def _particulars(records: pd.DataFrame, texts: Mapping[str, Text]) -> Particulars:
+    noted = records[records["note"] != ""].drop_duplicates(["item", "annotator", "note"])
+    skipped = records.loc[records["outcome"] == "skipped", ["item", "annotator", "question"]]
+    return Particulars(
+        source_ids={item: text.source_id for item, text in texts.items()},
+        notes=noted.groupby(["item", "annotator"])["note"].agg(" ".join).to_dict(),
+        skips={*skipped.itertuples(index=False, name=None)},
+    )
+
+
+def stored_evaluation(basis: ScoredAnswers) -> Evaluation | None:
     path = basis.evaluation
     if not path.exists():
         return None

@@ -1,6 +1,6 @@
 """What `score`, `evaluate` and `export` rest on: the answers that count, and what to disclose."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,15 +17,17 @@ from discovery.answers.disclosures import (
     why_nothing_counts,
 )
 from discovery.answers.revisions import History
-from discovery.answers.rounds import read_rounds
+from discovery.answers.rounds import is_pilot, read_rounds
 from discovery.answers.store import unknown_text
 from discovery.config import Config
-from discovery.errors import InputError, counted
+from discovery.errors import InputError
 from discovery.files.stored import fingerprint
 from discovery.progress import log
+from discovery.report.agreement import Edition
+from discovery.report.origins import origin_facts
 from discovery.study.base import excluded, listed
 from discovery.study.folder import Folder
-from discovery.study.record import RunRecord
+from discovery.study.proposals import read_proposals
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class ScoredAnswers:
     excluded: dict[str, str]
     results: Path
     """The study's folder for the headline figures; below it for a pilot's or an old version's."""
+    edition: Edition
     state: str
     """`Folder.answers_state` when the answers were read."""
     facts: list[str]
@@ -76,8 +79,10 @@ def read_scored_answers(
     if answers.frame.empty:
         raise InputError(f"{folder.path}: {why_nothing_counts(answers)}")
     name = [*(answers.rounds if rounds else ())]
+    scope = [f"round {', '.join(name)}"] if name not in ([], ["pilot"]) else []
     if history.under != versions[-1]:
         name.append(f"v{history.under.version}")
+        scope.append(f"codebook version {history.under.version}")
     rulings = standing_rulings(records, history)
     rulings = rulings[rulings["item"].isin(answers.frame["item"])]
     packets = {a.packet: a for round_ in sent.values() for a in round_.assignments}
@@ -88,9 +93,10 @@ def read_scored_answers(
         conduct,
         left_out,
         folder.path / "reports" / "-".join(name) if name else folder.path,
+        Edition(all(map(is_pilot, answers.rounds)), "; ".join(scope), answers.simulated),
         state,
         [
-            *_discovery_facts(folder.record()),
+            *origin_facts(history.under, read_proposals(folder)),
             *method_facts(answers),
             *conduct_facts(conduct, left_out),
         ],
@@ -103,12 +109,3 @@ def read_scored_answers(
             ),
         ],
     )
-
-
-def _discovery_facts(record: RunRecord) -> Iterator[str]:
-    if record.model and (sample := record.stages.sample):
-        yield (
-            f"The study's latest discovery run had {record.model.name} propose dimensions from a "
-            f"seeded sample of {sample.sampled:,} of the corpus's "
-            f"{counted(sample.distinct, 'distinct text')}."
-        )

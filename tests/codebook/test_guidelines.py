@@ -34,3 +34,12 @@ def test_the_page_shows_wording_as_text(tmp_path, browser):
     page.goto(folder.guidelines_page.as_uri())
     assert markup in page.inner_text("main")
     assert page.title() == "Annotation guidelines: The night market"
+
+
+def test_only_a_named_neighbour_is_kept_apart_and_the_crib_has_every_answer(tmp_path):
+    decisions = CONSOLIDATION + "    neighbour: noise\n"
+    (book,) = finalized_study(tmp_path, consolidation=decisions)[2].codebooks()
+    text = guidelines_markdown(guideline_blocks(book))
+    assert (text.count("Keep it apart from"), "apart from “Noise”" in text) == (1, True)
+    crib = text.partition("## Crib")[2]
+    assert "**neutral:** The text raises this issue and takes neither side." in crib

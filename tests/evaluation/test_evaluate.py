@@ -1,9 +1,10 @@
 import json
 import math
 
+import pandas as pd
 import pytest
 from scipy.stats import t as student
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from tests.support.annotated import WORDS, annotated_study, weighing_answers
 from tests.support.studies import write_csv
@@ -111,8 +112,40 @@ def test_the_alternative_annotator_test_against_a_worked_case(tmp_path):
         [student.cdf(-0.15 / error, 39) * 11 / 6] * 3
     )
     assert (test.passed, test.people[0].model_wins) == (True, 0.95)
+    assert test.advantage == pytest.approx(0.95)
     assert result.systems[0].alt_test["noise"].passed is False
     assert result.always_na["noise"].passed is True
+
+
+def test_a_tie_among_the_probabilities_is_a_miss_in_that_test_too(tmp_path):
+    study = annotated_study(tmp_path, ["f--- f--- f---"] * 60)
+    rows = [[0.5, 0.5, 0]] * 25 + [[1, 0, 0]] * 35
+    (system,) = run(study, predictions(tmp_path, ["favor", "against", "neutral"], rows)).systems
+    test = system.alt_test["label"]
+    assert (test.passed, test.people[0].texts) == (False, 60)
+    assert test.advantage == pytest.approx(35 / 60)
+    assert system.confusion["favor"] == {"favor": 35, "against": 0, "neutral": 0, "": 25}
+
+
+def test_f_avg_scores_an_unused_pole_zero_as_semeval_does(tmp_path):
+    study = annotated_study(tmp_path, ["f--- f---", "n--- n---"])
+    (system,) = run(study, predictions(tmp_path, ["label"], [["favor"], ["neutral"]])).systems
+    assert values(system.label["all"]).items() >= {("f_avg", 0.5), ("macro_f1", 1)}
+
+
+def test_each_class_against_scikit_learn_and_groups_that_add_up(small, tmp_path):
+    rows = [["favor"], ["against"], ["against"], [""], ["favor"]]
+    result = run(small, predictions(tmp_path, ["label"], rows), allow_missing=True)
+    (system,) = result.systems
+    expected = precision_recall_fscore_support([*"ffa"], [*"faa"], labels=[*"fa"])
+    for measure, figures in zip(("precision", "recall", "f1"), expected, strict=False):
+        found = [system.classes[name][measure].value for name in ("favor", "against")]
+        assert found == pytest.approx(figures)
+    assert system.classes["favor"]["precision"].ci == pytest.approx((1 / (1 + 1.96**2), 1), 1e-4)
+    outcomes = pd.DataFrame({kind: dict(own) for kind, own in system.outcomes.items()})
+    assert outcomes["all"].to_dict() == {"right": 2, "wrong": 1, "tied": 1, "unpredicted": 1}
+    assert outcomes.drop(columns="all").sum(axis=1).equals(outcomes["all"])
+    assert outcomes.sum().to_dict() == result.texts
 
 
 def test_it_needs_thirty_texts_a_person(small, tmp_path):

@@ -9,7 +9,12 @@ import pytest
 from benchmarks.calibration_worlds import World, as_frame, simulate
 from discovery.agreement import Agreement, score_target
 from discovery.report.agreement import Section, write_report
-from discovery.report.agreement.verdict import predictions, target_verdict
+from discovery.report.agreement.details import usage_table
+from discovery.report.agreement.markup import latex
+from discovery.report.agreement.plots import figure_files
+from discovery.report.agreement.predictions import predictions
+from discovery.report.agreement.tables import publishable_tables, question_table
+from discovery.report.agreement.verdict import target_verdict
 
 AWKWARD = {"d1": "[R&D] 100% of $x_1$", "d2": "<b>a|b</b> \\input{x} #~^", "d3": "=1+1"}
 TEXT = '=SUM(A1) <script>document.title = "run"</script> <img src="x.png">'
@@ -59,21 +64,21 @@ def folder(result, tmp_path_factory):
 @pytest.mark.parametrize(
     ("answers", "expected"),
     [
-        (study(World(own_weight=0.8)), "The data support the paper"),
-        (study(World(flips=(0.15,))), "a label that is merely noisier"),
-        (repeated(["y y", "y n"], ["n n", "n n"]), "go against the paper"),
-        (repeated(["y y", "n n"], ["n n", "n n"]), "do not support the paper"),
+        (study(World(own_weight=0.8)), "loses agreement, and annotators weigh the dimensions"),
+        (study(World(flips=(0.15,))), "label that is merely noisier"),
+        (repeated(["y y", "y n"], ["n n", "n n"]), "agree more on the single label"),
+        (repeated(["y y", "n n"], ["n n", "n n"]), "cannot show whether"),
         (
             repeated(["y y", "n y"], ["n n", "n y"], ["n n", "n n"], ["y y", "y y"]).drop(7),
             "could be chance",
         ),
         (
             repeated(["y y", "n n"], ["n n", "n n"], ["y y", "y y"], ["y N/A", "n N/A"]),
-            "hard dimension",
+            "may only reflect that annotators may pass over a hard dimension",
         ),
         (
             repeated(["y y", "n y"], ["n n", "n n"]),
-            "N/A answers do not",
+            "the loss survives both",
         ),
         (
             repeated(
@@ -85,22 +90,37 @@ def folder(result, tmp_path_factory):
                 ["y y", "y y"],
                 ["y y", "n y"],
             ),
-            "one-sided",
+            "may only reflect that answers on the dimensions are more one-sided",
         ),
         (repeated(["y N/A", "n N/A"]), "no projection loss to measure"),
-        (repeated(["y y", "n y"]), "its uncertainty is unknown"),
+        (repeated(["y y", "n y"]), "The loss has no interval"),
         (study(World(own_weight=0.8), 8), "too few texts for a verdict"),
     ],
 )
 def test_the_verdict_follows_the_data(answers, expected):
-    headline, details = target_verdict(score_target(answers))
-    assert expected in " ".join([headline, *details])
+    said = target_verdict(score_target(answers))
+    assert expected in " ".join([said.headline, *said.found, said.certainty, *said.doubts])
+
+
+def test_a_loss_below_zero_whose_interval_reaches_above_is_not_called_none():
+    texts = [["y y", "y n"]] * 2 + [["y y", "n y"]] + [["n n", "n n"], ["y y", "y y"]] * 4
+    found = score_target(repeated(*texts).query("item < 33"))
+    assert found.loss < 0 < found.loss_ci.high
+    assert (
+        f"one of up to {found.loss_ci.high:.3f} is not ruled out" in target_verdict(found).headline
+    )
+
+
+def test_a_table_counts_the_texts_that_agreement_rests_on_and_names_the_commonest_answer():
+    found = score_target(repeated(["y y", "y N/A"], ["y y", "n y"], ["n n", "n N/A"]))
+    assert [row[1] for row in question_table(found).rows] == ["60", "20"]
+    assert [row[1] for row in usage_table(found).rows] == ["n or y, 50%", "y, 75%"]
 
 
 def test_predictions_can_fail():
     answers = repeated(["y y", "y n"], ["n n", "n n"])
     first, second = predictions(Agreement(score_target(answers, target=name) for name in "AB"))
-    assert first.headline.endswith("is not supported.")
+    assert "is not supported" in first.headline
     assert second.headline.endswith("is not shown.")
 
 
@@ -109,12 +129,10 @@ def test_the_page_in_chromium(browser, folder):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     page.goto((folder / "report.html").as_uri())
-    page.get_by_text("Same dimensions, different label").first.click()
 
     assert [url for url in requested if not url.startswith("data:")] == [page.url]
-    assert page.title() == "Agreement: 2 targets"
-    assert page.locator("details[open] blockquote").first.inner_text() == TEXT
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
+    assert page.title() == "Report: 2 targets"
+    assert page.locator("blockquote").first.inner_text() == TEXT
     assert page.evaluate("document.documentElement.scrollWidth") <= 420
     assert page.locator("#mine").inner_text() == "More"
     shown = page.locator("main").inner_text()
@@ -125,16 +143,32 @@ def test_the_page_in_chromium(browser, folder):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on the PATH")
-def test_the_latex_compiles(folder, tmp_path):
+def test_the_latex_compiles_and_long_names_stay_on_the_page(folder, tmp_path):
     shutil.copytree(folder / "report", tmp_path, dirs_exist_ok=True)
+    names = ["access_to_public_transport_for_wheelchair_users", "Straßenbaufinanzierungsgesetze"]
+    long = score_target(
+        study(World(), 40),
+        target="https://example.org/petitions/a-congestion-charge-for-the-city-centre",
+        dimensions=dict(zip(AWKWARD, [*names, "Whether it helps " * 5], strict=True)),
+        categories=["strongly against", "against", "neutral", "favor", "strongly favor"],
+        scale="ordinal",
+    )
+    (tmp_path / "long.tex").write_text(latex(publishable_tables(Agreement([long]))), "utf-8")
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{methods}"
-        r"\includegraphics{agreement.pdf}\input{tables}\end{document}",
+        r"\includegraphics[width=5cm]{agreement.pdf}\input{tables}\input{long}\end{document}",
         encoding="utf-8",
     )
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "paper"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     assert done.returncode == 0, done.stdout[-1000:]
+    assert b"Overfull" not in done.stdout.partition(b"tables.tex")[2]
+
+
+def test_plots_borrow_letters_from_other_fonts(caplog):
+    files = figure_files(Agreement([score_target(repeated(["y y", "n y"]), target="の")]))
+    assert "No font" not in caplog.text  # matplotlib brings STIX, which has that letter
+    assert b"LastResort" not in files["loss.pdf"]
 
 
 def test_published_pieces_keep_text_as_text_and_carry_disclosures(folder):

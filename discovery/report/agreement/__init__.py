@@ -7,32 +7,36 @@ from discovery.agreement.results import Agreement
 from discovery.files.atomic import write_bytes, write_text
 from discovery.files.stored import write_json
 from discovery.files.templates import render
+from discovery.progress import working
 from discovery.report.agreement.csv_files import csv_files
 from discovery.report.agreement.markup import latex, latex_text, markdown
 from discovery.report.agreement.methods import methods_paragraph
-from discovery.report.agreement.page import Section, report_page
+from discovery.report.agreement.page import Edition, Section, report_page
 from discovery.report.agreement.tables import publishable_tables
 
-__all__ = ["Section", "reading_section", "write_report"]
+__all__ = ["Edition", "Section", "reading_section", "write_report"]
 
 
 def reading_section(lines: Sequence[str]) -> Section:
     return Section("reading", "How the tables were read", render("reading.html", lines=lines))
 
 
+@working("Writing the report")
 def write_report(
-    result: Agreement, folder: Path, *, sections: Sequence[Section] = ()
+    result: Agreement,
+    folder: Path,
+    *,
+    sections: Sequence[Section] = (),
+    edition: Edition | None = None,
 ) -> list[Path]:
     """Write `report.html`, `agreement.json` and the folder `report`, and return those paths."""
     from discovery.report.agreement.plots import figure_files  # matplotlib is slow to import
 
-    figures, tables, methods = (
-        figure_files(result),
-        publishable_tables(result),
-        methods_paragraph(result),
-    )
+    tables = publishable_tables(result)
+    methods = methods_paragraph(result, (said for part in sections for said in part.methods))
+    page = report_page(result, methods, sections, edition or Edition())
     pieces = folder / "report"
-    for name, content in figures.items():
+    for name, content in figure_files(result).items():
         write_bytes(pieces / name, content)
     for name, text in csv_files(result):
         write_text(pieces / name, text)
@@ -41,7 +45,7 @@ def write_report(
     write_text(pieces / "methods.txt", methods + "\n")
     write_text(pieces / "methods.tex", latex_text(methods) + "\n")
     return [
-        write_text(folder / "report.html", report_page(result, figures, sections)),
+        write_text(folder / "report.html", page),
         write_json(folder / "agreement.json", result.to_dict()),
         pieces,
     ]

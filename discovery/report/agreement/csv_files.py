@@ -1,14 +1,16 @@
-"""The figures at full precision, and every disputed text, as CSV."""
+"""The figures at full precision, and every text with a dispute or a note, as CSV."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
 import pandas as pd
 
 from discovery.agreement.annotators import AnnotatorAgreement
 from discovery.agreement.figures import with_reasons
+from discovery.agreement.listing import listed_texts
 from discovery.agreement.pairs import PairAgreement
 from discovery.agreement.results import Agreement
+from discovery.agreement.target import TargetAgreement
 from discovery.files.tables.writer import csv_text
 
 
@@ -44,14 +46,22 @@ def csv_files(result: Agreement) -> Iterator[tuple[str, str]]:
     yield "pairs.csv", _csv(pd.DataFrame(pairs, columns=columns))
 
     questions = list(dict.fromkeys(q.question for t in result.targets for q in t.questions))
-    disputed = (
-        (t.target, *index, *answers)
-        for t in result.targets
-        for frame in [t.disputes().reindex(columns=questions, fill_value="")]
-        for index, answers in zip(frame.index, frame.itertuples(index=False), strict=True)
-    )
-    header = ["target", "kind", "item", "text", "annotator", *questions]
-    yield "disputed.csv", csv_text(header, disputed)
+    header = ["target", "kind", "item", "text", "annotator", *questions, "source_id", "note"]
+    rows = (row for t in result.targets for row in _disputed(t, questions))
+    yield "disputed.csv", csv_text(header, rows)
+
+
+def _disputed(t: TargetAgreement, questions: Sequence[str]) -> Iterator[list[str]]:
+    own = [q.question for q in t.questions]
+    for kind, _, texts in listed_texts(t):
+        for text in texts:
+            for name, answers in text.answers.items():
+                given = dict(zip(own, answers, strict=True))
+                yield [
+                    *(t.target, kind, text.item, text.text, name),
+                    *(given.get(question, "") for question in questions),
+                    *(text.source_id, text.notes.get(name, "")),
+                ]
 
 
 def _figures(annotator: AnnotatorAgreement, ordered: bool) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """Tables as LaTeX and as Markdown."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from discovery.files.templates import markdown_text
@@ -21,11 +22,22 @@ _LATEX = str.maketrans(
     }
 )
 _LONGEST_UNWRAPPED = 14
+_LONGEST_WORD = 11
+_PIECE = re.compile(r"[\W_]*(?:[^\W_]{8}(?=[^\W_]{9})|[^\W_]+[\W_]*)|[\W_]+")
+_GAP = 0.85  # between two columns, in em
 
 
 def latex_text(text: str) -> str:
-    opened = re.sub(r'(?<![^\s(])"', "``", text.translate(_LATEX))
-    return opened.replace('"', "''")
+    escaped = "".join(map(_breakable, re.split(r"(\s+)", text)))
+    return re.sub(r'(?<![^\s(])"', "``", escaped).replace('"', "''")
+
+
+def _breakable(word: str) -> str:
+    """TeX cannot break an id or an address by itself."""
+    pieces = _PIECE.findall(word) if len(word) > _LONGEST_WORD else [word]
+    joints = [r"\-" if piece[-1:].isalnum() else r"\allowbreak{}" for piece in pieces[:-1]]
+    escaped = (piece.translate(_LATEX) for piece in pieces)
+    return "".join(piece + joint for piece, joint in zip(escaped, [*joints, ""], strict=True))
 
 
 def latex(tables: Iterable[Table]) -> str:
@@ -36,32 +48,57 @@ def latex(tables: Iterable[Table]) -> str:
 
 
 def _latex_table(table: Table) -> str:
-    def line(cells: Sequence[str]) -> str:
-        words = (
-            rf"\raggedright {latex_text(cell)}"
-            if len(cell) > _LONGEST_UNWRAPPED
-            else latex_text(cell)
-            for cell in cells[: table.left]
-        )
-        figures = (re.sub(r"-(?=\d)", "$-$", latex_text(cell)) for cell in cells[table.left :])
-        return " & ".join([*words, *figures]) + r" \\"
+    def word(cell: str) -> str:
+        return r"\raggedright\hspace{0pt}" * (len(cell) > _LONGEST_UNWRAPPED) + latex_text(cell)
 
-    widths = (max(len(row[i]) for row in table.rows) for i in range(table.left))
-    columns = "".join("l" if width <= _LONGEST_UNWRAPPED else "p{7.5em}" for width in widths)
+    def figure(cell: str) -> str:
+        return re.sub(r"(?<!\\)-(?=\d)", "$-$", latex_text(cell))
+
+    def line(words: Iterable[str], figures: Iterable[str]) -> str:
+        return " & ".join([*map(word, words), *figures]) + r" \\"
+
+    left, columns = table.left, [*zip(table.header, *table.rows, strict=True)]
+    headings = [_heading(name, cells) for name, *cells in columns[left:]]
+    stacked = (r"\\".join(map(figure, heading)) for heading in headings)
+    figures = [
+        (*heading, *cells[1:]) for heading, cells in zip(headings, columns[left:], strict=True)
+    ]
     lines = [
         r"\begin{table*}[tp]",
         r"\centering\footnotesize\setlength{\tabcolsep}{3.5pt}",
-        rf"\begin{{tabular}}{{@{{}}{columns}{'r' * (len(table.header) - table.left)}@{{}}}}",
+        rf"\begin{{tabular}}{{@{{}}{_columns(columns[:left], figures)}@{{}}}}",
         r"\toprule",
-        line(table.header),
+        line(
+            table.header[:left], (rf"\shortstack[r]{{{s}}}" if r"\\" in s else s for s in stacked)
+        ),
         r"\midrule",
-        *map(line, table.rows),
+        *(line(row[:left], map(figure, row[left:])) for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}",
         rf"\caption{{{latex_text(' '.join([f'{table.title}.', *table.notes]))}}}",
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _heading(name: str, cells: Sequence[str]) -> list[str]:
+    """Its lines, so that it is hardly wider than the figures below it."""
+    return textwrap.wrap(name, max([7, *map(len, cells)]), break_long_words=False)
+
+
+def _columns(words: Sequence[Sequence[str]], figures: Sequence[Sequence[str]]) -> str:
+    """Columns of long names share the width that the others leave."""
+    short = [cells for cells in words if max(map(len, cells)) <= _LONGEST_UNWRAPPED]
+    taken = sum(max(map(_width, cells), default=0) for cells in (*short, *figures))
+    taken += _GAP * (len(words) + len(figures) - 1)
+    share = rf"p{{\dimexpr(\linewidth-{taken:.1f}em)/{len(words) - len(short)}\relax}}"
+    return "".join("l" if cells in short else share for cells in words) + "r" * len(figures)
+
+
+def _width(cell: str) -> float:
+    """In em, a little over what Computer Modern takes."""
+    narrow, wide = (len(re.findall(letters, cell)) for letters in (r"[][ .,fijlt]", r"[-A-Zmw%]"))
+    return 0.52 * len(cell) - 0.2 * narrow + 0.3 * wide
 
 
 def markdown(tables: Iterable[Table]) -> str:

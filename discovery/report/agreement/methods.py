@@ -1,6 +1,6 @@
 """A methods paragraph that says only what was recorded or computed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from discovery import __version__
 from discovery.agreement.figures import defined
@@ -11,9 +11,11 @@ from discovery.errors import counted
 from discovery.report.agreement.numbers import joined
 
 
-def methods_paragraph(result: Agreement) -> str:
+def methods_paragraph(result: Agreement, more: Iterable[str] = ()) -> str:
+    """`more` has the sentences on the report's further sections."""
     sentences = [sentence for t in result.targets for sentence in _data(t)]
-    return " ".join([*sentences, *_analysis(result)])
+    software = f"Figures were computed with dimension-discovery {__version__}."
+    return " ".join([*sentences, *_analysis(result), *more, software])
 
 
 def _data(t: TargetAgreement) -> Iterator[str]:
@@ -39,7 +41,8 @@ def _data(t: TargetAgreement) -> Iterator[str]:
 def _analysis(result: Agreement) -> Iterator[str]:
     yield (
         "We report observed agreement (agreeing pairs of annotators over all pairs), Gwet's AC1, "
-        "Fleiss' kappa and Krippendorff's alpha, leaving out missing and N/A answers. The 95% "
+        "Fleiss' kappa and Krippendorff's alpha, leaving out missing and N/A answers. AC1 and "
+        "kappa weigh each text alike, whatever its number of answers. The 95% "
         "intervals for AC1 are Agresti-Coull intervals on the rate of disagreement, at the "
         "effective sample size given by AC1's linearized variance."
     )
@@ -68,4 +71,3 @@ def _analysis(result: Agreement) -> Iterator[str]:
             "texts with split labels, taking the larger p of two permutation tests "
             f"({PERMUTATIONS:,} permutations each)."
         )
-    yield f"Figures were computed with dimension-discovery {__version__}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from discovery.agreement.figures import Interval, Undefined
+from discovery.agreement.figures import TOLERANCE, Interval, Undefined
 
 COEFFICIENT = "z.3f"
 PERCENT = "z.0%"
@@ -19,11 +19,19 @@ def estimate(value: float, bounds: Interval | Undefined, style: str = COEFFICIEN
     return f"{value:{style}} (95% interval {bounds.low:{style}} to {bounds.high:{style}})"
 
 
+def is_above_zero(bounds: Interval | Undefined) -> bool:
+    return isinstance(bounds, Interval) and bounds.low > TOLERANCE
+
+
+def is_below_zero(bounds: Interval | Undefined) -> bool:
+    return isinstance(bounds, Interval) and bounds.high < -TOLERANCE
+
+
 def p_value(p: float) -> str:
     return f"{p:.3g}"
 
 
-def joined(words: Iterable[str]) -> str:
+def joined(words: Iterable[str], last_by: str = "and") -> str:
     """`a`, `a and b`, `a, b and c`."""
     *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {last_by} {last}" if first else last

@@ -1,19 +1,13 @@
 """`report.html`: one file that needs no network."""
 
-from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from discovery.agreement.disputes import KINDS
-from discovery.agreement.figures import Undefined
+from discovery.agreement.figures import defined
 from discovery.agreement.results import Agreement
-from discovery.agreement.target import TargetAgreement
 from discovery.files.templates import render
-from discovery.report.agreement import tables, verdict
-from discovery.report.agreement.methods import methods_paragraph
-
-MOST_DISPUTES = 200
+from discovery.report.agreement import details, pictures, tables, texts, verdict
+from discovery.report.agreement.predictions import predictions
 
 
 class Section(NamedTuple):
@@ -22,50 +16,35 @@ class Section(NamedTuple):
     id: str
     title: str
     html: str
+    summary: Sequence[str] = ()
+    """Its answer, for the top of the page. A section that has one comes before the details."""
+    methods: Sequence[str] = ()
+    """Its sentences of the methods paragraph."""
 
 
-class _Dispute(NamedTuple):
-    item: str
-    text: str
-    rows: list[tuple[str, ...]]
-    """Each annotator's name and answers."""
-    split: list[bool]
-    """For each question, whether the answers differ."""
+class Edition(NamedTuple):
+    """What sets a report apart from a study's main one."""
+
+    pilot: bool = False
+    scope: str = ""
+    """Such as `codebook version 1`."""
+    simulated: bool = False
 
 
 def report_page(
-    result: Agreement, figures: Mapping[str, bytes], sections: Sequence[Section]
+    result: Agreement, methods: str, sections: Sequence[Section], edition: Edition
 ) -> str:
     return render(
         "report.html",
         result=result,
-        verdicts=[(t, verdict.target_verdict(t)) for t in result.ranked],
-        predictions=list(verdict.predictions(result)),
-        tables=tables,
-        details=[(t, _sentences(t), list(_disputes(t))) for t in result.targets],
-        plots={name: b64encode(figures[f"{name}.svg"]).decode() for name in ("agreement", "loss")},
-        methods=methods_paragraph(result),
+        edition=edition,
+        targets=[(t, verdict.target_verdict(t), texts.disputes(t)) for t in result.ranked],
+        predictions=[*predictions(result)],
         sections=sections,
+        methods=methods,
+        defined=defined,
+        details=details,
+        pictures=pictures,
+        tables=tables,
+        weighting_sentence=verdict.weighting_sentence,
     )
-
-
-def _sentences(t: TargetAgreement) -> list[str]:
-    if not t.dimensions:
-        return [verdict.filter_sentence(t)]
-    if isinstance(t.conflict, Undefined):
-        return [verdict.filter_sentence(t), f"Conflict figures are left out: {t.conflict.reason}."]
-    return [verdict.filter_sentence(t), verdict.weighting_sentence(t)]
-
-
-def _disputes(t: TargetAgreement) -> Iterator[tuple[str, int, list[_Dispute]]]:
-    """For each kind: its title, its number of texts, and the first of them."""
-    listed: dict[str, list[_Dispute]] = {kind: [] for kind in KINDS}
-    frame = t.disputes(MOST_DISPUTES)
-    for (kind, item, text), group in groupby(frame.itertuples(name=None), lambda row: row[0][:3]):
-        rows = [(index[3], *answers) for index, *answers in group]
-        split = [len(set(answers) - {""}) > 1 for answers in list(zip(*rows, strict=True))[1:]]
-        listed[kind].append(_Dispute(item, text, rows, split))
-    for kind, title in KINDS.items():
-        if listed[kind] or (t.dimensions and kind in t.disputed.keys() - {"label_only"}):
-            plain = not t.dimensions and kind == "label_only"
-            yield "Different label" if plain else title, t.disputed[kind], listed[kind]

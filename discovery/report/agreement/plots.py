@@ -2,13 +2,18 @@
 
 import io
 import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import matplotlib.style
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from discovery.agreement.figures import Interval, Undefined
 from discovery.agreement.results import Agreement
+from discovery.errors import listing
 from discovery.progress import log
 
 _LABEL, _DIMENSION, _SOFT = "#b4490f", "#24599c", "#566070"
@@ -31,6 +36,49 @@ class _Line(NamedTuple):
     stressed: bool = False
 
 
+@contextmanager
+def plot_style(names: Iterable[str]) -> Iterator[None]:
+    """Draw and save a plot inside this. `names` are the user's words on it."""
+    families, lacking = _fonts_for({*filter(str.isprintable, "".join(names))})
+    if lacking:
+        log.warning(
+            "No font on this machine has the letters %s, so the PDF plots show boxes. Install "
+            "one, such as Noto Sans for that script, or use the SVG plots.",
+            listing(sorted(lacking), most=5),
+        )
+    with (
+        matplotlib.style.context(["default", _STYLE, {"font.family": families}]),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def _fonts_for(letters: set[str]) -> tuple[list[str], set[str]]:
+    """Our own font and as few others as it takes, and the letters that none has."""
+    manager, families = font_manager.fontManager, ["DejaVu Sans"]
+
+    def lacking_in(path: str) -> set[str]:
+        font = font_manager.get_font(path)
+        return {letter for letter in letters if not font.get_char_index(ord(letter))}
+
+    if letters := lacking_in(manager.findfont(families[0])):
+        # Its list of fonts is made once, so lacks any that were installed since.
+        for path in {*font_manager.findSystemFonts()} - {font.fname for font in manager.ttflist}:
+            with suppress(OSError, RuntimeError):
+                manager.addfont(path)
+        others = {
+            font.name: font.fname
+            for font in manager.ttflist
+            if (font.style, font.weight) == ("normal", 400) and Path(font.fname).exists()
+            if "Last Resort" not in font.name  # which has a box for every letter
+        }
+        for family in sorted(others, key=lambda name: (len(lacking_in(others[name])), name)):
+            if (left := lacking_in(others[family])) != letters:
+                families, letters = [*families, family], left
+    return [*families, "sans-serif"], letters
+
+
 def figure_files(result: Agreement) -> dict[str, bytes]:
     """The label-against-dimensions plot and the loss plot, by file name."""
     questions = {
@@ -38,12 +86,9 @@ def figure_files(result: Agreement) -> dict[str, bytes]:
         for t in result.ranked
     }
     losses = {"": [_Line(t.target, t.loss, t.loss_ci) for t in result.ranked]}
+    names = [*questions, *(line.name for lines in questions.values() for line in lines)]
     files = {}
-    with (
-        matplotlib.style.context(["default", _STYLE]),
-        warnings.catch_warnings(record=True) as raised,
-    ):
-        warnings.simplefilter("always")
+    with plot_style(names):
         for name, figure in (
             (
                 "agreement",
@@ -55,8 +100,6 @@ def figure_files(result: Agreement) -> dict[str, bytes]:
                 stream = io.BytesIO()
                 figure.savefig(stream, format=kind, metadata=undated)
                 files[f"{name}.{kind}"] = stream.getvalue()
-    if any("missing from font" in str(warning.message) for warning in raised):
-        log.warning("The PDF figures' font lacks some letters of your names. Use the SVG figures.")
     return files
 
 

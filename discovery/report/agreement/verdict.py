@@ -1,183 +1,198 @@
-"""What the figures mean, in plain words, whether or not they favour the paper."""
+"""What one target's figures mean, in plain words. A claim follows its interval, not its sign."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import fmean
 from typing import NamedTuple
 
 from discovery.agreement.checks import FEW_TEXTS
-from discovery.agreement.figures import ALPHA, TOLERANCE, Interval, Undefined, defined
-from discovery.agreement.results import Agreement
+from discovery.agreement.figures import Interval, Undefined, defined
 from discovery.agreement.target import TargetAgreement
 from discovery.agreement.weighting import OWN_WEIGHT
 from discovery.errors import counted
-from discovery.report.agreement.numbers import COEFFICIENT, PERCENT, estimate, joined, p_value
+from discovery.report.agreement.numbers import (
+    COEFFICIENT,
+    PERCENT,
+    estimate,
+    is_above_zero,
+    is_below_zero,
+    p_value,
+)
 
-_MOST_NAMED = 6
+_MOST_NAMED = 3
+_PLAN = "`discovery plan --loss 0.1` says how many it takes to show a loss of 0.1."
 
 
 class Verdict(NamedTuple):
+    """Backticks mark a command."""
+
     headline: str
-    details: list[str]
+    found: list[str]
+    certainty: str
+    doubts: list[str]
+    """What could overturn it, beside the target's own disclosures and warnings."""
+    advice: str
 
 
 def target_verdict(t: TargetAgreement) -> Verdict:
-    name = t.coefficient.upper()
     if isinstance(t.loss, Undefined):
-        label = f"The label's {name} is {estimate(t.label.gwet, t.label.gwet_ci)}."
-        return Verdict(f"There is no projection loss to measure: {t.loss.reason}.", [label])
-    details = [
-        f"{name} is {t.label.gwet:{COEFFICIENT}} on the label and {t.dimension_mean:{COEFFICIENT}} "
-        f"on the average dimension, a loss of {estimate(t.loss, t.loss_ci)}."
-    ]
-    if isinstance(t.loss_ci, Undefined):
-        details.append(f"It has no interval, as {t.loss_ci.reason}.")
-    if _above_zero(t.loss_ci):
-        details.append(_matching(t))
-    if _above_zero(t.loss_ci) or t.weighting.shown:
-        details.append(weighting_sentence(t))
+        return _without_loss(t, t.loss.reason)
+    headline, advice = _conclusion(t)
+    doubts = [*_doubts(t)]
     if pivot := next((a for a in t.annotators if a.annotator in t.rests_on), None):
-        without = f"Without {pivot.annotator}, the loss is {pivot.loss_without:{COEFFICIENT}}."
-        details.insert(1, without)
-        return Verdict(f"{_headline(t)} This rests on one annotator.", details)
-    return Verdict(_headline(t), details)
-
-
-def _headline(t: TargetAgreement) -> str:
-    if t.label.n_paired < FEW_TEXTS:
-        return "There are too few texts for a verdict."
-    if _above_zero(t.loss_ci):
-        if t.weighting.shown:
-            return (
-                "The data support the paper: the label loses agreement, and annotators weigh the "
-                "dimensions differently."
-            )
-        if t.weighting.cannot_tell:
-            return (
-                "The label loses agreement, but this design cannot tell whether projection is "
-                "the cause."
-            )
-        return "The label loses agreement, but projection is not shown to be the cause."
-    if isinstance(t.loss_ci, Interval) and t.loss_ci.high < 0:
-        return "The data go against the paper: annotators agree more on the label."
-    if t.loss <= TOLERANCE:
-        return "The data do not support the paper: the label loses no agreement."
-    if isinstance(t.loss_ci, Undefined):
-        return "The data do not establish a loss: there is a gap, but its uncertainty is unknown."
-    return "The data do not establish a loss: the gap could be chance."
-
-
-def _matching(t: TargetAgreement) -> str:
-    figure = t.matched_loss_ci if t.matched_loss > TOLERANCE else t.matched_loss
-    if isinstance(figure, Undefined):
-        return f"Whether N/A answers explain it cannot be checked, as {figure.reason}."
-    matched = f"On matched answers it is {estimate(t.matched_loss, t.matched_loss_ci)}"
-    if not _above_zero(t.matched_loss_ci):
-        return f"{matched}, so it may only reflect that a hard dimension can be answered N/A."
-    if not _above_zero(t.matched_observed_loss_ci):
-        observed = estimate(t.matched_observed_loss, t.matched_observed_loss_ci)
-        return (
-            f"{matched}, but {observed} in observed agreement, so it may only reflect that "
-            "answers on the dimensions are more one-sided."
+        headline += " This rests on one annotator."
+        doubts.insert(
+            0, f"Without {pivot.annotator}, the loss is {pivot.loss_without:{COEFFICIENT}}."
         )
+        advice = f"Read the answers of {pivot.annotator} before you rely on the loss."
+    return Verdict(headline, _found(t), _certainty(t), doubts, advice)
+
+
+def _without_loss(t: TargetAgreement, reason: str) -> Verdict:
+    label, name = t.label, t.coefficient.upper()
+    no_loss = f"There is no projection loss to measure: {reason}."
+    advice = "To measure one, have several annotators give each text a label and dimensions."
+    if isinstance(label.gwet, Undefined):
+        return Verdict(no_loss, [f"The label's {name} is {label.gwet}."], "", [], advice)
+    return Verdict(
+        f"Two annotators give a text the same label {label.observed:{PERCENT}} of the time.",
+        [f"{_scale(t)} The label's {name} is {label.gwet:{COEFFICIENT}}.", no_loss],
+        _range(name, label.n_paired, label.gwet_ci),
+        [],
+        advice,
+    )
+
+
+def _conclusion(t: TargetAgreement) -> tuple[str, str]:
+    """The headline, and what to do about it."""
+    if t.label.n_paired < FEW_TEXTS:
+        return "There are too few texts for a verdict.", f"Annotate more texts: {_PLAN}"
+    if isinstance(t.loss_ci, Undefined):
+        return (
+            "These data cannot show whether the single label loses agreement.",
+            f"Annotate more texts, and more varied ones: {_PLAN}",
+        )
+    if is_below_zero(t.loss_ci):
+        return (
+            "Annotators agree more on the single label than on the dimensions.",
+            "Read the texts on which the dimensions are disputed. Clearer wording may help.",
+        )
+    if not is_above_zero(t.loss_ci):
+        return (
+            "No loss of agreement is shown, though one of up to "
+            f"{t.loss_ci.high:{COEFFICIENT}} is not ruled out.",
+            f"Report the interval. If a loss of that size matters, annotate more texts: {_PLAN}",
+        )
+    if t.weighting.shown:
+        return (
+            "The single label loses agreement, and annotators weigh the dimensions differently.",
+            "Report the dimensions beside the label, and keep the disputed texts in your data.",
+        )
+    if t.weighting.cannot_tell or not defined(t.weighting.p):
+        return (
+            "The single label loses agreement, but this study cannot tell why.",
+            "Report the loss without a cause. To find one, have three annotators or more read many "
+            "texts that argue both ways.",
+        )
+    return (
+        "The single label loses agreement, but the cause is not shown.",
+        "Report the loss without a cause, and check that the label's own guidelines are clear.",
+    )
+
+
+def _scale(t: TargetAgreement) -> str:
+    near = " and gives a near miss partial credit" * t.ordered
+    return f"{t.coefficient.upper()} scores agreement from 0 (chance) to 1 (perfect){near}."
+
+
+def _found(t: TargetAgreement) -> list[str]:
+    found = (
+        f"{_scale(t)} {t.coefficient.upper()} is {t.label.gwet:{COEFFICIENT}} on the label and "
+        f"{t.dimension_mean:{COEFFICIENT}} on the average dimension, a loss of "
+        f"{t.loss:{COEFFICIENT}}."
+    )
+    if not t.weighting.shown:
+        return [found]
+    names = {d.question: d.name for d in t.dimensions}
+    named, others = t.weighting.leanings[:_MOST_NAMED], t.weighting.leanings[_MOST_NAMED:]
+    leanings = "; ".join(f"{x.annotator} leans on {names[x.dimension]}" for x in named)
+    leanings += f"; and {len(others)} more" * bool(others)
+    return [found, f"To label a text that argues both ways, {leanings}."]
+
+
+def _range(what: str, texts: int, bounds: Interval | Undefined) -> str:
+    if isinstance(bounds, Undefined):
+        return f"The {what} has no interval, as {bounds.reason}."
+    return (
+        f"From {counted(texts, 'text')}, the true {what} is likely to lie between "
+        f"{bounds.low:{COEFFICIENT}} and {bounds.high:{COEFFICIENT}} (a 95% interval)."
+    )
+
+
+def _certainty(t: TargetAgreement) -> str:
+    said = _range("loss", t.label.n_paired, t.loss_ci)
+    if isinstance(t.loss_ci, Interval) and t.label.n_paired >= FEW_TEXTS:
+        is_clear = is_above_zero(t.loss_ci) or is_below_zero(t.loss_ci)
+        said += f" That range {'leaves out' if is_clear else 'includes'} zero, so the gap "
+        said += "is unlikely to be chance." if is_clear else "could be chance."
+    if t.weighting.shown:
+        said += f" Chance hardly explains the different weighing ({_evidence(t)})."
+    return said
+
+
+def _evidence(t: TargetAgreement) -> str:
+    texts = counted(t.weighting.texts, "text")
+    return f"p = {p_value(t.weighting.p)}, from {texts} that argue both ways and split the labels"
+
+
+def _doubts(t: TargetAgreement) -> Iterator[str]:
+    if is_above_zero(t.loss_ci):
+        if not t.weighting.shown:
+            yield weighting_sentence(t)
+        yield _other_causes(t)
+    yield "Other annotators, or other dimensions, could give another result."
+
+
+def _other_causes(t: TargetAgreement) -> str:
+    passing = "may pass over a hard dimension (N/A) but must give a label"
+    lopsided = "The loss may only reflect that answers on the dimensions are more one-sided"
+    if not is_above_zero(t.matched_loss_ci):
+        if isinstance(t.matched_loss, Undefined):
+            return f"Annotators {passing}. That cannot be checked, as {t.matched_loss.reason}."
+        return (
+            f"The loss may only reflect that annotators {passing}. Counting labels only where the "
+            f"dimension was answered, it is {estimate(t.matched_loss, t.matched_loss_ci)}."
+        )
+    if not is_above_zero(t.matched_observed_loss_ci):
+        plain = estimate(t.matched_observed_loss, t.matched_observed_loss_ci)
+        return f"{lopsided}: in plain shares of agreeing pairs, it is {plain}."
     name, key = ("ordinal alpha", "alpha_ordinal") if t.ordered else ("kappa", "kappa")
     on_label, *others = (getattr(q, key) for q in t.questions)
     if (known := [*filter(defined, others)]) and fmean(known) < on_label:
         return (
-            f"{matched}, but {name} is lower on the average dimension than on the label "
-            f"({fmean(known):{COEFFICIENT}} against {on_label:{COEFFICIENT}}), so it may "
-            "only reflect that answers on the dimensions are more one-sided."
+            f"{lopsided}: {name}, another score of agreement, is lower on the average dimension "
+            f"than on the label ({fmean(known):{COEFFICIENT}} against {on_label:{COEFFICIENT}})."
         )
-    return f"{matched} and holds in observed agreement too, so N/A answers do not explain it."
+    return (
+        "Two other causes were checked, and the loss survives both: passing over hard dimensions "
+        "with N/A, and one-sided answers."
+    )
 
 
 def weighting_sentence(t: TargetAgreement) -> str:
-    test = t.weighting
+    test, question = t.weighting, "whether annotators weigh the dimensions differently"
     if isinstance(test.p, Undefined):
-        return f"The weighting test was not run: {test.p.reason}."
-    texts = f"{counted(test.texts, 'conflicting text')} with split labels"
+        return f"It was not tested {question}: {test.p.reason}."
     if test.shown:
-        names = {d.question: d.name for d in t.dimensions}
-        named, others = test.leanings[:_MOST_NAMED], test.leanings[_MOST_NAMED:]
-        leanings = "; ".join(f"{x.annotator} leans on {names[x.dimension]}" for x in named)
-        leanings += f"; and {len(others)} more" * bool(others)
-        return (
-            f"Annotators weigh dimensions differently (p = {p_value(test.p)}, {texts}): {leanings}."
-        )
+        return f"Annotators weigh the dimensions differently ({_evidence(t)})."
     if test.texts < 2:
-        return f"The weighting test has too little to go on: {texts}."
+        return f"Too few texts argue both ways and split the labels to test {question}."
     if test.cannot_tell:
         return (
-            f"This design cannot tell whether annotators weigh dimensions differently (p = "
-            f"{p_value(test.p)}, {texts}): if each put {OWN_WEIGHT:{PERCENT}} of the weight on one "
-            f"dimension, the test would show it in {test.power:{PERCENT}} of simulated studies "
-            "like this. It needs more conflicting texts for each annotator, and conflicts that run "
-            "both ways."
+            f"This study cannot tell {question} ({_evidence(t)}). If each put "
+            f"{OWN_WEIGHT:{PERCENT}} of the weight on one dimension, only {test.power:{PERCENT}} "
+            "of studies like it would show that."
         )
     return (
-        f"That annotators weigh dimensions differently is not shown (p = {p_value(test.p)}, "
-        f"{texts}); a label that is merely noisier gives the same gap."
+        f"It is not shown that annotators weigh the dimensions differently ({_evidence(t)}). A "
+        "label that is merely noisier gives the same gap."
     )
-
-
-def filter_sentence(t: TargetAgreement) -> str:
-    found = t.majority_filter
-    sentence = (
-        f"A {found.threshold:{PERCENT}} majority filter would discard {found.discarded:,} of the "
-        f"{counted(found.texts, 'text')} with two labels or more."
-    )
-    if found.discarded and defined(found.discarded_conflicting):
-        sentence += (
-            f" Conflicting texts make up {found.discarded_conflicting:,} of those, and "
-            f"{found.kept_conflicting:,} of the {found.texts - found.discarded:,} kept."
-        )
-    return sentence
-
-
-def predictions(result: Agreement) -> Iterator[Verdict]:
-    """The paper's predictions, as far as there are targets to test them on."""
-    across = result.across
-    if not across.targets:
-        return
-    details = [
-        f"Dimensions beat their label in {across.ac1_wins} of {across.comparisons} comparisons on "
-        f"{result.coefficient} (one-sided binomial p = {p_value(across.binomial_p)}) and in "
-        f"{across.observed_wins} of {across.comparisons} on observed agreement.",
-        "A target's comparisons share one label, so that p overstates the evidence.",
-    ]
-    if across.targets == 1:
-        weakest = "beats" if across.weakest_wins else "does not beat"
-        details.insert(1, f"The weakest dimension {weakest} the label.")
-        yield Verdict("The paper's test.", details)
-        return
-
-    details += [
-        f"The loss is positive for {across.positive_losses} of {across.targets} targets (one-sided "
-        f"sign test p = {p_value(across.sign_p)}), and the weakest dimension beats the label for "
-        f"{across.weakest_wins}."
-    ]
-    clear = sum(_above_zero(entry.loss_ci) for entry in across.ranking)
-    if across.sign_p <= ALPHA or clear == across.targets:
-        outcome = "is supported"
-    elif 2 * across.positive_losses > across.targets or clear:
-        outcome = "is not established across targets"
-    else:
-        outcome = "is not supported"
-    yield Verdict(f"Prediction 1, that dimensions agree better than the label, {outcome}.", details)
-
-    yield _gradient(across.separated)
-
-
-def _gradient(separated: Sequence[tuple[str, str]]) -> Verdict:
-    claim = "Prediction 2, that the loss varies by target,"
-    if not separated:
-        detail = "No two targets have intervals that lie apart, so the ranking could be chance."
-        return Verdict(f"{claim} is not shown.", [detail])
-    below: dict[str, list[str]] = {}
-    for larger, smaller in separated:
-        below.setdefault(larger, []).append(smaller)
-    apart = "; ".join(f"{name} loses more than {joined(rest)}" for name, rest in below.items())
-    return Verdict(f"{claim} is supported.", [f"By intervals that do not overlap, {apart}."])
-
-
-def _above_zero(interval: Interval | Undefined) -> bool:
-    return isinstance(interval, Interval) and interval.low > TOLERANCE

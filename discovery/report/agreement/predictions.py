@@ -1,0 +1,59 @@
+"""The paper's own tests, in words."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from discovery.agreement.figures import ALPHA
+from discovery.agreement.results import Agreement
+from discovery.report.agreement.numbers import is_above_zero, is_below_zero, joined, p_value
+
+
+class Claim(NamedTuple):
+    headline: str
+    details: list[str]
+
+
+def predictions(result: Agreement) -> Iterator[Claim]:
+    """The paper's predictions, as far as there are targets to test them on."""
+    across = result.across
+    if not across.targets:
+        return
+    details = [
+        f"A dimension scores above its label in {across.ac1_wins} of {across.comparisons} "
+        f"comparisons on {result.coefficient} (one-sided binomial p = "
+        f"{p_value(across.binomial_p)}) and in {across.observed_wins} on observed agreement.",
+        "A target's comparisons share one label, so that p overstates the evidence.",
+    ]
+    if across.targets == 1:
+        weakest = "scores" if across.weakest_wins else "does not score"
+        details.insert(1, f"The weakest dimension {weakest} above the label.")
+        yield Claim("The paper's test.", details)
+        return
+
+    details += [
+        f"The loss is positive for {across.positive_losses} of {across.targets} targets (one-sided "
+        f"sign test p = {p_value(across.sign_p)}), and the weakest dimension scores above the "
+        f"label for {across.weakest_wins}."
+    ]
+    clear = sum(is_above_zero(entry.loss_ci) for entry in across.ranking)
+    if across.sign_p <= ALPHA or clear == across.targets:
+        outcome = "is supported"
+    elif all(is_below_zero(entry.loss_ci) for entry in across.ranking):
+        outcome = "is not supported: the label does better on every target"
+    else:
+        outcome = f"is not shown across targets: {clear} of {across.targets} show a clear loss"
+    claim = "The paper's prediction that annotators agree more on dimensions than on the label"
+    yield Claim(f"{claim} {outcome}.", details)
+    yield _gradient(across.separated)
+
+
+def _gradient(separated: Sequence[tuple[str, str]]) -> Claim:
+    claim = "Its prediction that the loss varies by target"
+    if not separated:
+        detail = "No two targets have intervals that lie apart, so the ranking could be chance."
+        return Claim(f"{claim} is not shown.", [detail])
+    below: dict[str, list[str]] = {}
+    for larger, smaller in separated:
+        below.setdefault(larger, []).append(smaller)
+    apart = "; ".join(f"{name} loses more than {joined(rest)}" for name, rest in below.items())
+    return Claim(f"{claim} is supported.", [f"By intervals that do not overlap, {apart}."])
