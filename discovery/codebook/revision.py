@@ -1,6 +1,5 @@
 """From a person's decisions to the next codebook version, and which earlier answers still hold."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from discovery.codebook.changes import list_changes
@@ -45,8 +44,10 @@ def next_codebook(
     last = history[-1]
     as_then: dict[str, object] = {"version": last.version, "changes": last.changes}
     if all(d.includes is None for d in last.dimensions):
+        guessed = {d.id: d.neighbour for d in last.dimensions}  # release 1.0.0 gave each one
         as_then["dimensions"] = tuple(
-            d.model_copy(update={"includes": None}) for d in codebook.dimensions
+            d.model_copy(update={"includes": None, "neighbour": d.neighbour or guessed.get(d.id)})
+            for d in codebook.dimensions
         )
     if codebook.model_copy(update=as_then) == last:
         return last
@@ -143,18 +144,6 @@ def _wording(dimension: Entry | Dimension) -> tuple[str, str, str]:
 
 
 def _neighbour(entry: Entry, decisions: Consolidation) -> str | None:
-    """The entry's own `neighbour` if that is kept; else the one with most words in common."""
-    others = {other.id: other for other in decisions.kept if other.id != entry.id}
+    """The entry's `neighbour`, if that is kept as a dimension of its own."""
     named = decisions.merged.get(entry.neighbour or "", entry.neighbour)
-    if named in others:
-        return named
-
-    def words(of: Entry) -> set[str]:
-        prose = " ".join([of.name, *_wording(of), *(example.text for example in of.examples)])
-        return set(re.findall(r"\w{4,}", prose.casefold()))
-
-    def overlap(name: str) -> float:
-        ours, theirs = words(entry), words(others[name])
-        return len(ours & theirs) / max(1, len(ours | theirs))
-
-    return max(sorted(others), key=overlap, default=None)
+    return named if named in {other.id for other in decisions.kept} - {entry.id} else None

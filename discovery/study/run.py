@@ -40,6 +40,7 @@ from discovery.study.model_use import (
     note_revisions,
     study_chat,
 )
+from discovery.study.proposals import keep_candidates
 from discovery.study.record import CandidatesStage, ExtractStage, ModelUsed, is_current
 from discovery.study.sample import sample
 
@@ -90,6 +91,7 @@ def run(
         return _dry_run(config, folder)
     with folder.lock():
         before = _contents(folder)
+        keep_candidates(folder)
         texts = sample(config, folder)
         if until == "sample":
             return with_details(self.texts(), Run(texts, _changed(folder, before)))
@@ -101,6 +103,7 @@ def run(
             method, shown = _method(config, chat, entailment), masked(texts, config)
             found = _extract(config, folder, method, shown, retry_failed)
             discovery = _find(config, folder, method, shown, found, models, retry_failed)
+        keep_candidates(folder)
         write_text(folder.candidates_page, candidates_page(discovery, texts))
         _warn(discovery, found, folder)
         consolidation = offer_consolidation(folder, discovery, texts)

@@ -30,7 +30,7 @@ dimensions:
     definition: {{ candidate.definition | yaml }}
     favor: {{ candidate.favor | yaml }}
     against: {{ candidate.against | yaml }}
-{% if candidate.neighbour %}
+{% if candidate.suggest_merge %}
     neighbour: {{ candidate.neighbour | yaml }}
 {% endif %}
 {% if shown %}
