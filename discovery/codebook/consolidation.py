@@ -1,48 +1,26 @@
 """Read the file that a person edits, and report all its mistakes together."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import BeforeValidator
-
-from discovery.candidates.ids import RESERVED_IDS
-from discovery.codebook.model import Codebook, Example
+from discovery.codebook.entries import (
+    Entry,
+    LabelEntry,
+    check_distinct,
+    check_id,
+    check_not_reused,
+    check_uncut,
+    check_wording,
+)
+from discovery.codebook.model import Codebook
 from discovery.errors import InputError, suggestion
-from discovery.files.schema import Section, check, short_for
+from discovery.files.schema import Section, check
 from discovery.files.stored import FORMAT, check_format
 from discovery.files.yaml import Document, Key, read_yaml
-from discovery.names import fold
 from discovery.progress import log
-from discovery.scale import MAX_DIMENSIONS, NOT_ADDRESSED, Phrase
-
-_WORDING = ("name", "definition", "favor", "against")
-
-Decision = Annotated[
-    Literal["undecided", "keep", "drop", "merge"], BeforeValidator(lambda given: fold(str(given)))
-]
-
-
-class LabelEntry(Section):
-    favor: Phrase
-    against: Phrase
-    answers: dict[str, Phrase] = {}
-    same_meaning: bool = False
-
-
-class Entry(Section):
-    id: Phrase
-    decision: Decision = "undecided"
-    into: str | None = None
-    name: str = ""
-    definition: str = ""
-    favor: str = ""
-    against: str = ""
-    examples: tuple[Annotated[Example, short_for("text")], ...] = ()
-    neighbour: str | None = None
-    same_meaning: bool = False
+from discovery.scale import MAX_DIMENSIONS
 
 
 class _Outline(Section):
@@ -73,6 +51,19 @@ def read_consolidation(
 ) -> Consolidation:
     """The person's decisions; with `accept_top`, the first undecided entries make up the number."""
     document = read_yaml(path)
+    decisions = check_consolidation(document, categories, history, accept_top)
+    document.raise_problems()
+    return decisions
+
+
+def check_consolidation(
+    document: Document,
+    categories: Sequence[str],
+    history: Sequence[Codebook],
+    accept_top: int | None = None,
+) -> Consolidation:
+    """The decisions as far as they can be read. The mistakes are left in the document."""
+    path = document.path
     content = document.content if isinstance(document.content, dict) else {}
     check_format(content.get("format") or FORMAT, path)
     check(document, _Outline, document.content or {})
@@ -86,10 +77,10 @@ def read_consolidation(
             "Merge or drop some."
         )
     for key, entry in kept.items():
-        _check_wording(document, key, entry, categories)
-        _check_not_reused(document, key, entry, history)
-    _check_distinct(document, entries, "id")
-    _check_distinct(document, kept, "name")
+        check_wording(document, key, entry, categories)
+        check_not_reused(document, key, entry, history)
+    check_distinct(document, entries, "id")
+    check_distinct(document, kept, "name")
     merged = _follow_merges(document, entries, {entry.id for entry in kept.values()})
     if all_read and not kept:
         document.complain(
@@ -97,22 +88,25 @@ def read_consolidation(
             "nothing is kept. Set `decision: keep` on at least one dimension, or let "
             "--accept-top 3 choose.",
         )
-    document.raise_problems()
-    assert label is not None
     undecided = [e.id for k, e in entries.items() if e.decision == "undecided" and k not in kept]
     names = {entry.id: entry.name.strip() or entry.id for entry in entries.values()}
     return Consolidation(label, list(kept.values()), merged, undecided, names)
 
 
-def _read_label(document: Document, given: Any, categories: Sequence[str]) -> LabelEntry | None:
+def _read_label(document: Document, given: Any, categories: Sequence[str]) -> LabelEntry:
     label = None if given is None else check(document, LabelEntry, given, ("label",))
     for field in ("favor", "against", "answers"):
-        _check_uncut(document, ("label", field))
+        check_uncut(document, ("label", field))
     for name in label.answers if label else ():
         if name not in categories:
             mend = suggestion(name, categories)
             document.complain(("label", "answers", name), f"{name!r} is no category. {mend}")
-    return label
+    return label or _unsound_label(given if isinstance(given, dict) else {})
+
+
+def _unsound_label(given: dict[str, Any]) -> LabelEntry:
+    favor, against = (str(given.get(side) or "") for side in ("favor", "against"))
+    return LabelEntry.model_construct(favor=favor, against=against)
 
 
 def _read_entries(document: Document, given: list[Any]) -> tuple[dict[Key, Entry], bool]:
@@ -127,23 +121,9 @@ def _read_entries(document: Document, given: list[Any]) -> tuple[dict[Key, Entry
                 continue
             # Its id still counts, so that a merge into it is not reported as a second mistake.
             entry = Entry.model_construct(id=content["id"], decision=None)  # type: ignore[arg-type]
-        if fold(entry.id) in RESERVED_IDS:
-            document.complain(
-                (*key, "id"), f"the id {entry.id!r} is the name of another column. Choose another."
-            )
-        elif not _is_slug(entry.id):
-            document.complain(
-                (*key, "id"),
-                f"the id {entry.id!r} cannot be a column name. Use letters, digits, _ and -.",
-            )
+        check_id(document, key, entry)
         entries[key] = entry
     return entries, sound
-
-
-def _is_slug(name: str) -> bool:
-    return name[:1].isalnum() and all(
-        c in "_-" or unicodedata.category(c)[0] in "LMN" for c in name
-    )
 
 
 def _kept(
@@ -158,63 +138,6 @@ def _kept(
     elif history and history[-1].accept_top:
         chosen += [key for key in undecided if entries[key].id in history[-1].questions]
     return {key: entry for key, entry in entries.items() if key in chosen}
-
-
-def _check_wording(document: Document, key: Key, entry: Entry, categories: Sequence[str]) -> None:
-    for field in (*_WORDING, "examples"):
-        _check_uncut(document, (*key, field))
-    for field in _WORDING:
-        if not getattr(entry, field).strip():
-            what = f"`{field}` pole" if field in ("favor", "against") else f"`{field}`"
-            document.complain((*key, field), f"{entry.id!r} is kept, but has no {what}. Write one.")
-    if entry.favor and fold(entry.favor) == fold(entry.against):
-        document.complain(
-            (*key, "against"), f"both poles of {entry.id!r} say the same. Make them opposites."
-        )
-    answers = [*categories, NOT_ADDRESSED]
-    for index, example in enumerate(entry.examples):
-        if example.answer is not None and example.answer not in answers:
-            document.complain(
-                (*key, "examples", index, "answer"),
-                f"{example.answer!r} is not an answer. {suggestion(example.answer, answers)}",
-            )
-
-
-def _check_uncut(document: Document, key: Key) -> None:
-    """`a #tag` is an error. `the # of deaths` may be a comment, so it gets a warning."""
-    document.check_uncut(key)
-    if (comment := document.comment(key)).startswith("# "):
-        log.warning(
-            "%s, line %d: %r is taken for a comment. If it is part of the text, put the whole "
-            'text in "double quotes".',
-            *(document.path, document.line(key), comment),
-        )
-
-
-def _check_not_reused(
-    document: Document, key: Key, entry: Entry, history: Sequence[Codebook]
-) -> None:
-    earlier = [d for book in history for d in book.dimensions if d.id == entry.id]
-    if not earlier or entry.id in history[-1].questions or entry.same_meaning:
-        return
-    if all(d.name != entry.name and d.definition != entry.definition for d in earlier):
-        document.complain(
-            (*key, "id"),
-            f"an earlier codebook used the id {entry.id!r} for {earlier[-1].name!r}. Choose a new "
-            "id or, if this is the same dimension, add `same_meaning: true`.",
-        )
-
-
-def _check_distinct(document: Document, entries: dict[Key, Entry], field: str) -> None:
-    first: dict[str, Key] = {}
-    for key, entry in entries.items():
-        value = getattr(entry, field)
-        if value and (other := first.setdefault(fold(value), key)) != key:
-            document.complain(
-                (*key, field),
-                f"duplicate {field} {value!r}, first given on line "
-                f"{document.line((*other, field))}. Change one, or merge them.",
-            )
 
 
 def _follow_merges(document: Document, entries: dict[Key, Entry], kept: set[str]) -> dict[str, str]:

@@ -9,6 +9,8 @@ from discovery.files.stored import FORMAT
 from discovery.files.templates import render
 
 EXAMPLES = 2
+GUESS = "# the model reads this as"
+"""Opens the comment beside a drafted example."""
 
 
 def draft_consolidation(discovery: Discovery, texts: Mapping[str, str]) -> str:
@@ -20,6 +22,7 @@ def draft_consolidation(discovery: Discovery, texts: Mapping[str, str]) -> str:
         texts=texts,
         examples=_examples,
         comment=_comment,
+        guess=GUESS,
     )
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from discovery.codebook.changes import list_changes
-from discovery.codebook.consolidation import Consolidation, Entry
+from discovery.codebook.consolidation import Consolidation
+from discovery.codebook.entries import Entry
 from discovery.codebook.examples import traced
 from discovery.codebook.model import Codebook, Dimension, Label
 from discovery.corpus.texts import Text, canonical

@@ -1,5 +1,5 @@
 {{ comment("Candidate dimensions for: " ~ discovery.target) }}
-# Read the evidence in candidates.html, edit this file, then run `discovery finalize`.
+# Decide with `discovery review`. Or read candidates.html, edit here and run `discovery finalize`.
 #   decision: keep        or drop, or merge with a line `into: <id>` below it. An undecided entry
 #                         stays as it is: out of the codebook, unless --accept-top put it in.
 #   favor, against        the positions on this dimension that speak for and against the target.
@@ -37,6 +37,6 @@ dimensions:
     examples:
 {% endif %}
 {% for item, side in shown.items() %}
-      - {{ texts[item] | yaml }}{{ "  # the model reads this as " ~ side if side else "" }}
+      - {{ texts[item] | yaml }}{{ "  " ~ guess ~ " " ~ side if side else "" }}
 {% endfor %}
 {% endfor %}
