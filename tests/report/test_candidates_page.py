@@ -37,6 +37,12 @@ def test_the_page_quotes_verbatim_fits_and_is_offline(browser, width):
     assert page.locator("blockquote").all_text_contents() == WORDS
     assert page.locator(".pole").first.locator("blockquote").count() == 1
     assert page.locator(".meter").all_inner_texts()[:2] == ["75%", "50%"]
+    assert page.locator(".map circle").all_text_contents()[:3] == WORDS[:3]
+    assert page.locator(".legend li").all_inner_texts() == [
+        "1 favor",
+        "2 no clear side",
+        "1 not covered",
+    ]
     assert page.locator("i").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert not requests
