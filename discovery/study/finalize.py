@@ -63,6 +63,11 @@ def offer_consolidation(folder: Folder, discovery: Discovery, texts: Sequence[Te
         return path
 
 
+def check_drafted(folder: Folder) -> None:
+    if not folder.consolidation.exists():
+        raise InputError(f"{folder.consolidation}: is not there yet. Run `discovery run` first.")
+
+
 def finalize(
     self: StudyBase,
     *,
@@ -76,8 +81,7 @@ def finalize(
     and can decline.
     """
     config, folder = self._open()
-    if not folder.consolidation.exists():
-        raise InputError(f"{folder.consolidation}: is not there yet. Run `discovery run` first.")
+    check_drafted(folder)
     with folder.lock():
         history = read_versions(folder.codebook)
         decisions = read_consolidation(folder.consolidation, config.categories, history, accept_top)

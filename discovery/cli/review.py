@@ -1,0 +1,40 @@
+import os
+from typing import Annotated
+
+import typer
+
+import discovery
+from discovery.cli.console import command, conclude, say
+from discovery.cli.options import ConfigFile, Output
+
+_SECONDS_TO_STOP = 2
+
+
+def review(
+    config: ConfigFile,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help="The port. [default: 8642, if free]"),
+    ] = None,
+    no_open: Annotated[
+        bool, typer.Option("--no-open", help="Only print the address; open no browser.")
+    ] = False,
+    output: Output = None,
+) -> None:
+    """Decide on the dimensions in your browser, and see what each choice covers."""
+    from discovery.review import serve
+
+    def announce(address: str) -> None:
+        say(address)
+        say("That is the review page. Every change is saved at once; Ctrl-C ends it.", stderr=True)
+
+    def spelled(name: str, *arguments: str) -> str:
+        return command(name, config, output, *arguments)
+
+    session = discovery.Study(config, output=output).review()
+    serve(session, port=port, open_browser=not no_open, announce=announce, command=spelled)
+    has_stopped = session.close(_SECONDS_TO_STOP)
+    conclude(session.wrote, spelled(*session.next_step()))
+    if not has_stopped:
+        # A model that is loading cannot be interrupted, and torch aborts if Python ends around it.
+        os._exit(0)

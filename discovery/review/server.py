@@ -1,0 +1,60 @@
+"""Serve a review on this machine until Ctrl-C."""
+
+import os
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+import uvicorn
+
+from discovery.errors import InputError
+from discovery.review.routes import application
+from discovery.study.review.session import Review
+
+HOST = "127.0.0.1"
+# A browser keeps what it could not save for the same address only, so a restart should find it.
+USUAL_PORT = 8642
+
+
+def _any_command(name: str, *arguments: str) -> str:
+    return " ".join(["discovery", name, "CONFIG", *arguments])
+
+
+def serve(
+    review: Review,
+    *,
+    port: int | None = None,
+    open_browser: bool = True,
+    announce: Callable[[str], object] = print,
+    command: Callable[..., str] = _any_command,
+) -> None:
+    """`announce` is given the page's address. `command` spells a command for the page to show."""
+    token = secrets.token_urlsafe(24)
+    settings = uvicorn.Config(
+        application(review, token, command),
+        log_level="error",
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=2,
+    )
+    with _listen(port) as listener, closing(review), suppress(KeyboardInterrupt):
+        address = f"http://{HOST}:{listener.getsockname()[1]}/?token={token}"
+        announce(address)
+        if open_browser:  # some browsers return only when they are closed
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        uvicorn.Server(settings).run([listener])
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        cause = os.strerror(error.errno or 0)
+        raise InputError(
+            f"--port: cannot listen on {port} ({cause}). Name another port, or leave --port out."
+        ) from None

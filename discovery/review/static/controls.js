@@ -1,0 +1,50 @@
+// Turns the use of a control into the action that its HTML names: see templates/review/controls.html.
+
+import { amend } from "./address.js";
+import { clearSelection, selected } from "./selection.js";
+import { refresh, submit } from "./sync.js";
+
+function act(control, values = {}, isTyped = false) {
+  const { do: action, says } = control.dataset;
+  const given = Object.values(values).filter((value) => typeof value === "string" && value);
+  const words = says && [says, given.map((value) => `“${value}”`).join(", ")].filter(Boolean).join(": ");
+  submit({ ...JSON.parse(action), ...values }, words, isTyped ? action : undefined);
+  control.closest("[popover]")?.hidePopover();
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button[data-do]");
+  if (button) act(button);
+  if (target.dataset.href) location.hash = target.dataset.href;
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.dataset.address) {
+    amend(target.dataset.address, target.value);
+    refresh();
+  } else if (target.dataset.do) {
+    const values = { radio: {}, checkbox: { value: target.checked } }[target.type] ?? { value: target.value };
+    act(target, values, target.type.startsWith("text"));
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const form = event.target;
+  const values = Object.fromEntries(new FormData(form));
+  if (form.dataset.selected === "item") selected.forEach((item) => act(form, { ...values, item }));
+  else act(form, form.dataset.selected ? { ...values, items: [...selected] } : values);
+  if (form.dataset.selected) clearSelection();
+  form.reset();
+});
+
+const tried = new Set();
+
+/** The model's drafts reach the file as any edit does, so they cannot cross one of hers. */
+export function takeDrafts() {
+  const drafts = [...document.querySelectorAll("#drafts [data-do]")];
+  const fresh = drafts.filter((draft) => !tried.has(draft.dataset.do));
+  tried.clear();
+  drafts.forEach((draft) => tried.add(draft.dataset.do));
+  fresh.forEach((draft) => act(draft));
+}

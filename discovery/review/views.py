@@ -1,0 +1,113 @@
+"""What the page shows at each address, as HTML. The browser only sets it in place."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+from urllib.parse import quote
+
+from markupsafe import Markup, escape
+
+from discovery.errors import InputError, counted
+from discovery.files.templates import render
+from discovery.names import fold
+from discovery.study.review.session import Review
+from discovery.study.review.state import Row, State
+
+
+@dataclass(frozen=True)
+class Address:
+    """What follows the # in the browser, such as `view=dimension&id=noise`."""
+
+    view: str = "texts"
+    id: str = ""
+    show: str = ""
+    """Which texts: a standing such as `uncovered`, or `kept:both`, `on:ID` or `beside:ITEM`."""
+    q: str = ""
+
+    @classmethod
+    def of(cls, query: Mapping[str, str]) -> Self:
+        return cls(**{f.name: query[f.name] for f in fields(cls) if f.name in query})
+
+
+def render_view(review: Review, at: Address, command: Callable[..., str]) -> dict[str, Any]:
+    """The HTML, and the version of the file that it shows, if that can be read."""
+    try:
+        state = review.state(first=at.id)
+    except InputError as error:
+        return {"version": None, "html": render("review/unreadable.html", error=str(error))}
+    row = state.rows.get(at.id) if at.view == "dimension" else None
+    view = "dimension" if row else "finalize" if at.view == "finalize" else "texts"
+    values: dict[str, Any] = {"row": row, "hubs": _hubs(state, row)}
+    if view == "texts":
+        values |= {"shown": _shown_texts(state, at), "marked": _marker(at.q)}
+    if view == "finalize":
+        values |= _preview(review, state) | {"command": command}
+    html = render(
+        f"review/{view}.html",
+        state=state,
+        at=at,
+        view=view,
+        kept_counts=Counter(state.kept_set.values()),
+        counted=counted,
+        with_code=_with_code,
+        **values,
+    )
+    return {"version": state.version, "html": html}
+
+
+def _hubs(state: State, current: Row | None) -> dict[str, dict[str, object]]:
+    return {
+        row.id: {
+            "number": row.number,
+            "name": row.name,
+            "href": f"#view=dimension&id={quote(row.id)}",
+            "class": row.decision + " current" * (row is current),
+        }
+        for row in state.in_play
+    }
+
+
+def _preview(review: Review, state: State) -> dict[str, Any]:
+    try:
+        return {"preview": None if state.faults else review.preview(), "error": None}
+    except InputError as error:
+        return {"preview": None, "error": str(error)}
+
+
+def _shown_texts(state: State, at: Address) -> list[str]:
+    def covering(item: str) -> list[str]:
+        return [row.id for row in state.in_play if item in row.cover.places]
+
+    match at.show.split(":", 1):
+        case ["on", id] if id in state.rows:
+            items = [*state.rows[id].cover.places]
+        case ["beside", item] if item in state.texts:
+            own = covering(item)
+            items = [item, *(i for i in state.texts if i != item and covering(i) == own)]
+        case ["kept", standing]:
+            items = [item for item, its in state.kept_set.items() if its == standing]
+        case ["uncovered" | "both" as standing]:
+            items = [item for item, its in state.standings.items() if its == standing]
+        case _:
+            items = [*state.texts]
+    words = fold(at.q).split()
+    return [item for item in items if all(w in fold(state.texts[item].text) for w in words)]
+
+
+def _marker(query: str) -> Callable[[str], Markup]:
+    words = sorted(map(re.escape, query.split()), key=len, reverse=True)
+    pattern = re.compile(f"({'|'.join(words) or '(?!)'})", re.IGNORECASE)
+    return lambda text: _wrapped(pattern, "mark", text)
+
+
+def _with_code(message: str) -> Markup:
+    """Messages name keys and commands in backticks."""
+    return _wrapped(re.compile("`([^`]*)`"), "code", message)
+
+
+def _wrapped(pattern: re.Pattern[str], tag: str, text: str) -> Markup:
+    element = Markup(f"<{tag}>{{}}</{tag}>")
+    parts = enumerate(pattern.split(text))
+    return Markup().join(element.format(part) if n % 2 else escape(part) for n, part in parts)

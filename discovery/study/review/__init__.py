@@ -1,0 +1,1 @@
+"""`discovery review`: a person decides on the dimensions, and sees what each choice covers."""

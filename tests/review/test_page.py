@@ -1,0 +1,176 @@
+"""The page in real Chromium."""
+
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from discovery.codebook.consolidation import read_consolidation
+from discovery.scale import STANCES
+from tests.support.packets import fill, opinion
+from tests.support.review import OTHER_TEXTS
+from tests.support.studies import edit
+
+NOISE = "#view=dimension&id=noise"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def tab(browser):
+    """Opens an address in a new tab. A script's error, or a request elsewhere, fails the test."""
+    context, wrong = browser.new_context(viewport={"width": 820, "height": 1100}), []
+    context.on("weberror", lambda error: wrong.append(error.error))
+    context.on("request", lambda r: urlsplit(r.url).hostname == "127.0.0.1" or wrong.append(r.url))
+
+    def tab(address):
+        page = context.new_page()
+        page.goto(address)
+        page.wait_for_selector("main")
+        return page
+
+    yield tab
+    context.close()
+    assert not wrong
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def saved(page, study):
+    expect(page.locator("#saving")).to_have_text("Saved")
+    return study.file.read_text(encoding="utf-8")
+
+
+def test_from_candidates_to_a_codebook(tab, address, study):
+    page = tab(address)
+    expect(page.locator("#large-map circle")).to_have_count(28)
+    expect(page.locator("#texts")).to_contain_text(OTHER_TEXTS[-1])
+    assert page.evaluate("document.documentElement.scrollWidth") <= 820
+
+    page.get_by_label("Search").fill("SOOT")
+    expect(page.locator("#texts li")).to_have_count(2)
+    for box in page.locator("#texts input").all():
+        box.check()
+    button(page, "Draft a dimension").click()
+    expect(page.get_by_label("Against pole")).to_have_value("Much Soot arises.")
+
+    page.locator("#list").get_by_role("link", name="Litter").click()
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Litter")
+    button(page, "Merge…").click()
+    page.get_by_label("Into").select_option("noise")
+    button(page, "Merge").click()
+    page.locator("#remarks").get_by_role("link", name="Noise").click()
+    expect(page.locator("#covers h2")).to_contain_text("Covers 17 of 28")
+    quote = page.locator(".pole.against-side .quote", has_text="Use as an example").first
+    example = quote.locator("blockquote").inner_text()
+    quote.get_by_role("button").click()
+
+    page.get_by_label("Favor pole").fill("")
+    expect(page.get_by_label("Favor pole")).to_have_accessible_description(
+        "'noise' is kept, but has no favor pole. Write one."
+    )
+    page.get_by_role("link", name="Preview and finalize").click()
+    page.locator(".faults").get_by_role("link", name="Noise").click()
+    expect(page.get_by_label("Favor pole")).to_be_focused()
+    page.keyboard.type('<b>"Quiet"</b>: #enough')
+    page.get_by_role("link", name="Preview and finalize").click()
+    expect(page.locator("#guidelines")).to_contain_text('<b>"Quiet"</b>: #enough')
+    button(page, "Finalize version 1").click()
+    expect(page.locator("#verdict")).to_contain_text("version 1 is frozen")
+
+    noise, soot = study.folder.codebooks()[0].dimensions
+    assert (noise.favor, noise.includes) == ('<b>"Quiet"</b>: #enough', ("Litter",))
+    assert (noise.examples[-1].text, noise.examples[-1].answer) == (example, "against")
+    assert soot.id == "soot"
+    assert "# 1. Raised by" in saved(page, study)
+
+
+def test_by_keyboard_alone(tab, address, study):
+    page = tab(address)
+    first, second, third = (li.get_attribute("data-key") for li in page.locator("#list li").all())
+    page.keyboard.type("nkndnk[")  # faster than the views arrive
+    expect(page.locator("#list li").nth(1)).to_have_attribute("data-key", third)
+    page.keyboard.press("Control+z")
+    expect(page.locator("#list li").nth(1)).to_have_attribute("data-key", second)
+    page.keyboard.press("a")
+    page.keyboard.type("kids and dogs\n")  # these letters are no commands
+    expect(page.get_by_label("Favor pole")).to_have_value("Little Kids and dogs arises.")
+    saved(page, study)
+    decisions = read_consolidation(study.file, STANCES)
+    assert [entry.id for entry in decisions.kept] == [first, third, "kids_and_dogs"]
+    assert not decisions.undecided
+
+
+def test_a_revision_shows_what_becomes_of_the_answers(tab, address, study, cli):
+    edit(study.file, 'id: "noise"\n    decision: undecided', 'id: "noise"\n    decision: keep')
+    edit(study.config, "output:", "annotation: {reuse_sample: true}\noutput:")
+    cli("finalize", study.config)
+    cli("sheets", study.config, "--annotators", "ana,ben")
+    returned = study.config.with_name("ana.xlsx")
+    packet = study.folder.rounds / "main" / "ana.xlsx"
+    fill(packet, returned, lambda *asked: opinion("ana", *asked, ("favor", "against")))
+    assert cli("collect", study.config, returned).code == 0
+    page = tab(address + NOISE)
+    page.get_by_label("Definition").fill("Is it too loud?")
+    page.get_by_role("link", name="Preview and finalize").click()
+    answers = page.locator("#verdict li", has_text="noise:")
+    expect(answers).to_contain_text("become stale")
+    page.get_by_label("means the same as before").check()
+    expect(answers).to_contain_text("stay valid")
+
+
+def test_a_reload_loses_nothing_not_even_what_was_still_on_its_way(tab, address, study):
+    page = tab(address + NOISE)
+    page.route("**/act", lambda route: None)
+    page.get_by_label("Definition").fill("Typed a moment ago")
+    expect(page.locator("#saving")).to_have_text("Saving…")
+    page.route("**/static/main.js", lambda route: (page.unroute("**/act"), route.continue_()))
+    page.reload()
+    expect(page.get_by_label("Definition")).to_have_value("Typed a moment ago")
+    assert 'definition: "Typed a moment ago"' in saved(page, study)
+    expect(button(page, "Undo")).to_be_enabled()
+
+
+def test_an_outside_edit_is_shown_and_never_overwritten(tab, address, study):
+    page, other = tab(address + NOISE), tab(address + NOISE)
+    other.get_by_label("Name", exact=True).fill("Din")
+    expect(page.get_by_role("alert")).to_contain_text("changed in an editor or in another tab")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Din")
+    other.close()
+
+    def editor_saves_first(route):
+        edit(study.file, '"Din"', "Racket  # from my editor")
+        route.continue_()
+
+    page.route("**/act", editor_saves_first, times=1)
+    page.get_by_label("Definition").fill("From the page")
+    expect(page.get_by_role("alert")).to_contain_text("Definition of “Din”: “From the page”")
+    expect(page.locator("#field-name")).to_have_value("Racket")
+    assert "From the page" not in study.file.read_text(encoding="utf-8")
+    button(page, "Apply to the file as it is now").click()
+    assert 'Racket  # from my editor\n    definition: "From the page"' in saved(page, study)
+
+    edit(study.file, "Racket", "a: b")
+    expect(page.locator("main")).to_contain_text("is not valid YAML")
+    edit(study.file, "a: b", "Mended")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Mended")
+
+
+def test_what_she_types_after_the_server_is_killed_is_saved_by_the_next(tab, start, study):
+    process, address = start()
+    page = tab(address + NOISE)
+    page.get_by_label("Keep", exact=True).check()
+    assert "decision: keep\n" in saved(page, study)
+    process.kill()
+    process.wait()
+    page.get_by_label("Definition").fill("Typed into the void")
+    expect(page.get_by_role("alert")).to_contain_text("The review has stopped")
+    expect(page.locator("#saving")).to_have_text("Not saved")
+
+    _, again = start(urlsplit(address).port)
+    expect(page.get_by_role("alert")).to_contain_text("has been started again")
+    page = tab(again + NOISE)
+    expect(page.get_by_label("Definition")).to_have_value("Typed into the void")
+    assert read_consolidation(study.file, STANCES).kept[0].definition == "Typed into the void"
