@@ -19,6 +19,7 @@ from discovery.cli.guidelines import guidelines
 from discovery.cli.init import init
 from discovery.cli.label import label
 from discovery.cli.plan import plan
+from discovery.cli.review import review
 from discovery.cli.run import run
 from discovery.cli.score import score
 from discovery.cli.sheets import sheets
@@ -33,7 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for function in (
-    *(init, run, finalize, guidelines, sheets, collect, annotate, score),
+    *(init, run, review, finalize, guidelines, sheets, collect, annotate, score),
     *(adjudicate, agreement, evaluate, label, export, plan, status),
 ):
     app.command()(function)

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
@@ -25,6 +25,12 @@ MAX_VALUES = 100_000  # counted with aliases expanded
 Key = tuple[str | int, ...]
 
 
+class Problem(NamedTuple):
+    line: int
+    message: str
+    key: Key = ()
+
+
 @dataclass
 class Document:
     """A parsed file. `No` and `007` stay as typed; only nothing, `~` and `null` are None."""
@@ -33,7 +39,7 @@ class Document:
     content: Any = None
     tree: Any = None
     """The same as ruamel's round trip holds it, with lines and comments."""
-    problems: list[tuple[int, str]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
 
     def line(self, key: Key) -> int:
         """The line of `key` or, where that is missing, of the nearest key above it."""
@@ -51,7 +57,7 @@ class Document:
         return token.value.partition("\n")[0].strip() if token else ""
 
     def complain(self, key: Key, message: str) -> None:
-        self.problems.append((self.line(key), message))
+        self.problems.append(Problem(self.line(key), message, key))
 
     def check_uncut(self, key: Key) -> None:
         """Complain if an unquoted `#tag` has made the end of a text under `key` into a comment."""
@@ -66,9 +72,9 @@ class Document:
 
     def raise_problems(self) -> None:
         if self.problems:
+            in_order = sorted(self.problems, key=lambda problem: problem.line)
             raise InputError.together(
-                f"{self.path}, line {line}: {message}"
-                for line, message in sorted(dict.fromkeys(self.problems), key=lambda p: p[0])
+                dict.fromkeys(f"{self.path}, line {p.line}: {p.message}" for p in in_order)
             )
 
     def _at(self, key: Key) -> Any:
@@ -93,13 +99,17 @@ class _NotingDuplicates(RoundTripConstructor):
         if key in mapping:
             first = mapping.lc.data[key][0] + 1
             problem = f"duplicate key {key!r}, first given on line {first}. Keep one."
-            self.loader.problems.append((name.start_mark.line + 1, problem))
+            self.loader.problems.append(Problem(name.start_mark.line + 1, problem))
         return key not in mapping
 
 
 def read_yaml(path: Path) -> Document:
     """Parse `path`. Bad syntax raises; duplicate keys wait in `problems` for the other checks."""
-    text = read_text(path, most=MAX_CHARACTERS + 1)
+    return parse_yaml(read_text(path, most=MAX_CHARACTERS + 1), path)
+
+
+def parse_yaml(text: str, path: Path) -> Document:
+    """`read_yaml` for a text that is, or is to be, in `path`."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(
             f"{path}: is over the limit of {MAX_CHARACTERS:,} characters for a YAML file. "

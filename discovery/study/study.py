@@ -24,6 +24,7 @@ from discovery.study import (
     status,
 )
 from discovery.study.base import File, StudyBase
+from discovery.study.review.session import review
 
 
 class Study(StudyBase):
@@ -34,6 +35,7 @@ class Study(StudyBase):
     """
 
     run = run.run
+    review = review
     guidelines = finalize.guidelines
     finalize = finalize.finalize
     sheets = sheets.sheets
