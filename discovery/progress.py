@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -16,8 +16,10 @@ T = TypeVar("T")
 log = logging.getLogger("discovery")
 
 SECONDS_BETWEEN_LINES = 10.0
+_SECONDS_BETWEEN_LOOKS = 0.5
 
-Advance = Callable[[], None]
+Advance = Callable[..., None]
+"""It takes the number of parts that were just done; by default, one."""
 
 _unfinished: list[threading.Event] = []
 """The steps that are logged, innermost last."""
@@ -47,12 +49,33 @@ def working(description: str, total: int | None = None) -> Iterator[Advance]:
 
 
 @contextmanager
+def watching(description: str, total: int | None, count: Callable[[], int]) -> Iterator[None]:
+    """`working`, for a step that cannot report: `count` is asked how far it has come."""
+    finished = threading.Event()
+
+    def watch(advance: Advance) -> None:
+        done = 0
+        while not finished.wait(_SECONDS_BETWEEN_LOOKS):
+            advance((now := count()) - done)
+            done = now
+
+    with working(description, total) as advance:
+        watcher = threading.Thread(target=watch, args=[advance], daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            watcher.join()
+
+
+@contextmanager
 def _bar(description: str, total: int | None) -> Iterator[Advance]:
     bars = _bars()
     task = bars.add_task(description, total=total)
     bars.start()
     try:
-        yield lambda: bars.advance(task)
+        yield partial(bars.advance, task)
     finally:
         bars.remove_task(task)
         if not bars.tasks:
@@ -81,9 +104,9 @@ def _lines(description: str, total: int | None) -> Iterator[Advance]:
     """A thread writes the lines, since one part of a step can take minutes."""
     started, finished, done = time.monotonic(), threading.Event(), 0
 
-    def advance() -> None:
+    def advance(parts: int = 1) -> None:
         nonlocal done
-        done += 1
+        done += parts
 
     def tell() -> None:
         while not finished.wait(SECONDS_BETWEEN_LINES):
