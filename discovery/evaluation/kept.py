@@ -51,5 +51,5 @@ def read_systems(folder: Path) -> list[KeptSystem]:
     return read_json(path, _File).systems if path.exists() else []
 
 
-def write_systems(folder: Path, systems: Sequence[KeptSystem]) -> None:
-    write_text(folder / "systems.json", json_text(_File(systems=[*systems]), indent=None))
+def write_systems(folder: Path, systems: Sequence[KeptSystem]) -> Path:
+    return write_text(folder / "systems.json", json_text(_File(systems=[*systems]), indent=None))

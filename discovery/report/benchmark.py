@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -61,20 +61,31 @@ def item_rows(
     ]
 
 
-def annotation_rows(answers: pd.DataFrame, book: Codebook, *, pseudonyms: bool) -> Rows:
-    """A row for each text and annotator, as `discovery agreement` reads it. None is no answer."""
+def pseudonyms(answers: Iterable[pd.DataFrame]) -> dict[str, str]:
+    """Annotators are numbered in the order of their answers, which tells nothing of their names."""
+    names = (
+        name
+        for given in map(_by_annotator, answers)
+        for name in sorted(given, key=lambda name: str(given[name]))
+    )
+    return {name: f"annotator-{number}" for number, name in enumerate(dict.fromkeys(names), 1)}
+
+
+def _by_annotator(answers: pd.DataFrame) -> dict[str, dict[str, dict[str, str]]]:
     given: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for name, item, question, answer in answers[
         ["annotator", "item", "question", "answer"]
     ].to_numpy():
         given[name][item][question] = answer
-    if pseudonyms:  # numbered in the order of their answers, which tells nothing of their names
-        people = sorted(given.values(), key=str)
-        given = {f"annotator-{number}": theirs for number, theirs in enumerate(people, 1)}
+    return given
+
+
+def annotation_rows(answers: pd.DataFrame, book: Codebook) -> Rows:
+    """A row for each text and annotator, as `discovery agreement` reads it. None is no answer."""
     rows = [
         {"target": book.target, "item": item, "annotator": name}
         | {question: cells.get(question) for question in book.questions}
-        for name, theirs in given.items()
+        for name, theirs in _by_annotator(answers).items()
         for item, cells in theirs.items()
     ]
     return sorted(rows, key=lambda row: (row["item"], row["annotator"]))

@@ -1,6 +1,7 @@
 """Who worded each dimension, for the methods paragraph: a model, or the researcher."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -40,7 +41,8 @@ class Proposal(BaseModel):
 def model_in_words(name: str, revisions: Mapping[str, Sequence[str]]) -> str:
     """`revisions` has the commits of each hub model that stands behind the name."""
     if not revisions:
-        return name.removeprefix("local/")
+        plain = name.removeprefix("local/")
+        return f"{Path(plain).name} (a local folder)" if Path(plain).is_absolute() else plain
     return joined(
         f"{model} (revision {joined(commit[:12] for commit in commits)})"
         for model, commits in revisions.items()

@@ -1,42 +1,59 @@
 """Write the two-layer benchmark: tables, codebook and data card."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from discovery import __version__
 from discovery.codebook.model import Codebook
-from discovery.corpus.texts import Text, canonical
 from discovery.files.atomic import write_bytes, write_text
 from discovery.files.stored import FORMAT, write_json, write_jsonl
 from discovery.files.tables.writer import csv_text
 from discovery.files.templates import render
 from discovery.files.yaml import yaml_document
-from discovery.progress import log
+from discovery.progress import working
 from discovery.ratings.scoring import DATASET
 from discovery.report import benchmark
-from discovery.study.base import StudyBase
+from discovery.report.redaction import Redactor
+from discovery.study.base import StudyBase, warning_once
 from discovery.study.editable import write_keeping_edits
+from discovery.study.replication.materials import MANIFEST, PACKAGE
+from discovery.study.replication.package import other_answers, write_package
 from discovery.study.scored_answers import ScoredAnswers, read_scored_answers
 
-_SHORTEST_QUOTATION = 20
 
-
+@working("Writing the benchmark")
+@warning_once()
 def export(
     self: StudyBase,
     *,
     text: bool = True,
     rounds: Sequence[str] | None = None,
     codebook: int | None = None,
+    replication: bool = False,
 ) -> Path:
-    """Write the benchmark and return its folder. Without `text`, annotators get pseudonyms too."""
+    """Write the benchmark and return its folder. Without `text`, annotators get pseudonyms too.
+
+    `replication` adds how the study was made, and all that `replicate` needs. A package that is
+    there already is kept up to date.
+    """
     config, folder = self._open()
     basis = read_scored_answers(config, folder, rounds, codebook, needs_texts=True)
+    bundle = basis.results / ("benchmark" if text else "benchmark-no-text")
+    replication = replication or (bundle / PACKAGE / MANIFEST).exists()
     answers, book, texts = basis.answers.frame, basis.answers.codebook, folder.texts()
-    if not text:
-        book = _without_texts(book, texts.values())
+    others = other_answers(folder, basis) if replication else {}
+    redact = None if text else Redactor((known.text for known in texts.values()), book.target)
+    if redact:
+        book, basis = redact.codebook(book), replace(basis, disclosures=redact(basis.disclosures))
+        names = benchmark.pseudonyms([answers, *others.values()])
+        answers = _renamed(answers, names)
+        others = {kind: _renamed(own, names) for kind, own in others.items()}
     items = benchmark.item_rows(answers, basis.rulings, book, texts, with_text=text)
-    annotations = benchmark.annotation_rows(answers, book, pseudonyms=not text)
+    annotations = benchmark.annotation_rows(answers, book)
     # A reason may quote the text or name an annotator.
     rulings = basis.rulings if text else basis.rulings.drop(columns="reason")
     tables = {"items": items, "annotations": annotations, "rulings": rulings.to_dict("records")}
@@ -48,8 +65,8 @@ def export(
         annotators=answers["annotator"].nunique(),
         text=text,
         version=__version__,
+        replication=replication,
     )
-    bundle = basis.results / ("benchmark" if text else "benchmark-no-text")
     with folder.lock():
         for name, rows in tables.items():
             if not rows:
@@ -64,8 +81,14 @@ def export(
         frozen = book.model_dump(mode="json", exclude_none=True)
         write_text(bundle / "codebook.yaml", yaml_document(frozen))
         write_json(bundle / DATASET, _description(book, basis, config.sample.seed))
+        if replication:
+            write_package(bundle / PACKAGE, config, folder, basis, book, answers, others, redact)
         write_keeping_edits(folder, bundle / "README.md", card)
     return bundle
+
+
+def _renamed(answers: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
+    return answers.assign(annotator=answers["annotator"].map(names))
 
 
 def _description(book: Codebook, basis: ScoredAnswers, seed: int) -> dict[str, Any]:
@@ -82,26 +105,3 @@ def _description(book: Codebook, basis: ScoredAnswers, seed: int) -> dict[str, A
         "facts": basis.facts,
         "disclosures": basis.disclosures,
     }
-
-
-def _without_texts(book: Codebook, texts: Iterable[Text]) -> Codebook:
-    """The codebook with no examples, and no text of the study quoted in its wording."""
-    quotable = [t for text in texts if len(t := canonical(text.text)) >= _SHORTEST_QUOTATION]
-
-    def unquoted(wording: str) -> str:
-        for quotation in (text for text in quotable if text in wording):
-            log.warning("The codebook quotes a text, which the bundle leaves out: %r", quotation)
-            wording = wording.replace(quotation, "[text removed]")
-        return wording
-
-    label = book.label.model_copy(
-        update={field: unquoted(getattr(book.label, field)) for field in ("favor", "against")}
-    )
-    dimensions = tuple(
-        dimension.model_copy(
-            update={f: unquoted(getattr(dimension, f)) for f in ("definition", "favor", "against")}
-            | {"examples": ()}
-        )
-        for dimension in book.dimensions
-    )
-    return book.model_copy(update={"label": label, "dimensions": dimensions})

@@ -22,7 +22,7 @@ from discovery.answers.store import unknown_text
 from discovery.config import Config
 from discovery.errors import InputError
 from discovery.files.stored import fingerprint
-from discovery.progress import log
+from discovery.progress import log, working
 from discovery.report.agreement import Edition
 from discovery.report.origins import origin_facts
 from discovery.study.base import excluded, listed
@@ -58,6 +58,7 @@ class ScoredAnswers:
         return fingerprint(answers, self.answers.codebook, *rulings)
 
 
+@working("Counting the answers")
 def read_scored_answers(
     config: Config,
     folder: Folder,

@@ -1,0 +1,1 @@
+"""The replication package: what `export` adds to a benchmark, and the command that checks it."""
