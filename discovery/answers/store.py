@@ -9,8 +9,10 @@ from discovery.answers.records import FIELDS, Annotation, as_lines, as_table
 from discovery.codebook.model import Codebook
 from discovery.errors import InputError, listing
 from discovery.files.stored import append_jsonl, damaged_line, line_of, stream_jsonl
+from discovery.progress import working
 
 
+@working("Reading the stored answers")
 def read_annotations(path: Path, versions: Sequence[Codebook]) -> pd.DataFrame:
     """The table of every record, oldest first, the replaced ones too."""
     records = as_table(stream_jsonl(path, Annotation) if path.exists() else ())

@@ -19,7 +19,7 @@ from discovery.errors import InputError, counted
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import SMALL_MODEL
 from discovery.models.protocols import Chat, Embedder, Request, Stop
-from discovery.progress import log
+from discovery.progress import log, working
 
 
 class Extraction(NamedTuple):
@@ -65,6 +65,7 @@ class Method:
         way = self._way(self.tries_structured)
         return way.requests(texts) + trial, way.further_calls
 
+    @working("Naming the issues")
     def extract(self, texts: Sequence[Text], *, retry_failed: bool = False) -> Extraction:
         if retry_failed and self.may_fall_back and self._why_unusable(self.chat):
             self._why_unusable(self.chat.afresh())
@@ -76,6 +77,7 @@ class Method:
         by_item = {mention.item: mention for mention in [*found.mentions, *again]}
         return found._replace(mentions=list(by_item.values()))
 
+    @working("Finding the candidates")
     def candidates(
         self,
         texts: Sequence[Text],

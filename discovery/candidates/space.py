@@ -13,6 +13,7 @@ from discovery.candidates.records import Mention
 from discovery.candidates.words import content_words, readable, without, words
 from discovery.corpus.texts import Text
 from discovery.models.protocols import Embedder
+from discovery.progress import working
 
 Vectors = NDArray[np.float32]
 Rows = NDArray[np.intp]
@@ -20,6 +21,7 @@ Rows = NDArray[np.intp]
 # How sharply a point attends to the words of its text that are nearest to it.
 _ATTENTION_TEMPERATURE = 0.3
 _MOST_WORDS = 200
+_EMBEDDED_AT_ONCE = 512
 # A phrase counts for nothing toward a name at the first cosine, and in full at the second.
 _UNRELATED, _SYNONYM = 0.3, 0.8
 # A name that no phrase has this much affinity with is only faintly placed among the texts.
@@ -140,9 +142,12 @@ class IssueSpace:
 
     def _beyond_target(self, strings: Sequence[str]) -> Vectors:
         if new := [string for string in dict.fromkeys(strings) if string not in self._meanings]:
-            vectors = self.embedder.embed(new)
-            vectors = vectors - np.outer(vectors @ self._target, self._target)
-            self._meanings.update(zip(new, vectors, strict=True))
+            with working("Embedding texts and phrases", len(new)) as advance:
+                for start in range(0, len(new), _EMBEDDED_AT_ONCE):
+                    vectors = self.embedder.embed(part := new[start : start + _EMBEDDED_AT_ONCE])
+                    vectors = vectors - np.outer(vectors @ self._target, self._target)
+                    self._meanings.update(zip(part, vectors, strict=True))
+                    advance(len(part))
         return np.array([self._meanings[string] for string in strings])
 
     def _locate(self) -> Vectors:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from discovery.candidates.records import Saturation
+from discovery.progress import track
 
 _FEWEST_TEXTS = 10
 _RESAMPLES = 30
@@ -36,7 +37,8 @@ def stability(
     for size in sizes:
         random = np.random.default_rng([seed, size])
         draws = (random.choice(texts, size, replace=False).tolist() for _ in range(_RESAMPLES))
-        runs.append([find_again(kept) for kept in draws])
+        shown = track(draws, f"Checking their stability on {size:,} texts", _RESAMPLES)
+        runs.append([find_again(kept) for kept in shown])
     recurrence = np.mean([again.recurs for again in runs[-1]], axis=0).round(3).tolist()
     found = [round(float(np.mean([again.seen for again in own])), 3) for own in runs]
     return recurrence, Saturation(texts=sizes, found=found, settled=found[0] >= _SETTLED)

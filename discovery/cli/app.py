@@ -19,6 +19,7 @@ from discovery.cli.guidelines import guidelines
 from discovery.cli.init import init
 from discovery.cli.label import label
 from discovery.cli.plan import plan
+from discovery.cli.replicate import replicate
 from discovery.cli.review import review
 from discovery.cli.run import run
 from discovery.cli.score import score
@@ -35,7 +36,7 @@ app = typer.Typer(
 )
 for function in (
     *(init, run, review, finalize, guidelines, sheets, collect, annotate, score),
-    *(adjudicate, agreement, evaluate, label, export, plan, status),
+    *(adjudicate, agreement, evaluate, label, export, replicate, plan, status),
 ):
     app.command()(function)
 

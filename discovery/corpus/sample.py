@@ -18,6 +18,7 @@ from discovery.corpus.columns import Corpus, open_corpus
 from discovery.corpus.texts import Text, item_id
 from discovery.errors import InputError
 from discovery.files.tables import is_rounded
+from discovery.progress import working
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class _Smallest:
             self.bound = max(self.rows)
 
 
+@working("Reading the corpus")
 def draw_sample(
     settings: CorpusSettings,
     size: int,

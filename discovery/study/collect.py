@@ -26,7 +26,7 @@ from discovery.files.tables.where import Where
 from discovery.names import Names, file_safe
 from discovery.packets.addressing import Declared, Register
 from discovery.packets.receiving import Collection, receive
-from discovery.progress import log
+from discovery.progress import log, working
 from discovery.study.base import ResultFrame, StudyBase, with_details
 from discovery.study.folder import Folder
 from discovery.study.sample import recorded_corpus
@@ -39,6 +39,7 @@ class Collected(Collection):
     """The next command and its arguments, without the config."""
 
 
+@working("Collecting the answers")
 def collect(
     self: StudyBase,
     files: Tables,

@@ -15,6 +15,7 @@ from discovery.packets.crowd import USUAL_CHECKS, places, require_settings, writ
 from discovery.packets.formats import find_format
 from discovery.packets.sending import SentPacket, warn_of_early_and_repeated, write_packets
 from discovery.packets.texts import draw_round
+from discovery.progress import working
 from discovery.study.base import StudyBase, excluded, listed
 from discovery.study.sample import recorded_corpus
 
@@ -35,6 +36,7 @@ class Sheets(list[Path]):
         self.wrote += lists
 
 
+@working("Making the packets")
 def sheets(
     self: StudyBase,
     annotators: Sequence[str] | None = None,

@@ -24,6 +24,7 @@ from discovery.study import (
     status,
 )
 from discovery.study.base import File, StudyBase
+from discovery.study.replication.replicate import replicate
 from discovery.study.review.session import review
 
 
@@ -46,6 +47,7 @@ class Study(StudyBase):
     evaluate = evaluate.evaluate
     label = label.label
     export = export.export
+    replicate = staticmethod(replicate)
     status = status.status
 
     @classmethod

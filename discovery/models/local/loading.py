@@ -1,13 +1,13 @@
 """What every in-process model needs: a device, and its files from the disk or the hub."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from discovery.errors import InputError
 from discovery.models.hub import HubName, look_up
-from discovery.progress import log
+from discovery.progress import log, watching, working
 
 T = TypeVar("T")
 
@@ -26,16 +26,15 @@ def load_pretrained(load: Callable[..., T], written: str, setting: str) -> T:
     log.info("Loading %s", written)
     model = HubName.read(written)
     try:
-        with _no_progress_bars():
+        with working("Loading the model"), _no_progress_bars():
             if Path(model.name).is_dir():
                 return load(model.name, local_files_only=True)
             commit = _commit(model, model.revisions)
             # Loaders report files that are missing from the cache in many ways.
             with suppress(Exception):
                 return load(model.name, revision=commit, local_files_only=True)
-        size = _download_size(model.name, commit)
-        log.info("Downloading %s from Hugging Face: %s. This happens once.", model.name, size)
-        return load(model.name, revision=commit, local_files_only=False)
+        with _downloading(model.name, commit), _no_progress_bars():
+            return load(model.name, revision=commit, local_files_only=False)
     except (OSError, ValueError) as error:
         raise InputError(_explain(error, model, setting)) from None
 
@@ -75,16 +74,34 @@ def _explain(error: Exception, model: HubName, setting: str) -> str:
     )
 
 
-def _download_size(name: str, commit: str) -> str:
+def _downloading(name: str, commit: str) -> AbstractContextManager[None]:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    size = _download_size(name, commit)
+    said = f"{size / 1e9:.2f} GB" if size else "its size is unknown"
+    log.info("Downloading %s from Hugging Face: %s. This happens once.", name, said)
+
+    def megabytes() -> int:
+        arrived = 0
+        for file in Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}").glob("blobs/*"):
+            with suppress(OSError):  # it has just been finished, and renamed
+                arrived += file.stat().st_size
+        return min(arrived, size) // 10**6
+
+    return watching(
+        "Downloading, in MB" if size else "Downloading", size // 10**6 or None, megabytes
+    )
+
+
+def _download_size(name: str, commit: str) -> int:
     """Of the weights, beside which the other files are small."""
     from huggingface_hub import HfApi
 
     try:
         files = HfApi().list_repo_tree(name, revision=commit)
-        size = sum(getattr(f, "size", 0) for f in files if f.path.endswith(".safetensors"))
+        return sum(getattr(f, "size", 0) for f in files if f.path.endswith(".safetensors"))
     except Exception:  # the download meets the same fault, and reports it
-        size = 0
-    return f"{size / 1e9:.2f} GB" if size else "its size is unknown"
+        return 0
 
 
 @contextmanager
