@@ -1,5 +1,7 @@
 """Poles for one dimension that a person has named."""
 
+from dataclasses import replace
+
 from discovery.candidates import direction
 from discovery.candidates.drafts import Draft
 from discovery.candidates.space import IssueSpace
@@ -10,8 +12,13 @@ from discovery.models.endpoint import SMALL_MODEL
 
 
 def draft_poles(topic: Topic, brief: Brief, space: IssueSpace, chat: CachedChat) -> Draft:
-    """Poles whose direction is a toss-up are kept, with a note, since she is there to swap them."""
+    """The model's part alone: what she has worded herself is left empty.
+
+    Poles whose direction is a toss-up are kept, with a note, since she is there to swap them.
+    """
     writer = Writer(brief, space, chat)
     [dispute] = [None] if chat.endpoint.model == SMALL_MODEL else writer.disputes([topic])
     [lean] = writer.leans([topic], [dispute])
-    return writer.draft(topic, dispute, lean or direction.TOSS_UP)
+    hers = topic.own.model_dump(exclude_none=True, exclude={"name"}) if topic.own else {}
+    draft = writer.draft(topic, dispute, lean or direction.TOSS_UP)
+    return replace(draft, **dict.fromkeys(hers, ""), notes=draft.notes)

@@ -85,8 +85,8 @@ def check_consolidation(
     if all_read and not kept:
         document.complain(
             ("dimensions",),
-            "nothing is kept. Set `decision: keep` on at least one dimension, or let "
-            "--accept-top 3 choose.",
+            "nothing is kept. Decide with `discovery review`, set `decision: keep` on at least one "
+            "dimension, or let --accept-top 3 choose.",
         )
     undecided = [e.id for k, e in entries.items() if e.decision == "undecided" and k not in kept]
     names = {entry.id: entry.name.strip() or entry.id for entry in entries.values()}

@@ -39,8 +39,9 @@ class Content:
             return found
         raise InputError(f"The consolidation file no longer has {id!r}.")
 
-    def question(self, id: str) -> Plain:
-        if id != LABEL:
+    def question(self, id: str | None) -> Plain:
+        """An entry or, for None, the label."""
+        if id is not None:
             return self.entry(id)
         label = self.plain[LABEL] = self.plain.get(LABEL) or {}
         return label

@@ -46,10 +46,9 @@ class Merge(_Edit):
 
 
 class Reword(_Edit):
-    """Of a dimension, or of the label."""
-
     action: Literal["reword"]
-    id: str
+    id: str | None
+    """None for the label."""
     field: Literal["name", "definition", "favor", "against"]
     value: Words
 
@@ -73,7 +72,7 @@ class Fill(_Edit):
 
 class DeclareSame(_Edit):
     action: Literal["same_meaning"]
-    id: str
+    id: str | None
     value: bool
 
     def apply(self, content: Content) -> None:

@@ -20,6 +20,8 @@ from discovery.scale import NOT_ADDRESSED, STANCES, Scale
 Reading = Literal["favor", "against", "unclear", "not_addressed", "failed"]
 
 _ID = "trial"
+# If so many texts have no stored reading, the wording is new. Looking on would keep her waiting.
+_LOOKED_AT = 30
 _READINGS: dict[str | None, Reading] = {
     "favor": "favor",
     "against": "against",
@@ -54,10 +56,12 @@ class Trial:
     chat: CachedChat
 
     def stored(self, wording: Wording, texts: Sequence[Text]) -> dict[str, Reading]:
-        """The readings that need no call, by item."""
+        """The readings that need no call, by item. The likeliest texts must come first."""
         annotator = self._annotator(wording)
-        readings = {}
-        for text in texts:
+        readings: dict[str, Reading] = {}
+        for looked_at, text in enumerate(texts):
+            if looked_at == _LOOKED_AT and not readings:
+                break
             requests = annotator.requests(query := Query(text.text, _ID))
             if not self.chat.estimate(requests).calls:
                 replies = dict(self.chat.complete(requests))

@@ -50,7 +50,7 @@ def edits_of(ids):
             "field": st.sampled_from(["name", "definition", "favor", "against"]),
             "value": words,
         },
-        "same_meaning": {"id": id | st.just("label"), "value": st.booleans()},
+        "same_meaning": {"id": id | st.none(), "value": st.booleans()},
         "neighbour": {"id": id, "value": id | st.just("")},
         "swap": {"id": id},
         "move": {"id": id, "by": st.integers(-3, 3)},
@@ -129,7 +129,7 @@ def test_a_split_gets_free_ids_and_a_new_id_takes_its_merges_along():
 def test_faults_are_known_by_their_field():
     copy = edited(
         CONSOLIDATION,
-        {"action": "reword", "id": "label", "field": "favor", "value": " "},
+        {"action": "reword", "id": None, "field": "favor", "value": " "},
         {"action": "reword", "id": "trade", "field": "against", "value": "shops gain."},
     )
     assert [(f.entry, f.field) for f in copy.faults] == [

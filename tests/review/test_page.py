@@ -103,6 +103,25 @@ def test_by_keyboard_alone(tab, address, study):
     assert not decisions.undecided
 
 
+def test_a_split_drafts_both_halves_and_a_refused_edit_can_be_discarded(tab, address, study):
+    page = tab(address + NOISE)
+    button(page, "Split…").click()
+    page.get_by_label("The first issue").fill("music")
+    page.get_by_label("The second issue").fill("shouting")
+    button(page, "Split").click()
+    page.locator("#list").get_by_role("link", name="Shouting").click()
+    expect(page.get_by_label("Against pole")).to_have_value("Much Shouting arises.")
+    before = saved(page, study)
+    assert [e.id for e in read_consolidation(study.file, STANCES).kept] == ["music", "shouting"]
+
+    page.get_by_text("Column name and neighbour").click()
+    page.get_by_label("Column name").fill("music")
+    button(page, "Change").click()
+    expect(page.get_by_role("alert")).to_contain_text("Another dimension has the id 'music'")
+    button(page, "Discard").click()
+    assert saved(page, study) == before
+
+
 def test_a_revision_shows_what_becomes_of_the_answers(tab, address, study, cli):
     edit(study.file, 'id: "noise"\n    decision: undecided', 'id: "noise"\n    decision: keep')
     edit(study.config, "output:", "annotation: {reuse_sample: true}\noutput:")

@@ -6,6 +6,7 @@ import pytest
 from discovery.corpus.texts import item_id
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
+from discovery.study.proposals import read_proposals
 from discovery.study.review.editor import ChangedElsewhere
 from tests.support.models import local_answer
 from tests.support.review import (
@@ -102,6 +103,14 @@ def test_selected_texts_give_a_named_dimension_with_drafted_poles(study):
     draft = until(review, lambda state: state.assistant.drafts).assistant.drafts["soot"]
     assert (draft.favor, draft.against) == ("Little Soot arises.", "Much Soot arises.")
     assert [*review.state().rows["soot"].examples] == SOOT
+
+
+def test_only_the_models_part_of_a_wording_is_recorded_as_its_own(study):
+    review, _, folder = study
+    change(review, "add", name="soot", definition="My own question?")
+    until(review, lambda state: state.assistant.drafts)
+    [draft] = read_proposals(folder)[-1].drafts
+    assert (draft.definition, draft.against) == ("", "Much Soot arises.")
 
 
 def test_typing_is_one_step_and_undoing_restores_every_byte(study):

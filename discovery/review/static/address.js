@@ -17,6 +17,7 @@ export function amend(name, value) {
 export function arrive() {
   const parts = address();
   const field = document.getElementById(`field-${parts.get("field")}`);
+  document.querySelector("main").focus({ preventScroll: true });
   if (field) {
     field.closest("details")?.setAttribute("open", "");
     field.focus();

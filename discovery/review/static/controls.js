@@ -38,13 +38,7 @@ document.addEventListener("submit", (event) => {
   form.reset();
 });
 
-const tried = new Set();
-
-/** The model's drafts reach the file as any edit does, so they cannot cross one of hers. */
+/** The model's drafts reach the file as typing does, so they cannot cross an edit of hers. */
 export function takeDrafts() {
-  const drafts = [...document.querySelectorAll("#drafts [data-do]")];
-  const fresh = drafts.filter((draft) => !tried.has(draft.dataset.do));
-  tried.clear();
-  drafts.forEach((draft) => tried.add(draft.dataset.do));
-  fresh.forEach((draft) => act(draft));
+  document.querySelectorAll("#drafts [data-do]").forEach((draft) => act(draft, {}, true));
 }

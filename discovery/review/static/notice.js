@@ -10,16 +10,19 @@ export function showSaving(state) {
 }
 
 /** `kind` is `news`, `lost` where no server answers, or `held` where she must decide on `edits`. */
-export function showNotice(kind, message, edits = []) {
+export function showNotice(kind, message, edits = [], fileHasChanged = false) {
   const lines = edits.map((edit) => edit.says);
-  if (shown === (shown = JSON.stringify([kind, message, lines]))) return;
+  const content = JSON.stringify([kind, message, lines]);
+  if (content === shown) return; // a screen reader would say it again
+  shown = content;
   const fate = { lost: " These changes will be saved then:", held: " Not saved:" }[kind];
   notice.querySelector("p").textContent = message + (lines.length ? fate : "");
   notice.querySelector("ul").replaceChildren(...lines.map((line) => Object.assign(document.createElement("li"), { textContent: line })));
+  notice.querySelector("#apply").textContent = fileHasChanged ? "Apply to the file as it is now" : "Try again";
   Object.assign(notice, { className: kind, hidden: false });
   if (kind === "held") notice.focus();
 }
 
-export function hideNotice(...kinds) {
-  if (kinds.includes(notice.className)) [notice.hidden, shown] = [true, ""];
+export function hideNotice(kind) {
+  if (notice.className === kind) [notice.hidden, shown] = [true, ""];
 }

@@ -69,7 +69,7 @@ async function deliver(letter) {
     if (!error.isAnswer) throw error;
     found();
     outbox.remove((other) => !other.says);
-    if (edits().length) held = error.message;
+    if (edits().length) held = error;
     else showNotice("news", error.message);
   }
   return 0;
@@ -105,7 +105,7 @@ function report() {
   const waiting = edits();
   showSaving(!waiting.length ? "saved" : held || lost ? "unsaved" : "saving");
   if (lost) showNotice("lost", lost.message, waiting);
-  else if (held) showNotice("held", held, waiting);
+  else if (held) showNotice("held", held.message, waiting, held.status === 409);
   // A tab that the new server does not know could only gather edits which it can never save.
   document.querySelector("#app").inert = Boolean(held) || lost?.status === 403;
 }

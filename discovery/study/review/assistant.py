@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +27,13 @@ from discovery.progress import log
 from discovery.study.defaults import annotator_model, discovery_model
 from discovery.study.folder import Folder
 from discovery.study.model_use import masked, study_chat
+from discovery.study.proposals import keep_draft
 from discovery.study.review.evidence import Evidence
 
 # A wording is read once it has stood this long, so that no half-typed sentence is paid for.
 SECONDS_TO_SETTLE = 1.5
 # Readings at a go, after which a new wording or a draft gets its turn.
-_LOCAL_BATCH, _REMOTE_BATCH = 6, 24
+_LOCAL_BATCH, _REMOTE_BATCH = 8, 24
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,11 @@ class Assistant:
     def tried(self, wording: Wording) -> Tried | None:
         """Likely texts and stored readings, at once. None until the sample has been embedded."""
         if self._index and wording not in self._tried:
+            ranking = self._index.ranking(wording)
+            items = ranking.items if wording.is_readable(self._config.target) else []
             with self._models.open(self.reader.settings, self._folder.cache) as chat:
-                texts = [*self._texts.values()] if wording.is_readable(self._config.target) else []
-                stored = self._trial(chat).stored(wording, texts)
-            self._tried[wording] = Tried(self._index.ranking(wording), stored, time.monotonic())
+                stored = self._trial(chat).stored(wording, [self._texts[item] for item in items])
+            self._tried[wording] = Tried(ranking, stored, time.monotonic())
         return self._tried.get(wording)
 
     def want(self, wordings: Sequence[Wording]) -> None:
@@ -141,7 +144,9 @@ class Assistant:
             id, topic = next(iter(self.drafting.copy().items()))
             brief = Brief(config.target, own_prompts=config.prompts)
             with self._chat(self._writer) as chat:
-                self.drafts[id] = draft_poles(topic, brief, self._index.space, chat)
+                draft = draft_poles(topic, brief, self._index.space, chat)
+            keep_draft(self._folder, chat.endpoint.name, draft)
+            self.drafts[id] = draft
             del self.drafting[id]
         elif self._unread():
             self._read()
@@ -159,13 +164,21 @@ class Assistant:
                         return
 
     def _unread(self) -> list[tuple[Wording, Text]]:
-        """The next batch: the likeliest unread texts of the first wording that has any."""
-        size = _REMOTE_BATCH if self.reader.is_remote else _LOCAL_BATCH
-        for wording in () if self.paused or self._closed else self._wanted:
-            tried = self._tried[wording]
-            unread = [item for item in tried.ranking.items if item not in tried.readings]
-            if unread and time.monotonic() - tried.since >= SECONDS_TO_SETTLE:
-                return [(wording, self._texts[item]) for item in unread[:size]]
+        """The next batch. The first wording is read by itself, the likeliest texts first. The
+        others go text by text together, since a local model then reads each text once."""
+        due = time.monotonic() - SECONDS_TO_SETTLE
+        wanted = () if self.paused or self._closed else self._wanted
+        for group in wanted[:1], wanted[1:]:
+            settled = {w: self._tried[w] for w in group if self._tried[w].since <= due}
+            by_rank = zip(*(tried.ranking.items for tried in settled.values()), strict=True)
+            unread = (
+                (wording, self._texts[item])
+                for item in dict.fromkeys(chain.from_iterable(by_rank))
+                for wording, tried in settled.items()
+                if item not in tried.readings
+            )
+            if batch := [*islice(unread, _REMOTE_BATCH if self.reader.is_remote else _LOCAL_BATCH)]:
+                return batch
         return []
 
     def _trial(self, chat: CachedChat) -> Trial:

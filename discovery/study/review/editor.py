@@ -1,6 +1,5 @@
 """Edits to `consolidation.yaml`: each saved at once, none over another's, and all undoable."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from discovery.codebook.content import Setting
@@ -95,7 +94,7 @@ class Editor:
         return WorkingCopy(text, self.folder.consolidation, scale.categories, history)
 
 
-def _typed_into(edit: Edit) -> Sequence[str]:
+def _typed_into(edit: Edit) -> tuple[object, ...]:
     if isinstance(edit, Reword):
         return edit.id, edit.field
     if isinstance(edit, SetExample) and edit.field == "reason":

@@ -14,6 +14,7 @@ from discovery.codebook.working_copy import Fault, WorkingCopy
 from discovery.config import Config
 from discovery.corpus.texts import Text, canonical, item_id
 from discovery.labelling.trial import Wording, with_readings
+from discovery.scale import LABEL
 from discovery.study.review.assistant import Assistant
 from discovery.study.review.evidence import Evidence
 
@@ -119,10 +120,10 @@ class State:
     def faults_at(self, entry: str | None, field: str) -> list[str]:
         return [f.message for f in self.faults if (f.entry, f.field) == (entry, field)]
 
-    def is_reworded(self, id: str) -> bool:
-        """Whether the newest codebook asks this question in other words."""
-        asked = self.codebook and self.codebook.questions.get(id)
-        now = self.rows[id].entry if id in self.rows else self.label
+    def is_reworded(self, id: str | None) -> bool:
+        """Whether the newest codebook asks this dimension, or the label, in other words."""
+        asked = self.codebook and self.codebook.questions.get(id or LABEL)
+        now = self.rows[id].entry if id else self.label
         return bool(asked) and any(
             getattr(asked, part, "") != canonical(getattr(now, part, ""))
             for part in ("definition", "favor", "against")
