@@ -59,9 +59,8 @@ def run(
         edit = f"decide in {own}"
         if os.path.normpath(result.consolidation) != own:
             edit = f"copy what you want from {result.consolidation.name} into {own}"
-        conclude(
-            result.wrote, f"read {page}, {edit}, then run\n  {command('finalize', path, output)}"
-        )
+        by_hand = f"read {page}, {edit}, then run\n  {command('finalize', path, output)}"
+        conclude(result.wrote, f"{command('review', path, output)}\nOr, without it: {by_hand}")
 
 
 def _show(found: "Discovery") -> None:
