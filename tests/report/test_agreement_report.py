@@ -12,7 +12,7 @@ from discovery.report.agreement import Section, write_report
 from discovery.report.agreement.details import usage_table
 from discovery.report.agreement.markup import latex
 from discovery.report.agreement.plots import figure_files
-from discovery.report.agreement.predictions import predictions
+from discovery.report.agreement.predictions import across_targets, predictions
 from discovery.report.agreement.tables import publishable_tables, question_table
 from discovery.report.agreement.verdict import target_verdict
 
@@ -119,7 +119,9 @@ def test_a_table_counts_the_texts_that_agreement_rests_on_and_names_the_commones
 
 def test_predictions_can_fail():
     answers = repeated(["y y", "y n"], ["n n", "n n"])
-    first, second = predictions(Agreement(score_target(answers, target=name) for name in "AB"))
+    result = Agreement(score_target(answers, target=name) for name in "AB")
+    assert across_targets(result).details[0] == "Annotators agree more on the label for A and B."
+    first, second = predictions(result)
     assert "is not supported" in first.headline
     assert second.headline.endswith("is not shown.")
 

@@ -7,7 +7,7 @@ from discovery.agreement.figures import defined
 from discovery.agreement.results import Agreement
 from discovery.files.templates import render
 from discovery.report.agreement import details, pictures, tables, texts, verdict
-from discovery.report.agreement.predictions import predictions
+from discovery.report.agreement.predictions import across_targets, predictions
 
 
 class Section(NamedTuple):
@@ -40,6 +40,7 @@ def report_page(
         edition=edition,
         targets=[(t, verdict.target_verdict(t), texts.disputes(t)) for t in result.ranked],
         predictions=[*predictions(result)],
+        across=across_targets(result),
         sections=sections,
         methods=methods,
         defined=defined,

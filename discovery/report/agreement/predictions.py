@@ -13,6 +13,24 @@ class Claim(NamedTuple):
     details: list[str]
 
 
+def across_targets(result: Agreement) -> Claim:
+    """In plain words, for the top of a report on several targets."""
+    losses = result.across.ranking
+    named: dict[int, list[str]] = {1: [], -1: [], 0: []}
+    for entry in losses:
+        named[is_above_zero(entry.loss_ci) - is_below_zero(entry.loss_ci)].append(entry.target)
+    openings = {
+        1: "Annotators agree less on a text's overall label than on its dimensions for",
+        -1: "Annotators agree more on the label for",
+        0: "The gap could be chance for",
+    }
+    details = [f"{openings[sign]} {joined(own)}." for sign, own in named.items() if own]
+    return Claim(
+        f"The single label is shown to lose agreement on {len(named[1])} of {len(losses)} targets.",
+        [*details, *_gradient(result.across.separated).details],
+    )
+
+
 def predictions(result: Agreement) -> Iterator[Claim]:
     """The paper's predictions, as far as there are targets to test them on."""
     across = result.across

@@ -56,7 +56,7 @@ def _without_loss(t: TargetAgreement, reason: str) -> Verdict:
     return Verdict(
         f"Two annotators give a text the same label {label.observed:{PERCENT}} of the time.",
         [f"{_scale(t)} The label's {name} is {label.gwet:{COEFFICIENT}}.", no_loss],
-        _range(name, label.n_paired, label.gwet_ci),
+        _range(t, name, label.gwet_ci),
         [],
         advice,
     )
@@ -119,17 +119,19 @@ def _found(t: TargetAgreement) -> list[str]:
     return [found, f"To label a text that argues both ways, {leanings}."]
 
 
-def _range(what: str, texts: int, bounds: Interval | Undefined) -> str:
+def _range(t: TargetAgreement, what: str, bounds: Interval | Undefined) -> str:
     if isinstance(bounds, Undefined):
         return f"The {what} has no interval, as {bounds.reason}."
+    texts = counted(t.label.n_paired, "text")
+    texts += " with two labels or more" * (t.label.n_paired < t.n_items)
     return (
-        f"From {counted(texts, 'text')}, the true {what} is likely to lie between "
+        f"From {texts}, the true {what} is likely to lie between "
         f"{bounds.low:{COEFFICIENT}} and {bounds.high:{COEFFICIENT}} (a 95% interval)."
     )
 
 
 def _certainty(t: TargetAgreement) -> str:
-    said = _range("loss", t.label.n_paired, t.loss_ci)
+    said = _range(t, "loss", t.loss_ci)
     if isinstance(t.loss_ci, Interval) and t.label.n_paired >= FEW_TEXTS:
         is_clear = is_above_zero(t.loss_ci) or is_below_zero(t.loss_ci)
         said += f" That range {'leaves out' if is_clear else 'includes'} zero, so the gap "
@@ -188,9 +190,9 @@ def weighting_sentence(t: TargetAgreement) -> str:
         return f"Too few texts argue both ways and split the labels to test {question}."
     if test.cannot_tell:
         return (
-            f"This study cannot tell {question} ({_evidence(t)}). If each put "
-            f"{OWN_WEIGHT:{PERCENT}} of the weight on one dimension, only {test.power:{PERCENT}} "
-            "of studies like it would show that."
+            f"This study cannot tell {question} ({_evidence(t)}). Even if each put "
+            f"{OWN_WEIGHT:{PERCENT}} of the weight on one dimension, a study like it would show "
+            f"that {test.power:{PERCENT}} of the time."
         )
     return (
         f"It is not shown that annotators weigh the dimensions differently ({_evidence(t)}). A "
