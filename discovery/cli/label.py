@@ -24,6 +24,9 @@ def label(
         Path | None,
         typer.Option(metavar="FILE", help="Take another system's labels, in place of a model's."),
     ] = None,
+    prediction_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of the predicted label.")
+    ] = None,
     sample: Annotated[
         str | None,
         typer.Option(
@@ -47,6 +50,7 @@ def label(
     result = discovery.Study(config, output=output).label(
         model=model,
         predictions=predictions,
+        prediction_column=prediction_column,
         sample=sample,
         workers=workers,
         scheduler=scheduler,

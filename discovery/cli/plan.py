@@ -6,6 +6,7 @@ import typer
 
 from discovery.cli.console import conclude, print_json, say
 from discovery.cli.options import Json, ScaleLevel
+from discovery.errors import InputError, counted
 
 if TYPE_CHECKING:
     from discovery.agreement.planning import Plan
@@ -29,11 +30,34 @@ def plan(
         typer.Option(metavar="N", help="All the annotators, if not each gets each text."),
     ] = None,
     scale: ScaleLevel = None,
+    width: Annotated[
+        float | None,
+        typer.Option(
+            help="Plan for a corpus's share, with an interval this wide: 0.1 is ±5 points."
+        ),
+    ] = None,
+    share: Annotated[
+        float | None, typer.Option(help="With --width: the share expected. [default: 0.5]")
+    ] = None,
+    accuracy: Annotated[
+        float | None,
+        typer.Option(help="With --width: how often the model agrees with people. [default: 0.9]"),
+    ] = None,
+    corpus_size: Annotated[
+        int | None, typer.Option(metavar="N", help="With --width: the corpus's distinct texts.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Find by simulation how many texts a study needs."""
+    """Find how many texts a study needs: to show a loss, or for a share of a given --width."""
+    given = {"share": share, "accuracy": accuracy, "corpus_size": corpus_size}
+    for_width = {name: value for name, value in given.items() if value is not None}
+    if width is not None:
+        _plan_width(width, for_width, as_json)
+        return
+    if for_width:
+        raise InputError("--share, --accuracy and --corpus-size need --width, such as --width 0.1.")
+
     from discovery.agreement.planning import STUDIES, Scenario, plan_study
-    from discovery.errors import counted
     from discovery.scale import is_ordinal
 
     level = cast(Any, scale or "nominal")  # the scenario says what is wrong with another word
@@ -69,6 +93,26 @@ def plan(
         f"annotate a pilot, and plan again with its share addressed and dimension {coefficient}."
     )
     conclude([], next_step, stderr=as_json)
+
+
+def _plan_width(width: float, options: dict[str, Any], as_json: bool) -> None:
+    from discovery.estimation.planning import plan_width
+
+    found = plan_width(width, **options)
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        say(
+            f"For a share near {100 * found.share:g}%, a 95% interval {100 * width:g} points wide "
+            f"needs people's answers on about\n"
+            f"  {found.answers_people_only:,} random texts with no model, or\n"
+            f"  {found.answers_with_model:,} with a model that agrees with them on "
+            f"{100 * found.accuracy:g}% of texts.\n\n"
+            "With --by, each group needs that many. Until an estimate has shown what your model is "
+            "worth,\nplan for the first figure.\n"
+        )
+    size = found.answers_people_only
+    conclude([], f"discovery sheets CONFIG --annotators ana,ben --size {size}", stderr=as_json)
 
 
 def _on_weighting(found: "Plan") -> str:

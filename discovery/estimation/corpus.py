@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 
+import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
@@ -12,10 +13,8 @@ from discovery.estimation.evidence import Evidence
 from discovery.estimation.questions import estimate_question, estimate_signal, signals_of
 from discovery.estimation.results import (
     ADDRESSED,
-    AGAINST_SIDE,
-    FAVOR_SIDE,
-    FEWEST_ANSWERS,
     LEAD,
+    SIGNS,
     Difference,
     Estimate,
     Estimates,
@@ -23,7 +22,8 @@ from discovery.estimation.results import (
     Pair,
 )
 from discovery.estimation.shares import Share, difference
-from discovery.scale import Scale
+from discovery.estimation.typical import typical_texts
+from discovery.scale import LABEL, Scale
 
 _MOST_COMPARED_IN_PAIRS = 6
 _MOST_PAIRED_DIMENSIONS = 10
@@ -68,11 +68,11 @@ def estimate_corpus(
             )
             for name, (figure, share) in found.items():
                 rows.append(Estimate(**vars(figure), question=question, share=name, group=group))
-                repeats = name in (FAVOR_SIDE, AGAINST_SIDE) and not scale.has_degrees
+                repeats = name in SIGNS and not scale.has_degrees
                 if share and group is not None and not repeats:
                     shares.setdefault((question, name), {})[group] = share
     sizes = [Group(n, len(own), int(evidence.answered[own].sum())) for n, own in members.items()]
-    on_sides = (FAVOR_SIDE, AGAINST_SIDE, LEAD)
+    on_sides = (*SIGNS, LEAD)
     addressed = {
         row.question: row.value
         for row in rows
@@ -83,22 +83,26 @@ def estimate_corpus(
         texts=len(index),
         answers=int(evidence.answered.sum()),
         names=dict(names),
-        has_degrees=scale.has_degrees,
+        steps={side: scale.steps(sign) for side, sign in SIGNS.items() if scale.poles},
         period=period,
         groups=sizes,
+        ungrouped=len(index) - len(np.unique(np.concatenate([*members.values()])))
+        if members
+        else 0,
         estimates=[row for row in rows if row.share not in on_sides],
         sides=[row for row in rows if row.share in on_sides],
         differences=_differences(shares, _compared(sizes, in_time=period is not None)),
         pairs=sorted(
             _pairs(evidence, addressed, corrected), key=lambda p: -(p.together.value or 0)
         ),
+        typical=[t for q in names if q != LABEL for t in typical_texts(evidence, index, q)],
         warnings=warnings,
     )
 
 
 def _compared(groups: Sequence[Group], *, in_time: bool) -> list[tuple[str, str]]:
     """Settled by sizes alone, before any answer is looked at."""
-    usable = [group for group in groups if group.answers >= FEWEST_ANSWERS]
+    usable = [group for group in groups if group.is_estimated]
     names = [group.name for group in usable]
     if in_time:
         steps = [(later, earlier) for earlier, later in pairwise(names)]

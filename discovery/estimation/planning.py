@@ -17,7 +17,7 @@ class WidthPlan:
     share: float
     accuracy: float
     """How often the model agrees with people, on texts with the answer and on those without."""
-    corpus: int | None
+    corpus_size: int | None
     answers_people_only: int
     answers_with_model: int
 
@@ -26,22 +26,22 @@ class WidthPlan:
 
 
 def plan_width(
-    width: float, *, share: float = 0.5, accuracy: float = 0.9, corpus: int | None = None
+    width: float, *, share: float = 0.5, accuracy: float = 0.9, corpus_size: int | None = None
 ) -> WidthPlan:
-    """With no `corpus`, it is taken to be far larger than the sample."""
+    """With no `corpus_size`, the corpus is taken to be far larger than the sample."""
     limits = {"width": (width, 0.005, 0.5), "share": (share, 0.001, 0.999)}
     for name, (value, low, high) in (limits | {"accuracy": (accuracy, 0.5, 1)}).items():
         if not low <= value <= high:
             raise InputError(f"--{name} is {value:g}. Choose a value from {low} to {high}.")
     labelled = share * accuracy + (1 - share) * (1 - accuracy)
     explained = share * (1 - share) * (2 * accuracy - 1) ** 2 / (labelled * (1 - labelled))
-    alone, helped = (_answers(width, share, part, corpus) for part in (0, explained))
-    if corpus is not None and corpus < alone:
+    alone, helped = (_answers(width, share, part, corpus_size) for part in (0, explained))
+    if corpus_size is not None and corpus_size < alone:
         raise InputError(
-            f"--width {width:g} needs {alone:,} texts, and the corpus has {corpus:,}. "
+            f"--width {width:g} needs {alone:,} texts, and the corpus has {corpus_size:,}. "
             "Choose a wider interval, or add texts."
         )
-    return WidthPlan(width, share, accuracy, corpus, alone, helped)
+    return WidthPlan(width, share, accuracy, corpus_size, alone, helped)
 
 
 def _answers(width: float, share: float, explained: float, corpus: int | None) -> int:

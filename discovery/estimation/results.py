@@ -1,6 +1,6 @@
 """What a corpus says, as `estimates.json` holds it. A figure that cannot be given is None."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ ADDRESSED = "addressed"
 FAVOR_SIDE, AGAINST_SIDE = "favor side", "against side"
 LEAD = "favor among sides"
 """Of the texts that take a side, the share in favor."""
+SIGNS = {FAVOR_SIDE: 1, AGAINST_SIDE: -1}
 FEWEST_ANSWERS = 10
 FEWEST_SIDED = 5
 
@@ -26,6 +27,8 @@ class Figure:
     people_only_ci: Interval | None = None
     model_only: float | None = None
     """The raw count of the model's labels, among the texts that have one."""
+    model_count: int | None = None
+    """The same, as a number of texts."""
     answers: int = 0
     """The texts that people answered."""
     worth: int | None = None
@@ -74,15 +77,19 @@ class Group:
     texts: int
     answers: int
 
+    @property
+    def is_estimated(self) -> bool:
+        return self.answers >= FEWEST_ANSWERS
+
 
 @dataclass(frozen=True)
 class Typical:
     question: str
     side: str
     item: str
-    text: str
     by: str
     """`people` or `model`."""
+    text: str = ""
 
 
 @dataclass(kw_only=True)
@@ -100,11 +107,13 @@ class Estimates:
     labelled_by: str | None = None
     names: dict[str, str]
     """Of the questions, by id."""
-    has_degrees: bool
-    """Whether a side has several steps. If not, `sides` only repeats two categories."""
+    steps: dict[str, list[str]]
+    """The categories of `FAVOR_SIDE` and `AGAINST_SIDE`, mildest first; none without poles."""
     by: str | None = None
     period: str | None = None
     groups: list[Group] = field(default_factory=list)
+    ungrouped: int = 0
+    """The texts whose cell in the column `by` is empty."""
     estimates: list[Estimate]
     sides: list[Estimate]
     """`FAVOR_SIDE`, `AGAINST_SIDE` and `LEAD`, on a scale that has poles."""
@@ -115,24 +124,47 @@ class Estimates:
     """What a reader must not miss."""
     facts: list[str] = field(default_factory=list)
     """For the methods paragraph."""
+    rounds: list[str] | None = None
+    drawn_at_random: bool = False
+    dates: str | None = None
+    """These three are the command's options, as they were given."""
     inputs: str = ""
     """A fingerprint of the study's answers and labels."""
     choices: str = ""
-    """One of the corpus, and of the options that say which answers count."""
+    """One of the corpus, and of the answers that were chosen."""
 
     def __post_init__(self) -> None:
         self.wrote: list[Path] = []
         self.next: tuple[str, ...] = ()
 
-    def get(self, question: str, share: str, group: str | None = None) -> Estimate | None:
-        return self._by_key.get((question, share, group))
+    @property
+    def has_degrees(self) -> bool:
+        """Whether a side has several steps. If not, the sides only repeat two categories."""
+        return any(len(steps) > 1 for steps in self.steps.values())
+
+    def shares(self, question: str) -> list[str]:
+        """The names of a question's distinct figures."""
+        own = (e for e in (*self.estimates, *self.sides) if e.question == question and not e.group)
+        return [e.share for e in own if self.has_degrees or e.share not in self.steps]
+
+    def get(self, question: str, share: str, group: str | None = None) -> Estimate:
+        return self._by_key[question, share, group]
+
+    def without_groups(self) -> "Estimates":
+        estimates, sides = (
+            [e for e in own if e.group is None] for own in (self.estimates, self.sides)
+        )
+        whole = replace(
+            self, by=None, period=None, dates=None, groups=[], ungrouped=0, differences=[]
+        )
+        return replace(whole, estimates=estimates, sides=sides)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each of `estimates` and `sides`."""
-        sides = (e for e in self.sides if self.has_degrees or e.share == LEAD)
+        sides = (e for e in self.sides if self.has_degrees or e.share not in self.steps)
         order = {question: number for number, question in enumerate(self.names)}
         rows = []
         for e in sorted([*self.estimates, *sides], key=lambda e: order[e.question]):

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import gammaincinv, ndtr
 from scipy.stats import hypergeom
 
 from discovery.agreement.figures import TOLERANCE, Interval, Z
@@ -21,6 +22,7 @@ Floats = NDArray[np.float64]
 # A model that errs rarely often shows no error at all in a sample. Its precision is therefore
 # judged as if it had made this many more. With two, a model that errs one way only covers 93%.
 UNSEEN_ERRORS = 3
+_FEW_CASES = 3.5
 _BY_CHANCE = 1e-4
 
 
@@ -49,12 +51,7 @@ class Share:
 
     def interval(self, z: float) -> Interval:
         """Wilson's, at the normal quantile `z`."""
-        p, pull = self.value, z * z / self.size
-        centre = (p + pull / 2) / (1 + pull)
-        reach = math.sqrt(pull * p * (1 - p) + pull * pull / 4) / (1 + pull)
-        return Interval(
-            0.0 if p == 0 else max(centre - reach, 0), 1.0 if p == 1 else min(centre + reach, 1)
-        )
+        return Interval(_lower(self.value, self.size, z), 1 - _lower(1 - self.value, self.size, z))
 
 
 def share(human: ArrayLike, predicted: ArrayLike | None = None) -> Share:
@@ -132,6 +129,16 @@ def is_uneven(marked: NDArray[np.bool_], answered: NDArray[np.bool_]) -> bool:
         return False
     both, sizes = (marked & answered).sum(), (len(marked), marked.sum(), answered.sum())
     return bool(min(hypergeom.cdf(both, *sizes), hypergeom.sf(both - 1, *sizes)) < _BY_CHANCE)
+
+
+def _lower(p: float, size: float, z: float) -> float:
+    if p < TOLERANCE:
+        return 0.0
+    pull = z * z / size
+    wilson = (p + pull / 2 - math.sqrt(pull * p * (1 - p) + pull * pull / 4)) / (1 + pull)
+    # After very few cases Wilson's bound is too high, and misses a rare share one time in six.
+    poisson = gammaincinv(p * size, 2 * ndtr(-z)) / size if p * size <= _FEW_CASES else 1
+    return float(max(min(wilson, poisson), 0))
 
 
 def _weight(y: Floats, own: Floats, rest: Floats) -> float:

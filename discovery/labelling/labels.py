@@ -165,6 +165,16 @@ def current_questions(manifest: Manifest, book: Codebook) -> dict[str, str]:
     }
 
 
+def stale_questions(manifest: Manifest, book: Codebook) -> list[str]:
+    """Those that have no labels because of a revision. A file of predictions may lack others."""
+    absent = book.questions.keys() - current_questions(manifest, book)
+    return [
+        q
+        for q in book.questions
+        if q in absent and (q in manifest.meanings or not manifest.outside)
+    ]
+
+
 def _part_name(number: int) -> str:
     return _PARTS.replace("*", f"{number:05}")
 

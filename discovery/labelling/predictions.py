@@ -1,7 +1,6 @@
 """Another system's labels on a corpus, from a table as people save it."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,8 @@ from discovery.corpus.rows import CorpusRow
 from discovery.corpus.texts import item_id
 from discovery.errors import InputError, counted, listing
 from discovery.estimation.evidence import chance_column
+from discovery.evaluation.columns import LABEL_NAMES, as_answer, find_columns, first_of
+from discovery.evaluation.predictions import read_distribution
 from discovery.files.tables import Origin, Table, is_rounded, read_table
 from discovery.labelling.corpus import KnownLabels
 from discovery.labelling.labels import Labels
@@ -19,63 +20,32 @@ from discovery.names import fold
 from discovery.progress import log
 from discovery.scale import LABEL, NOT_ADDRESSED, plain, spelled
 
-LABEL_NAMES = (LABEL, "prediction", "predicted", "stance")
-_PROBABILITY_NAMES = ("{}", "p_{}", "p {}", "prob_{}", "prob {}", "probability_{}")
-_SUM_TOLERANCE = 0.02  # room for probabilities printed to two places
 _NOTHING = ("", "none", "nan", "null")
 
 
-def first_column(table: Table, names: Iterable[str]) -> str | None:
-    return next(filter(None, map(table.find, names)), None)
-
-
-def answer_columns(table: Table, book: Codebook) -> dict[str, str]:
-    """The column of each question that the table answers."""
-    found = {d.id: first_column(table, [d.id, d.name]) for d in book.dimensions}
-    taken = {fold(column) for column in found.values() if column}
-    found[LABEL] = first_column(table, (name for name in LABEL_NAMES if name not in taken))
-    return {question: column for question, column in found.items() if column}
-
-
-def chance_columns(table: Table, book: Codebook, question: str) -> dict[str, str | None]:
-    """The column of each answer's probability. The label's need not name their question."""
-    forms = [chance_column(question, "{}"), *(_PROBABILITY_NAMES if question == LABEL else ())]
-    return {
-        answer: first_column(table, (form.replace("{}", answer) for form in forms))
-        for answer in book.options(question)
-    }
-
-
-def read_answer(cell: str, options: Sequence[str]) -> str | None:
-    """SemEval's NONE is neutral, where that is an option and `none` is not."""
-    answer = spelled(cell, options)
-    return spelled("neutral", options) if not answer and fold(cell) == "none" else answer
-
-
-def read_distribution(cells: Iterable[str]) -> list[float]:
-    values = [float(cell.replace(",", ".")) for cell in cells]
-    total = math.fsum(values)
-    if min(values) < 0 or not abs(total - 1) <= _SUM_TOLERANCE:
-        raise ValueError
-    return [value / total for value in values]
-
-
 def read_corpus_predictions(
-    origin: Origin, book: Codebook, rows: Iterable[CorpusRow], id_column: str | None
+    origin: Origin,
+    book: Codebook,
+    rows: Iterable[CorpusRow],
+    id_column: str | None,
+    label_column: str | None,
 ) -> KnownLabels:
     """A row for each text that it has, and a column for each question that it answers."""
     keys = ["item", "source_id", *filter(None, [id_column]), "id", "text"]
     table = read_table(origin, expect=[*keys, *LABEL_NAMES, *book.questions])
     table.source.warn()
-    if (key := first_column(table, keys)) is None:
+    if (key := first_of(table, keys)) is None:
         raise InputError(
             f"{table.place()}: has no column of ids among {listing(table.columns)}. "
             "Call it `item`, or `source_id` if it holds the corpus's own ids."
         )
-    answers, problems = answer_columns(table, book), list[str]()
+    columns = find_columns(table, book, key, label_column, needs_label=False)
+    answers, problems = columns.questions, list[str]()
     labels, used = {}, {*map(table.find, keys)}
     for question in book.questions:
-        chances = chance_columns(table, book, question)
+        chances = {a: table.find(chance_column(question, a)) for a in book.options(question)}
+        if question == LABEL and columns.chances:
+            chances = dict(zip(book.categories, columns.chances, strict=True))
         if question in answers or any(chances.values()):
             labels[question] = _labels(table, answers.get(question), chances, problems)
             used |= {answers.get(question), *chances.values()}
@@ -88,11 +58,12 @@ def read_corpus_predictions(
     if problems:
         raise InputError.together(problems)
     if unread := [column for column in table.columns if column not in used]:
-        log.warning("%s: columns not read: %s.", table.place(), listing(unread))
+        chosen = f" The label is read from {answers[LABEL]!r}." if LABEL in answers else ""
+        log.warning("%s: columns not read: %s.%s", table.place(), listing(unread), chosen)
     codes = np.column_stack([own.codes for own in labels.values()])
     found = _rows_by_item(table, key, codes, rows, by_number=id_column is None)
-    chosen = np.fromiter(found.values(), np.intp)
-    labels = {question: own.at(chosen) for question, own in labels.items()}
+    positions = np.fromiter(found.values(), np.intp)
+    labels = {question: own.at(positions) for question, own in labels.items()}
     return KnownLabels(pd.Index([*found]), labels, "predictions")
 
 
@@ -128,7 +99,7 @@ def _labels(
 
 def _codes(table: Table, column: str, options: list[str], problems: list[str]) -> Iterator[int]:
     cells = table.cells[column]
-    answers = {cell: read_answer(cell, options) for cell in dict.fromkeys(cells)}
+    answers = {cell: as_answer(cell, options) for cell in dict.fromkeys(cells)}
     nothing = [cell for cell in answers if fold(cell) in _NOTHING and not spelled(cell, options)]
     # pandas reads N/A as missing, and then writes an empty cell.
     has_lost_na = NOT_ADDRESSED in options and NOT_ADDRESSED not in answers.values()

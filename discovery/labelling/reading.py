@@ -27,6 +27,7 @@ _TEXTS_ESTIMATED = 2000
 _SECONDS_A_CALL = {"large": 0.2, "small": 0.1, "remote": 1.0}
 _EMBEDDED_A_SECOND = 250
 _USUAL_LENGTH = 170
+_LONG = 20  # minutes
 
 
 class Reading(NamedTuple):
@@ -100,10 +101,11 @@ def time_and_cost(endpoint: Endpoint, seconds: float, cost: float | None) -> str
     minutes = round(seconds / 60)
     time = f"about {counted(minutes, 'minute') if minutes < 120 else f'{minutes / 60:,.0f} hours'}"
     time = time if minutes else "under a minute"
+    hint = " A smaller --sample is quicker. Ctrl-C loses nothing." if minutes >= _LONG else ""
     if not endpoint.is_remote:
-        return f"That takes {time} on two cores, and costs nothing."
+        return f"That takes {time} on two cores, and costs nothing.{hint}"
     price = "an unknown price" if cost is None else f"up to about {dollars(cost)}"
-    return f"That takes {time} if {endpoint.host} answers in a second, and costs {price}."
+    return f"That takes {time} if {endpoint.host} answers in a second, and costs {price}.{hint}"
 
 
 def _judgments(

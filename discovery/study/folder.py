@@ -91,6 +91,10 @@ class Folder:
         paths = [self.annotations, *sorted(self.codebook.glob("v*.yaml"))]
         return fingerprint([file_hash(path) for path in paths if path.exists()], *exclude.items())
 
+    def estimates_state(self, exclude: Mapping[str, str]) -> str:
+        """A hash that changes with the answers, and with the model's labels."""
+        return fingerprint(self.answers_state(exclude), self.labels.manifest())
+
     def sampled_texts(self) -> list[Text]:
         if not self.sample.exists():
             raise InputError(f"{self.path}: has no sample yet. Run `discovery run` first.")

@@ -34,7 +34,8 @@ from discovery.labelling.reading import (
 from discovery.labelling.workers import SpreadModels, Workers
 from discovery.models.cache import Usage
 from discovery.models.endpoint import resolve
-from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
+from discovery.models.hub import HubName
+from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, full_name
 from discovery.models.pool import Models
 from discovery.progress import log, track
 from discovery.scale import LABEL
@@ -47,6 +48,7 @@ from discovery.study.model_use import (
     check_most_succeeded,
     library_versions,
     masked,
+    note_revisions,
     study_chat,
 )
 from discovery.study.sample import recorded_corpus
@@ -75,6 +77,7 @@ def label(
     *,
     model: str | None = None,
     predictions: File | pd.DataFrame | None = None,
+    prediction_column: str | None = None,
     sample: int | str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -92,7 +95,10 @@ def label(
             if any((model, sample, workers, scheduler, retry_failed, dry_run)):
                 raise InputError("--predictions: runs no model. Leave out the options for one.")
             is_frame = isinstance(predictions, pd.DataFrame)
-            return _take_in(_Run(config, folder), (Frame if is_frame else Path)(predictions))
+            origin = (Frame if is_frame else Path)(predictions)
+            return _take_in(_Run(config, folder), origin, prediction_column)
+        if prediction_column:
+            raise InputError("--prediction-column: needs a table. Name it with --predictions.")
         settings = annotator_model(config, folder.record(), model)
         run = _ModelRun(config, folder, settings, sample_size(sample))
         if dry_run:
@@ -128,9 +134,9 @@ class _Run:
         return Labelled(written, question_names(self.book), store.path, sent, [store.path])
 
 
-def _take_in(run: _Run, origin: Origin) -> Labelled:
+def _take_in(run: _Run, origin: Origin, column: str | None) -> Labelled:
     rows = read_rows(run.corpus, run.settings, Account())
-    known = read_corpus_predictions(origin, run.book, rows, run.corpus.id)
+    known = read_corpus_predictions(origin, run.book, rows, run.corpus.id, column)
     name = origin.name if isinstance(origin, Path) else "a table of predictions"
     manifest = run.manifest(known, inputs=run.inputs(known.digest), labelled_by=name, outside=True)
     with run.folder.lock():
@@ -210,6 +216,8 @@ class _ModelRun(_Run):
         tracked = track(parts, f"Labelling, in parts of {PART_ROWS:,}", -(-self.rows // PART_ROWS))
         done = self.write(tracked, manifest, chat.sent)
         embeddings.forget_unused()
+        if self.unread:
+            note_revisions(folder, [HubName.read(full_name(self.embedder))])
         with folder.recording() as record:
             record.versions |= library_versions(endpoint, *libraries)
         return done

@@ -15,11 +15,14 @@ from discovery.codebook.versions import read_versions
 from discovery.config import Config
 from discovery.errors import InputError, counted
 from discovery.files.stored import FORMAT, read_json
+from discovery.labelling.labels import stale_questions
+from discovery.report.estimates import read_estimates
 from discovery.study.base import StudyBase, excluded
 from discovery.study.folder import Folder
 from discovery.study.record import is_current
 
 _NOT_YET = "not yet"
+_OUTDATED = "out of date"
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ def status(self: StudyBase) -> Status:
         "annotations": _annotations(records),
         **({"excluded": "; ".join(map(": ".join, left_out.items()))} if left_out else {}),
         "report": _report(config, folder),
+        **_on_the_corpus(config, folder, versions),
     }
     if edits:
         step: tuple[str, ...] = ("finalize",)
@@ -65,6 +69,11 @@ def status(self: StudyBase) -> Status:
         step = ("run",)
     else:
         step = _after_finalizing(debts, stages["report"] == "up to date")
+    if step == ("export",):  # the corpus's shares are optional, but are not left half done
+        if stages.get("labels", "").endswith(_OUTDATED):
+            step = ("label",)
+        elif stages.get("estimates", "up to date") != "up to date":
+            step = ("estimate",)
     return Status(config.target, {k: v or _NOT_YET for k, v in stages.items()}, step, debts)
 
 
@@ -125,4 +134,19 @@ def _report(config: Config, folder: Folder) -> str:
     current = is_current(
         folder.record().stages.score, folder.answers_state(config.annotation.exclude)
     )
-    return "up to date" if current else "out of date"
+    return "up to date" if current else _OUTDATED
+
+
+def _on_the_corpus(config: Config, folder: Folder, versions: list[Codebook]) -> dict[str, str]:
+    """Nothing until `label` or `estimate` has run."""
+    manifest, stored = folder.labels.manifest(), read_estimates(folder.estimates)
+    if not versions or not (manifest or stored):
+        return {}
+    stages = {"labels": "", "estimates": ""}
+    if manifest:
+        revised = f", {_OUTDATED}" * bool(stale_questions(manifest, versions[-1]))
+        stages["labels"] = f"{counted(manifest.rows, 'row')} by {manifest.labelled_by}{revised}"
+    if stored:
+        current = stored.whole.inputs == folder.estimates_state(config.annotation.exclude)
+        stages["estimates"] = "up to date" if current else _OUTDATED
+    return stages

@@ -26,6 +26,11 @@ AS_SAVED = {
     "ids as floats": lambda t: t.astype({"source_id": float}),
     "N/A lost by pandas": lambda t: t.replace("N/A", None),
     "None for N/A": lambda t: t.replace("N/A", "None"),
+    "gold beside them": lambda t: (
+        t.add_suffix("_pred")
+        .rename(columns={"source_id_pred": "id"})
+        .assign(label="favor", noise="N/A")
+    ),
     "a row twice": lambda t: pd.concat([t, t[:1]]),
     "a row of another corpus": lambda t: pd.concat([t, t[:1].assign(source_id=7)]),
 }
@@ -69,7 +74,8 @@ def test_probabilities_give_the_label(study):
         ({"id": [100, "1.23457E+18"], "label": "favor"}, "a spreadsheet has rounded the id"),
         ({"key": [100, 101], "label": "favor"}, "has no column of ids"),
         ({"id": [100, 101], "verdict": "favor"}, "answers none of the codebook's questions"),
-        ({"id": [100, 101], "p_favor": 0.3}, "no probability of 'against', 'neutral'"),
+        ({"id": [100, 101], "p_favor": 0.3}, "It lacks 'p_against', 'p_neutral'"),
+        ({"id": [100], "noise_p_favor": 1}, "no probability of 'against', 'neutral', 'N/A'"),
         ({"id": [100], "p_favor": 3, "p_against": 1, "p_neutral": 0}, "are not probabilities"),
     ],
 )

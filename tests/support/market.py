@@ -83,7 +83,7 @@ def true_answers(corpus, ids=None):
 
 def draw_round(study, size, name="main"):
     """The corpus's ids of a round that `sheets` draws."""
-    study.api.sheets(["ana"], size=size, round=name, format="csv")
+    study.api.sheets(["ana"], size=size, round=name, format="label-studio")
     return [text.source_id for text in read_rounds(study.folder.rounds)[name].texts]
 
 

@@ -1,0 +1,215 @@
+"""What the corpus says: a model's labels, corrected by people's answers on a random sample."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import pandas as pd
+
+from discovery.answers.corrections import corrections, exclusions
+from discovery.answers.counting import count_answers, standing_rulings
+from discovery.answers.disclosures import method_facts
+from discovery.answers.random_sample import (
+    RandomSample,
+    drawn_at_random,
+    random_sample,
+    refusals,
+    sample_warnings,
+)
+from discovery.answers.revisions import History
+from discovery.answers.rounds import MAIN_ROUND, Round, is_pilot, read_rounds
+from discovery.codebook.model import Codebook
+from discovery.config import Config, CorpusSettings
+from discovery.corpus.cleaning import Account
+from discovery.corpus.columns import open_corpus
+from discovery.corpus.groups import Grouping, group_texts
+from discovery.corpus.rows import read_rows
+from discovery.corpus.sample import draw_sample
+from discovery.errors import InputError, counted
+from discovery.estimation.corpus import estimate_corpus
+from discovery.estimation.results import FEWEST_ANSWERS, Estimates
+from discovery.files.stored import fingerprint
+from discovery.files.tables.folder import corpus_hash
+from discovery.labelling.labels import Manifest
+from discovery.labelling.preview import question_names
+from discovery.progress import working
+from discovery.report.estimates import write_estimates
+from discovery.report.estimates.sources import corpus_fact, label_facts, label_warnings
+from discovery.study.base import StudyBase, excluded, listed, warning_once
+from discovery.study.folder import Folder
+from discovery.study.proposals import named
+from discovery.study.sample import recorded_corpus
+from discovery.study.score import score_and_report
+from discovery.study.scored_answers import read_scored_answers
+
+_ROUND_SIZE = "150"
+
+
+@dataclass(frozen=True)
+class Basis:
+    """All that the estimates rest on, as plain tables."""
+
+    book: Codebook
+    corpus: CorpusSettings
+    account: Account
+    items: list[str]
+    sample: RandomSample
+    refused: dict[str, str]
+    manifest: Manifest | None
+    labels: pd.DataFrame | None
+    simulated: bool
+    warnings: list[str]
+    facts: list[str]
+
+
+def estimate(
+    self: StudyBase,
+    *,
+    by: str | None = None,
+    period: str | None = None,
+    dates: str | None = None,
+    rounds: Sequence[str] | None = None,
+    drawn_at_random: bool = False,
+) -> Estimates:
+    """Estimate each question's shares, also `by` a column of the corpus, and write the report."""
+    config, folder = self._open()
+    if by is None and (period or dates):
+        raise InputError("--period and --dates are about a column of dates. Name it with --by.")
+    with folder.lock():
+        with warning_once(), working("Estimating"):
+            basis = read_basis(config, folder, listed(rounds), drawn_at_random)
+            grouping = None if by is None else read_groups(basis, by, period, dates)
+            found = _estimates(folder, basis, grouping)
+        found.rounds = list(chosen) if (chosen := listed(rounds)) else None
+        found.drawn_at_random, found.dates = drawn_at_random, dates
+        found.inputs = folder.estimates_state(config.annotation.exclude)
+        found.choices = fingerprint(corpus_hash(basis.corpus.path), basis.facts, drawn_at_random)
+        found.wrote = write_estimates(found, folder.estimates, folder.estimates_page)
+        if found.corrected and not rounds:
+            score_and_report(config, folder, read_scored_answers(config, folder, None, None))
+            found.wrote.append(folder.report)
+    found.next = _next_step(found, read_rounds(folder.rounds), has_labels=basis.labels is not None)
+    return found
+
+
+def read_basis(
+    config: Config, folder: Folder, rounds: Sequence[str] | None, declared: bool
+) -> Basis:
+    """`declared` is the researcher's word that the texts of `rounds` were drawn at random."""
+    versions, sent, records = folder.codebooks(), read_rounds(folder.rounds), folder.records()
+    book, history = versions[-1], History(versions, versions[-1])
+    names, left_out = question_names(book), excluded(config, records, sent)
+    answers = count_answers(records, sent, history, rounds=rounds, exclude=left_out)
+    corpus, account = recorded_corpus(config, folder), Account()
+    items = dict.fromkeys(row.item for row in read_rows(open_corpus(corpus), corpus, account))
+    drawn = None if declared else _drawn(config, folder, corpus, sent, versions)
+    sample = random_sample(answers, standing_rulings(records, history), sent, items, drawn)
+    if sample.picked and len(sample.answered) < FEWEST_ANSWERS:
+        raise InputError(
+            f"{folder.path}: people's {counted(len(sample.picked), 'text')} are not a sample that "
+            "the study drew at random from this corpus, so cannot correct its shares. A table of "
+            "chosen texts and a pilot are none, nor is a round from before the corpus grew.\n"
+            f"  To draw one: discovery sheets CONFIG {' '.join(_new_round(sent))}\n"
+            "  If you drew them at random yourself: --drawn-at-random"
+        )
+    manifest = folder.labels.manifest()
+    labels = folder.labels.read(manifest, book) if manifest else None
+    warnings = [*(label_warnings(manifest, book, labels, items) if manifest else ())]
+    labels = None if labels is None or labels.empty else labels
+    if labels is None and sample.answers.empty:
+        raise InputError(
+            f"{folder.path}: has neither model labels under codebook v{book.version} nor people's "
+            "answers outside pilots. Run `discovery label`, and draw a round for people with "
+            "`discovery sheets`."
+        )
+    discovery_sample = [text.item for text in folder.sampled_texts()]
+    facts = [corpus_fact(account, len(items))]
+    if manifest and labels is not None:
+        facts += label_facts(manifest, named(folder.record(), manifest.labelled_by))
+    if not sample.answers.empty:
+        facts += [sample.description(declared), *method_facts(answers)]
+        facts += exclusions(answers, records, history, left_out)
+        facts += corrections(answers, records, history, left_out)
+    return Basis(
+        *(book, corpus, account, [*items], sample, refusals(sample, answers), manifest, labels),
+        simulated=answers.simulated
+        or bool(records["simulated"][records["kind"] == "ruling"].any()),
+        warnings=[*sample_warnings(sample, answers, names, discovery_sample), *warnings],
+        facts=facts,
+    )
+
+
+def read_groups(basis: Basis, by: str, period: str | None, dates: str | None) -> Grouping:
+    corpus = open_corpus(basis.corpus)
+    column = corpus.source.require(by, "--by")
+    rows = read_rows(corpus, basis.corpus, Account(), [column])
+    answered = basis.sample.answered
+    return group_texts(rows, corpus.source, column, answered=answered, period=period, order=dates)
+
+
+def _estimates(folder: Folder, basis: Basis, grouping: Grouping | None) -> Estimates:
+    found = estimate_corpus(
+        basis.items,
+        basis.sample.answers,
+        basis.labels,
+        scale=basis.book.scale,
+        names=question_names(basis.book),
+        groups=grouping.groups if grouping else None,
+        period=grouping.period if grouping else None,
+        refused=basis.refused,
+    )
+    texts = {item: text.text for item, text in folder.texts().items()}
+    if basis.manifest and (unknown := [t.item for t in found.typical if t.item not in texts]):
+        texts |= folder.labels.texts(basis.manifest, unknown)
+    return replace(
+        found,
+        target=basis.book.target,
+        simulated=basis.simulated and found.corrected,
+        labelled_by=basis.manifest.labelled_by
+        if basis.manifest and basis.labels is not None
+        else None,
+        by=grouping.column if grouping else None,
+        typical=[replace(typical, text=texts[typical.item]) for typical in found.typical],
+        warnings=[*basis.warnings, *found.warnings],
+        facts=basis.facts,
+    )
+
+
+def _drawn(
+    config: Config,
+    folder: Folder,
+    corpus: CorpusSettings,
+    rounds: Mapping[str, Round],
+    versions: Sequence[Codebook],
+) -> set[str]:
+    """The draws of `sheets` and of `run`, made again on the corpus as it is now."""
+    taken = {text.item for round_ in rounds.values() for text in round_.texts}
+    sample = {text.item for text in folder.sampled_texts()}
+    examples = set[str]().union(*(version.example_items for version in versions))
+    seed = config.sample.seed
+
+    def orders() -> Iterator[list[str]]:
+        # `run --seed` may have drawn the sample with another seed than the config's.
+        for own in {seed, folder.record().config.get("sample", {}).get("seed", seed)}:
+            if size := len(taken - sample):
+                size += size // 4 + len(examples)
+                drawn = draw_sample(corpus, size, own, purpose="annotation", exclude=sample)
+                yield [text.item for text in drawn.texts]
+            if taken & sample:
+                yield [text.item for text in draw_sample(corpus, len(sample), own).texts]
+
+    return set[str]().union(*(drawn_at_random(order, rounds, examples) for order in orders()))
+
+
+def _new_round(rounds: Mapping[str, Round]) -> tuple[str, ...]:
+    """A round that exists keeps its texts, so more texts need a new name."""
+    names = (f"{MAIN_ROUND}-{number}" for number in count(2))
+    name = ("--round", next(n for n in names if n not in rounds)) if MAIN_ROUND in rounds else ()
+    return "--annotators", "ana,ben", "--size", _ROUND_SIZE, *name
+
+
+def _next_step(found: Estimates, rounds: Mapping[str, Round], has_labels: bool) -> tuple[str, ...]:
+    is_sent = any(own.assignments for name, own in rounds.items() if not is_pilot(name))
+    if found.answers < FEWEST_ANSWERS:
+        return ("status",) if is_sent else ("sheets", *_new_round(rounds))
+    return () if has_labels else ("label",)
