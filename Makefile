@@ -3,7 +3,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 EXAMPLE := configs/example/study.yaml
 SIMULATED := outputs/example/simulated-annotations.csv
-BENCHMARKS := annotator calibration paper poles quality size speed throughput
+BENCHMARKS := annotator calibration estimates labelling paper poles quality size speed throughput
 
 .PHONY: setup demo test lint test-integration bench-agreement $(BENCHMARKS:%=bench-%)
 
@@ -24,6 +24,8 @@ demo: setup
 	$(BIN)/python configs/example/simulate.py $(EXAMPLE) $(SIMULATED)
 	$(BIN)/discovery collect $(EXAMPLE) $(SIMULATED) --simulated
 	$(BIN)/discovery score $(EXAMPLE)
+	$(BIN)/discovery label $(EXAMPLE) --sample 60
+	$(BIN)/discovery estimate $(EXAMPLE) --by forum
 
 test: setup
 	$(BIN)/python -m pytest

@@ -12,6 +12,7 @@ from discovery.cli.agreement import agreement
 from discovery.cli.annotate import annotate
 from discovery.cli.collect import collect
 from discovery.cli.console import say, show_log
+from discovery.cli.estimate import estimate
 from discovery.cli.evaluate import evaluate
 from discovery.cli.export import export
 from discovery.cli.finalize import finalize
@@ -36,7 +37,7 @@ app = typer.Typer(
 )
 for function in (
     *(init, run, review, finalize, guidelines, sheets, collect, annotate, score),
-    *(adjudicate, agreement, evaluate, label, export, replicate, plan, status),
+    *(adjudicate, agreement, evaluate, label, estimate, export, replicate, plan, status),
 ):
     app.command()(function)
 

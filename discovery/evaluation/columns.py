@@ -28,7 +28,9 @@ class Columns:
     """The other columns of labels that could be the system's."""
 
 
-def find_columns(table: Table, book: Codebook, key: str, named: str | None) -> Columns:
+def find_columns(
+    table: Table, book: Codebook, key: str, named: str | None, *, needs_label: bool = True
+) -> Columns:
     """`key` is the column of ids, and `named` what the user has given as the predicted label's."""
     plain = {d.id: first_of(table, [d.id, d.name]) for d in book.dimensions}
     marked = {d.id: _marked_column(table, [d.id, d.name]) for d in book.dimensions}
@@ -46,7 +48,7 @@ def find_columns(table: Table, book: Codebook, key: str, named: str | None) -> C
             "with --prediction-column."
         )
     label = next(iter([*predicted, *usual]), None)
-    chances = _chances(table, book, needed=label is None)
+    chances = _chances(table, book, needed=needs_label and label is None)
     others = [column for column in labels if column != label and column not in chances]
     # Beside a gold label under a plain name, a dimension under its plain name is gold too.
     if predicted and {*usual} & {*others}:

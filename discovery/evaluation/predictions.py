@@ -79,7 +79,7 @@ def _read_row(
             )
     if any(map(str.strip, cells := [row.cells[column] for column in columns.chances])):
         try:
-            system.probabilities[item] = _distribution(cells)
+            system.probabilities[item] = read_distribution(cells)
         except ValueError:
             yield (
                 f"{table.place(row.number)}: {listing(cells)} are not probabilities. Give numbers "
@@ -161,7 +161,7 @@ def _rows_by_item(
         )
 
 
-def _distribution(cells: Iterable[str]) -> list[float]:
+def read_distribution(cells: Iterable[str]) -> list[float]:
     values = [float(cell.replace(",", ".")) for cell in cells]
     total = math.fsum(values)
     if min(values) < 0 or not abs(total - 1) <= _SUM_TOLERANCE:

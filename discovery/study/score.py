@@ -20,6 +20,7 @@ from discovery.files.stored import read_json
 from discovery.progress import log
 from discovery.report.agreement import Section, write_report
 from discovery.report.conduct import conduct_section
+from discovery.report.estimates import estimates_section, read_estimates
 from discovery.report.evaluation import evaluation_section
 from discovery.study.base import StudyBase
 from discovery.study.folder import Folder
@@ -66,6 +67,7 @@ def score_and_report(config: Config, folder: Folder, basis: ScoredAnswers) -> St
     target = with_particulars(target, _particulars(basis.answers.records, texts))
     with folder.lock():
         sections = [
+            _estimates(config, folder) if basis.results == folder.path else None,
             _evaluation(folder, basis, texts),
             conduct_section(basis.conduct, basis.excluded),
         ]
@@ -91,6 +93,18 @@ def score_answers(answers: pd.DataFrame, book: Codebook, **more: Any) -> TargetA
         poles=book.sides,
         **more,
     )
+
+
+def _estimates(config: Config, folder: Folder) -> Section | None:
+    if not (stored := read_estimates(folder.estimates)):
+        return None
+    if stored.whole.inputs == folder.estimates_state(config.annotation.exclude):
+        return estimates_section(stored, folder.estimates)
+    log.warning(
+        "%s is from earlier answers or labels, so not in the report. Run `discovery estimate`.",
+        folder.estimates_page,
+    )
+    return None
 
 
 def _evaluation(folder: Folder, basis: ScoredAnswers, texts: Mapping[str, Text]) -> Section | None:

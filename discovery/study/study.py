@@ -13,6 +13,7 @@ from discovery.study import (
     adjudicate,
     annotate,
     collect,
+    estimate,
     evaluate,
     export,
     finalize,
@@ -46,6 +47,7 @@ class Study(StudyBase):
     score = score.score
     evaluate = evaluate.evaluate
     label = label.label
+    estimate = estimate.estimate
     export = export.export
     replicate = staticmethod(replicate)
     status = status.status

@@ -87,7 +87,7 @@ def figure_files(result: Agreement) -> dict[str, bytes]:
     }
     losses = {"": [_Line(t.target, t.loss, t.loss_ci) for t in result.ranked]}
     names = [*questions, *(line.name for lines in questions.values() for line in lines)]
-    files = {}
+    files: dict[str, bytes] = {}
     with plot_style(names):
         for name, figure in (
             (
@@ -96,10 +96,17 @@ def figure_files(result: Agreement) -> dict[str, bytes]:
             ),
             ("loss", _plot(losses, "Projection loss, with 95% interval", (0, 0.1))),
         ):
-            for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
-                stream = io.BytesIO()
-                figure.savefig(stream, format=kind, metadata=undated)
-                files[f"{name}.{kind}"] = stream.getvalue()
+            files |= saved(figure, name)
+    return files
+
+
+def saved(figure: Figure, name: str) -> dict[str, bytes]:
+    """As SVG and PDF, by file name."""
+    files = {}
+    for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
+        stream = io.BytesIO()
+        figure.savefig(stream, format=kind, metadata=undated)
+        files[f"{name}.{kind}"] = stream.getvalue()
     return files
 
 
@@ -122,7 +129,7 @@ def _plot(groups: dict[str, list[_Line]], title: str, spans: tuple[float, float]
             if line.stressed:
                 axes.vlines(line.value, y, y + len(lines) - 0.6, color=colour, linestyle=":", lw=1)
             axes.plot(line.value, y, "D" if line.stressed else "o", color=colour, markersize=5)
-    axes.set_yticks(range(height), [_short(name) for name, _ in names])
+    axes.set_yticks(range(height), [short_name(name) for name, _ in names])
     for tick, (_, weight) in zip(axes.get_yticklabels(), names, strict=True):
         tick.set_fontweight(weight)
     low, high = min(axes.dataLim.x0, spans[0]), max(axes.dataLim.x1, spans[1])
@@ -134,6 +141,6 @@ def _plot(groups: dict[str, list[_Line]], title: str, spans: tuple[float, float]
     return figure
 
 
-def _short(name: str) -> str:
+def short_name(name: str) -> str:
     printable = "".join(character if character.isprintable() else " " for character in name)
     return printable if len(printable) <= 40 else printable[:39] + "…"
