@@ -5,10 +5,10 @@ import re
 SPENT_ON_THOUGHT = "the limit on the reply was spent on reasoning"
 
 _TAG = "(?:think|thinking|thought|reasoning)"
-# A chat template may open the thoughts in the prompt, so that the reply only closes them.
+# A chat template may open the thoughts in the prompt, so that the reply only closes them. In a
+# reply that opens as JSON, a closing mark is part of a quoted text.
 _THOUGHTS = re.compile(
-    rf"\A(.*?(</{_TAG}>|\[/THINK])|\s*(<{_TAG}>|\[THINK]).*)",
-    re.DOTALL,
+    rf"\A(?!\s*(\{{|```))(.*?(</{_TAG}>|\[/THINK])|\s*(<{_TAG}>|\[THINK]).*)", re.DOTALL
 )
 _LEFT_OPEN = re.compile(rf"<({_TAG})>\s*\Z")
 

@@ -9,7 +9,8 @@ import pytest
 
 from discovery.errors import InputError
 from discovery.models.cache import ReplyCache
-from discovery.models.protocols import Stop
+from discovery.models.protocols import Message, Request, Stop
+from discovery.models.remote.completion import read_completion
 from tests.support.server import LOADING, Response, anthropic_message, completion, error
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}}
@@ -66,7 +67,7 @@ def test_her_limit_on_a_thinking_model_gives_a_failure_and_no_thoughts(server, m
 
 def test_a_model_that_answers_and_runs_on_is_asked_about_that_once(server, model, send):
     runs_on = completion("cost\nand more", finish="length")
-    server.answer = lambda call: "2" if "1 + 1" in call.last else runs_on
+    server.answer = lambda call: "Paris" if "France" in call.last else runs_on
     assert {reply.text for reply in send(model, *texts(6), stop=("\n",))} == {"cost"}
     assert len(server.calls) == 6 + 1
     assert send(model, "no stop string")[0].stop is Stop.TRUNCATED
@@ -84,6 +85,18 @@ def test_thoughts_are_removed_before_stop_strings_apply(server, model, send, con
     server.in_turn(completion(content, finish="length"))
     [reply] = send(model, stop=("\n",))
     assert (reply.text, reply.stop, len(server.calls)) == ("cost", Stop.DONE, 1)
+
+
+@pytest.mark.parametrize("form", ['{"quote": "I </think> so"}', '```json\n["I </think> so"]\n```'])
+def test_a_mark_in_a_quoted_text_is_no_end_of_thoughts(server, model, send, form):
+    server.in_turn(form, f"Hm.</think>{form}")
+    assert [reply.text for reply in send(model, *texts(2))] == [form, form]
+
+
+@pytest.mark.parametrize("reply", ["A", "Answer: A", "Answer:\nA"])
+def test_an_opening_that_the_model_repeats_is_not_part_of_its_reply(reply):
+    request = Request((Message("user", "A or B?"), Message("assistant", "Answer:")), 8, ("\n",))
+    assert read_completion(completion(reply).body, request, 8).reply.text == "A"
 
 
 SPENT = error(

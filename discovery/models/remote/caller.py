@@ -36,7 +36,7 @@ _NOTICES = {
     Need.ROOM_TO_THINK: "reasons before it answers, so its replies get more room.",
 }
 # A question so easy that a model ends its reply within the limit, even if it thinks first.
-_EASY = Request((Message("user", "What is 1 + 1? Reply with the number."),), 1024)
+_EASY = Request((Message("user", "What is the capital of France?"),), 1024)
 
 
 class Client(Protocol):

@@ -118,6 +118,8 @@ def read_completion(body: Any, request: Request, limit: int) -> Reading:
         return Reading(Reply("", Stop.OVERFLOW, *tokens, detail))
     text, marked = without_thoughts(message.text), has_thoughts(message.text)
     thought = marked or not text or bool(usage.reasoning or message.reasoning)
+    if request.messages[-1].role == "assistant":  # it was shown the opening, and may repeat it
+        text = text.removeprefix(request.messages[-1].content).lstrip()
     # Stop strings are applied here: reasoning models reject them, or meet them while thinking.
     if ends := [text.index(stop) for stop in request.stop if stop in text]:
         reply = Reply(text[: min(ends)], Stop.DONE, *tokens)
