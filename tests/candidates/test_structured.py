@@ -4,12 +4,24 @@ import pytest
 
 from discovery.candidates.measure import measure
 from discovery.candidates.space import IssueSpace
-from discovery.candidates.structured.consolidate import Unconsolidated, consolidate
+from discovery.candidates.structured.consolidate import Unconsolidated
 from discovery.candidates.structured.extract import StructuredExtractor, find_quote
+from discovery.candidates.structured.way import StructuredWay
+from discovery.candidates.way import Brief
+from discovery.candidates.wording import UNSURE
+from discovery.config import OwnDimension
 from discovery.corpus.texts import Text, item_id
 from discovery.models.prompts import load_prompt
 from discovery.models.protocols import Reply, Request, Stop
-from tests.support.models import FakeChat, FakeEmbedder, capable, entry_for, market_texts, topic_of
+from tests.support.models import (
+    FakeChat,
+    FakeEmbedder,
+    capable,
+    entry_for,
+    local_answer,
+    market_texts,
+    topic_of,
+)
 from tests.support.server import Call
 
 TARGET = "The night market"
@@ -81,6 +93,14 @@ def test_a_text_that_gives_orders_shares_no_call(orders):
     assert (len(mentions), sizes) == (5, [1, 4])
 
 
+def test_a_model_that_copies_sentences_into_valid_json_fails_the_trial():
+    extractor = StructuredExtractor(TARGET, load_prompt("extract_structured"), 4)
+    texts = shown(extractor.trial_request())
+    entries = [with_issue(entry_for(text), phrase=text["text"]) for text in texts]
+    assert "sentences" in extractor.why_unusable(Reply(json.dumps({"texts": entries})))
+    assert not extractor.why_unusable(Reply(json.dumps({"texts": [*map(entry_for, texts)]})))
+
+
 def test_long_texts_make_smaller_batches():
     assert extract([f"{number} " + "noise " * 400 for number in range(4)])[1] == [2, 2]
 
@@ -114,16 +134,29 @@ def test_a_quotation_is_given_in_the_texts_own_spelling(quote, found):
     assert find_quote(quote, "It’s too\nloud! 太吵了 😴") == found
 
 
-def consolidated(tamper):
+def consolidated(tamper=lambda plan: None, own=(), other=local_answer, count=3):
+    """The candidates of a model whose plan is changed by `tamper`. It gives `other` answers."""
+
     def answer(request):
+        if not request.schema:
+            return other(request)
         plan = json.loads(capable(Call("", {}, {"messages": [request.messages[-1]._asdict()]})))
         tamper(plan)
         return json.dumps(plan)
 
     words = market_texts(24)
     space = IssueSpace(TARGET, as_texts(words), extract(words)[0], FakeEmbedder())
-    found = consolidate(space, FakeChat(answer), load_prompt("consolidate"), count=3, seed=0)
-    return measure(space, found, {})
+    way = StructuredWay(Brief(TARGET, count, dimensions=own), texts_per_call=4)
+    return measure(space, way.find(space, FakeChat(answer)), {})
+
+
+def on_noise(found):
+    [noise] = [candidate for candidate in found.candidates if "noise" in candidate.name.lower()]
+    return noise
+
+
+def with_noise(**wording):
+    return lambda plan: plan["dimensions"][0].update(wording)
 
 
 def test_the_model_may_merge_but_not_reuse_or_invent_groups():
@@ -153,10 +186,52 @@ def test_a_forgotten_group_is_kept_and_a_left_out_one_is_reported():
     assert any("“litter” (a slogan)" in warning for warning in found.warnings)
 
 
-def test_a_faulty_draft_gives_way_to_the_template():
-    found = consolidated(lambda plan: plan["dimensions"][0].update(name=TARGET))
-    [noise] = [candidate for candidate in found.candidates if candidate.name.lower() == "noise"]
-    assert any("wording was not used" in note for note in noise.notes)
+def test_a_name_that_is_the_target_gives_way_to_a_phrase():
+    noise = on_noise(consolidated(with_noise(name=TARGET)))
+    assert (noise.name, noise.favor) == ("Noise", "Little noise comes.")
+
+
+def test_two_dimensions_of_one_name_are_merged():
+    found = consolidated(with_noise(name="Evening litter"))
+    assert [(c.name, len(c.items)) for c in found.candidates] == [
+        ("Evening litter", 16),
+        ("Evening parking", 8),
+    ]
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        {"against": "Little noise comes"},
+        {"definition": "Is the night market?"},
+        {"definition": "Is it a good thing?", "favor": "It is good.", "against": "It is awful."},
+    ],
+)
+def test_poles_that_fail_the_checks_are_written_anew(wording):
+    noise = on_noise(consolidated(with_noise(**wording)))
+    assert (noise.favor, noise.against) == (
+        "Little Evening noise arises.",
+        "Much Evening noise arises.",
+    )
+
+
+def test_poles_that_point_the_wrong_way_are_turned():
+    quiet, loud = "Little noise.", "Much noise."
+    noise = on_noise(consolidated(with_noise(favor=loud, against=quiet)))
+    assert (noise.favor, noise.against, noise.notes) == (quiet, loud, [])
+    assert len(noise.against_items) == 8
+
+
+def test_poles_that_the_model_cannot_turn_stay_as_written_and_are_marked():
+    noise = on_noise(consolidated(other=lambda request: "A" if request.choices else "No market"))
+    assert (noise.favor, noise.notes) == ("Little noise comes.", [UNSURE])
+
+
+@pytest.mark.parametrize("name", ["Noise", "Evening noise"])
+def test_her_own_dimension_is_not_proposed_again_and_takes_no_place(name):
+    found = consolidated(own=[OwnDimension(name=name)], count=2)
+    assert on_noise(found).origin == "config"
+    assert {c.name for c in found.candidates[1:]} == {"Evening litter", "Evening parking"}
 
 
 def test_keeping_nothing_is_no_consolidation():

@@ -195,11 +195,12 @@ def test_a_failed_model_does_not_leave_its_mentions_to_the_earlier_one(cli, stud
 def test_a_capable_model_reads_in_batches_and_words_the_candidates(cli, study, server):
     config = study(remote(server, "price: {input: 1, output: 2}"))
     assert cli("run", config).code == 0
-    assert len(server.calls) == 5  # the trial, three batches, the consolidation
-    assert all(call.body["response_format"]["json_schema"]["strict"] for call in server.calls)
+    # The trial, three batches and the consolidation; then the opposite, and four checks on each.
+    assert len(server.calls) == 5 + 1 + 3 * 4
+    assert all(call.body["response_format"]["json_schema"]["strict"] for call in server.calls[:5])
     candidates = stored(config, "candidates.json")["candidates"]
     assert {c["name"]: len(c["items"]) for c in candidates} == {f"Evening {t}": 8 for t in TOPICS}
-    assert stored(config, "run.json")["cost"] == pytest.approx(5 * 120 / 1e6)
+    assert stored(config, "run.json")["cost"] == pytest.approx(18 * 120 / 1e6)
 
 
 @pytest.mark.parametrize(

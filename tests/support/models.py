@@ -102,9 +102,9 @@ def capable(call):
         {
             "groups": [group["group"] for group in shown if group["phrases"][0] == topic],
             "name": f"Evening {topic}",
-            "definition": f"Whether the market brings {topic} trouble to the area.",
-            "favor": f"The market keeps {topic} under control.",
-            "against": f"The market makes {topic} much worse for residents.",
+            "definition": f"Is {topic} bad?",
+            "favor": f"Little {topic} comes.",
+            "against": f"Much {topic} comes.",
         }
         for topic in TOPICS
     ]

@@ -1,15 +1,14 @@
-"""A capable model merges the clusters, and words each dimension. Its every claim is checked."""
+"""A capable model merges the clusters, and words each dimension."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from discovery.candidates.drafts import Draft, draft_faults, plain_draft
-from discovery.candidates.grouping import find_groups, group_stability
+from discovery.candidates.drafts import Draft
+from discovery.candidates.grouping import find_groups
 from discovery.candidates.space import Group, IssueSpace
-from discovery.candidates.way import Finding, Findings
+from discovery.candidates.words import stems
 from discovery.models.json_replies import prompt_json, read_json_reply, strict_schema
 from discovery.models.prompts import Prompt
 from discovery.models.protocols import Chat, Request
@@ -24,6 +23,21 @@ _TOKENS_PER_GROUP = 150
 
 class Unconsolidated(Exception):
     """The model gave no usable consolidation. The message says why."""
+
+
+class Proposal(NamedTuple):
+    group: Group
+    draft: Draft | None
+    """None for clusters that the model forgot."""
+
+    @property
+    def name(self) -> str:
+        return self.draft.name if self.draft else self.group.phrases[0]
+
+
+class LeftOut(NamedTuple):
+    name: str
+    reason: str
 
 
 class _Dimension(BaseModel):
@@ -46,42 +60,36 @@ class _Consolidation(BaseModel):
 
 def consolidate(
     space: IssueSpace, chat: Chat, prompt: Prompt, *, count: int, seed: int
-) -> Findings:
-    """At most `count` candidates, those with most texts first."""
+) -> tuple[list[Proposal], list[LeftOut]]:
+    """About `count` proposals, those with most texts first."""
     groups = dict(enumerate(find_groups(space, _GROUPS_PER_CANDIDATE * count, seed), 1))
     if not groups:
-        return Findings([])
+        return [], []
     plan = _ask(space, groups, chat, prompt, count)
     # Popping uses each group once at most, and passes over numbers that the model made up.
-    worded: list[tuple[Group, _Dimension | None]] = []
-    for dimension in plan.dimensions:
-        if parts := [groups.pop(number) for number in dimension.groups if number in groups]:
-            worded.append((space.merge(parts), dimension))
-    if not worded:
+    proposals = []
+    for said in plan.dimensions:
+        if parts := [groups.pop(number) for number in said.groups if number in groups]:
+            name, definition, favor, against = map(
+                _line, (said.name, said.definition, said.favor, said.against)
+            )
+            proposals.append(Proposal(space.merge(parts), Draft(name, definition, favor, against)))
+    if not proposals:
         raise Unconsolidated("it kept no cluster")
-    left_out = [(groups.pop(o.group), _line(o.reason)) for o in plan.left_out if o.group in groups]
-    forgotten = defaultdict(list)
-    for group in groups.values():
-        forgotten[group.phrases[0].casefold()].append(group)
-    worded += [(space.merge(alike), None) for alike in forgotten.values()]
-    worded.sort(key=lambda pair: -len(pair[0].texts))
-    kept = worded[:count]
-    kept_groups = [group for group, _ in kept]
-    recurrences, saturation = group_stability(space, kept_groups, seed)
-    found = zip(kept_groups, _drafts(kept, space.target), recurrences, strict=True)
-    named = "; ".join(f"“{group.phrases[0]}” ({reason})" for group, reason in left_out)
-    warnings = [f"The model left out these clusters: {named}."] if left_out else []
-    return Findings([_finding(space, *own) for own in found], saturation, warnings)
-
-
-def _finding(space: IssueSpace, group: Group, draft: Draft, recurrence: float | None) -> Finding:
-    """A text whose issues here point both ways is on neither pole."""
-    sides: dict[str, set[str]] = {text.item: set() for text in group.texts}
-    for point in group.points:
-        if side := space.issues[point].side:
-            sides[space.texts[space.owners[point]].item].add(side)
-    favor, against = ([i for i in sides if sides[i] == {side}] for side in ("favor", "against"))
-    return Finding(draft, list(sides), favor, against, group.phrases, recurrence)
+    left_out = [
+        LeftOut(groups.pop(one.group).phrases[0], _line(one.reason))
+        for one in plan.left_out
+        if one.group in groups
+    ]
+    proposals += [Proposal(group, None) for group in groups.values()]
+    by_name = defaultdict(list)
+    for proposal in proposals:
+        by_name[stems(proposal.name)].append(proposal)
+    merged = [
+        Proposal(space.merge(group for group, _ in alike), alike[0].draft)
+        for alike in by_name.values()
+    ]
+    return sorted(merged, key=lambda proposal: -len(proposal.group.texts)), left_out
 
 
 def _ask(
@@ -109,28 +117,6 @@ def _ask(
 def _quotes(space: IssueSpace, group: Group) -> list[str]:
     quotes = dict.fromkeys(space.issues[point].quote for point in group.points)
     return [quote[:_LONGEST_QUOTE] for quote in quotes if quote][:_QUOTES]
-
-
-def _drafts(worded: Sequence[tuple[Group, _Dimension | None]], target: str) -> Iterator[Draft]:
-    names: list[str] = []
-    for group, said in worded:
-        faults = ["it gave none"]
-        if said:
-            poles = _line(said.favor), _line(said.against)
-            draft = Draft(_line(said.name), _line(said.definition), *poles)
-            faults = draft_faults(draft, target, names)
-        if faults:
-            plain = plain_draft(_free_name(group, names), target, group.phrases)
-            note = f"The model's wording was not used: {'; '.join(faults)}."
-            draft = replace(plain, notes=(note, *plain.notes))
-        names.append(draft.name)
-        yield draft
-
-
-def _free_name(group: Group, taken: Sequence[str]) -> str:
-    used = {name.casefold() for name in taken}
-    free = (phrase for phrase in group.phrases if phrase.casefold() not in used)
-    return next(free, f"{group.phrases[0]} {len(taken) + 1}")
 
 
 def _line(text: str) -> str:

@@ -38,6 +38,8 @@ _TRIAL_TEXTS = (
     "Nine million for a bridge? The town cannot afford that.",
     "My children could at last walk to school without crossing the main road.",
 )
+# In words; four are asked for. A server's grammar gets valid JSON out of any model.
+_LONGEST_TRIAL_PHRASE = 6
 
 
 class _Issue(BaseModel):
@@ -71,8 +73,10 @@ class StructuredExtractor:
             return f"its trial call ended in {reply.fault}"
         if read_json_reply(reply.text, _Entries) is None:
             return "it did not reply in the JSON form asked for"
-        if len(_beyond_doubt(reply, _trial_texts())) < len(_TRIAL_TEXTS):
+        if len(mentions := _beyond_doubt(reply, _trial_texts())) < len(_TRIAL_TEXTS):
             return "it lost track of the texts, or misquoted them, in a trial call"
+        if all(len(m.issues[0].phrase.split()) > _LONGEST_TRIAL_PHRASE for m in mentions):
+            return "it gave sentences in place of the issues' names in a trial call"
         return None
 
     def requests(self, texts: Sequence[Text]) -> list[Request]:

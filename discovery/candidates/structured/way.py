@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from discovery.candidates.drafts import Draft
+from discovery.candidates.grouping import group_stability
 from discovery.candidates.placing import findings_of, place
 from discovery.candidates.records import Mention
-from discovery.candidates.space import IssueSpace
+from discovery.candidates.space import Group, IssueSpace
 from discovery.candidates.structured.consolidate import consolidate
 from discovery.candidates.structured.extract import StructuredExtractor
+from discovery.candidates.structured.vetting import Dimension, Vetting
 from discovery.candidates.way import Brief, Finding, Findings
 from discovery.candidates.wording import Topic, Writer
 from discovery.corpus.texts import Text
@@ -21,8 +24,8 @@ class StructuredWay:
     texts_per_call: int
 
     further_calls: ClassVar[str] = (
-        "one call to consolidate, one for each text that must be asked alone, and two a text "
-        "for each of the config's `dimensions`"
+        "one call to consolidate, about four short ones to check each candidate, one for each text "
+        "that must be asked alone, and two a text for each of the config's `dimensions`"
     )
 
     @property
@@ -41,14 +44,27 @@ class StructuredWay:
 
     def find(self, space: IssueSpace, chat: Chat) -> Findings:
         """Raises `Unconsolidated` if the model gives nothing usable."""
-        brief = self.brief
-        rest = consolidate(
-            space, chat, brief.prompt("consolidate"), count=brief.count, seed=brief.seed
-        )
-        return Findings([*self._own(space, chat), *rest.found], rest.saturation, rest.warnings)
+        brief, writer = self.brief, Writer(self.brief, space, chat)
+        topics = [Topic.of(own) for own in brief.dimensions]
+        # The model may come upon the config's dimensions too, which must not use up the places.
+        count, prompt = brief.count + len(topics), brief.prompt("consolidate")
+        proposals, left_out = consolidate(space, chat, prompt, count=count, seed=brief.seed)
+        own = place(brief, space, topics, writer.disputes(topics), chat)
+        vetting = Vetting(writer, [Dimension(p.topic, p.dispute, set(p.members)) for p in own])
+        chosen, repeats = vetting.choose(proposals)
+        recurrences, saturation = group_stability(space, list(chosen), brief.seed)
+        rest = zip(chosen, vetting.drafts(list(chosen.values())), recurrences, strict=True)
+        found = [*findings_of(own, writer), *(_finding(space, *parts) for parts in rest)]
+        named = "; ".join(f"“{name}” ({reason})" for name, reason in (*left_out, *repeats))
+        warnings = [f"These clusters were left out: {named}."] if named else []
+        return Findings(found, saturation, warnings)
 
-    def _own(self, space: IssueSpace, chat: Chat) -> list[Finding]:
-        if not (topics := [Topic.of(own) for own in self.brief.dimensions]):
-            return []
-        writer = Writer(self.brief, space, chat)
-        return findings_of(place(self.brief, space, topics, writer.disputes(topics), chat), writer)
+
+def _finding(space: IssueSpace, group: Group, draft: Draft, recurrence: float | None) -> Finding:
+    """A text whose issues here point both ways is on neither pole."""
+    sides: dict[str, set[str]] = {text.item: set() for text in group.texts}
+    for point in group.points:
+        if side := space.issues[point].side:
+            sides[space.texts[space.owners[point]].item].add(side)
+    favor, against = ([i for i in sides if sides[i] == {side}] for side in ("favor", "against"))
+    return Finding(draft, list(sides), favor, against, group.phrases, recurrence)
