@@ -130,6 +130,7 @@ def test_the_configs_in_the_docs_load(tmp_path):
         "litellm",
         "openai",
         "openai",
+        "openai",
         "local",
         "local",
     ]
