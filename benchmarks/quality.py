@@ -194,11 +194,11 @@ def main() -> None:
     known = {name for topic in topics for name in (topic.name, topic.corpus)}
     if not (wanted := set(options.topics or known)) <= known:
         parser.error(f"--topics takes {', '.join(sorted(known))}.")
+    # A server on a CPU can take many minutes over one call.
+    settings = ModelSettings(name=options.model, base_url=options.base_url, timeout=1800)
     try:
         with (
-            models.open(
-                ModelSettings(name=options.model, base_url=options.base_url), cache
-            ) as chat,
+            models.open(settings, cache) as chat,
             models.open(ModelSettings(name="entailment"), cache) as entailment,
         ):
             embedder = models.embedder(options.embedding_model)

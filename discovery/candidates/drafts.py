@@ -22,32 +22,19 @@ class Draft:
     notes: tuple[str, ...] = ()
 
 
-def draft_faults(draft: Draft, target: str, taken: Sequence[str] = ()) -> list[str]:
-    """What is wrong with a draft, in words for the reviewer. `taken` are the other names."""
-    return list(_faults(draft, target, taken))
-
-
-def _faults(draft: Draft, target: str, taken: Sequence[str]) -> Iterator[str]:
-    if fault := phrase_fault(draft.name, target):
-        yield f"its name is {fault}"
-    elif len(draft.name) > _LONGEST_NAME:
-        yield "its name is too long"
-    elif any(stems(draft.name) == stems(other) for other in taken):
-        yield "its name is another candidate's"
-    if not _is_sentence(draft.definition):
-        yield "its definition is not one sentence"
-    yield from pole_faults(draft.favor, draft.against)
+def name_fault(name: str, target: str) -> str | None:
+    return phrase_fault(name, target) or ("too long" if len(name) > _LONGEST_NAME else None)
 
 
 def pole_faults(favor: str, against: str) -> Iterator[str]:
     for side, pole in ("favor", favor), ("against", against):
-        if not _is_sentence(pole):
+        if not is_sentence(pole):
             yield f"its {side} pole is not one sentence"
     if words(favor.casefold()) == words(against.casefold()):
         yield "its poles are the same"
 
 
-def _is_sentence(text: str) -> bool:
+def is_sentence(text: str) -> bool:
     """Counted in characters, because not every script has spaces between words."""
     shortest = _SHORTEST_SENTENCE if text.isascii() else _SHORTEST_SENTENCE // 2
     return shortest <= len(text) <= _LONGEST_SENTENCE

@@ -31,7 +31,7 @@ _EXAMPLE_CHARACTERS = 160
 # A config's own prompt from format 1 answers with the last two labels, and asks no question.
 _LABEL = re.compile(r"\b(?:Yes|No|Supporters|Opponents):")
 # A draft that is less near to the issue's name than this has strayed, and is asked for again.
-_ON_THE_ISSUE = 0.3
+ON_THE_ISSUE = 0.3
 
 
 class Dispute(NamedTuple):
@@ -104,7 +104,7 @@ class Writer:
             [_Attempt(t, hint) for t in unworded for hint in ([t.hint] if t.own else ["", t.hint])]
         )
         # A draft that has strayed gets one more attempt, and a topic that has none gets two.
-        for enough in (_ON_THE_ISSUE, -1):
+        for enough in (ON_THE_ISSUE, -1):
             bests = {topic: self._best(topic, lines) for topic in unworded}
             attempts = [_retry(t, lines) for t, b in bests.items() if not b or b.fit < enough]
             lines |= self._write([attempt for attempt in attempts if attempt not in lines])
@@ -130,6 +130,15 @@ class Writer:
             return total if abs(total) >= direction.TOSS_UP else 0
 
         return list(map(lean, topics, disputes, votes or repeat(0)))
+
+    def dispute(self, topic: Topic, question: str, claims: tuple[str, str]) -> Dispute | None:
+        """None if these are no poles."""
+        if any(pole_faults(*claims)):
+            return None
+        if question and stems(question) <= stems(self.brief.target):
+            return None  # it asks for the overall stance
+        name, *said = self.space.meanings([topic.name, *filter(None, [question, *claims])])
+        return Dispute(question, claims, fit=fmean(float(name @ part) for part in said))
 
     def draft(self, topic: Topic, dispute: Dispute | None, lean: float) -> Draft:
         """It is the marked template where the model's poles cannot be trusted."""
@@ -176,13 +185,7 @@ class Writer:
 
     def _read(self, topic: Topic, line: str) -> Dispute | None:
         parts = [capitalized(part.strip(_MARKS)) for part in _LABEL.split(" ".join(line.split()))]
-        if len(parts) != 3 or any(pole_faults(*parts[1:])):
-            return None
-        question, one, other = parts
-        if question and stems(question) <= stems(self.brief.target):
-            return None  # it asks for the overall stance
-        name, *said = self.space.meanings([topic.name, *filter(None, parts)])
-        return Dispute(question, (one, other), fit=fmean(float(name @ part) for part in said))
+        return self.dispute(topic, parts[0], (parts[1], parts[2])) if len(parts) == 3 else None
 
 
 def _retry(topic: Topic, lines: Mapping[_Attempt, str]) -> _Attempt:

@@ -200,7 +200,7 @@ class ChatAnnotator:
     def judgment(self, query: Query, replies: Sequence[Reply]) -> Judgment:
         """Only an answer by itself counts: "not against" and "favor or against" are none."""
         said = replies[0].text.strip()
-        bare = re.sub(r"(?i)^\W*answer\W*:", "", said).strip(_DECORATION)
+        bare = re.sub(r"(?i)^\W*answer\W*:|^[-•]\s", "", said).strip(_DECORATION)
         options = self._codebook.options(query.question)
         for typed in (said, bare):
             if answer := spelled(typed, options, initials=False):

@@ -6,13 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from discovery.candidates.drafts import Draft, draft_faults, plain_draft
+from discovery.candidates.drafts import Draft, name_fault, plain_draft, pole_faults
 from discovery.candidates.ids import distinct_ids
 from discovery.candidates.phrases import phrase_fault, proper_names
 from discovery.candidates.words import looks_english, without, words
 
 TARGET = "We should allow night markets"
 SOUND = Draft("Noise", "Whether it is too loud.", "It is quiet enough.", "It is far too loud.")
+
+
+def faults(draft):
+    found = name_fault(draft.name, TARGET), *pole_faults(draft.favor, draft.against)
+    return [fault for fault in found if fault]
 
 
 def test_words_keep_their_marks():
@@ -62,22 +67,21 @@ def test_proper_names_are_learned_from_the_texts():
     ("change", "fault"),
     [
         ({"name": "Night markets"}, "the target itself"),
-        ({"name": "Costs"}, "another candidate's"),
         ({"name": "noise " * 20}, "too long"),
         ({"favor": "Yes"}, "favor pole is not one sentence"),
         ({"against": "it is quiet enough"}, "poles are the same"),
     ],
 )
 def test_a_faulty_draft_is_caught(change, fault):
-    assert not draft_faults(SOUND, TARGET, ["cost"])
-    [found] = draft_faults(replace(SOUND, **change), TARGET, ["cost"])
+    assert not faults(SOUND)
+    [found] = faults(replace(SOUND, **change))
     assert fault in found
 
 
 def test_the_template_passes_the_checks_and_is_marked():
     draft = plain_draft("noise", TARGET, ["noise", "sleep", "#loud", "loud music"])
     assert draft.definition.endswith("noise, including sleep and loud music.")
-    assert not draft_faults(draft, TARGET)
+    assert not faults(draft)
     assert "template" in draft.notes[0]
 
 

@@ -159,6 +159,7 @@ def test_a_chat_model_sees_each_layer_apart_and_no_handle(cli, tmp_path, server)
     ("reply", "response"),
     [
         ("**Against**", "against"),
+        ("- against", "against"),
         ("Answer: favour\nBecause...", "favor"),
         ("<think>against?</think> n/a", "N/A"),
         ("NA", "N/A"),

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from discovery.candidates.placing import Placement
-from discovery.candidates.space import IssueSpace, Vectors, unit
+from discovery.candidates.sameness import are_one, wording_likeness
+from discovery.candidates.space import IssueSpace
 from discovery.candidates.stability import Refound
 
 _FEWEST_TEXTS = 2
@@ -15,10 +16,6 @@ _COVERED_WORTH = 0.1
 # The fit of its wording from which an issue has its full worth, and what is left with no wording.
 _FULL_FIT = 0.7
 _UNWORDED_WORTH = 0.2
-# Two dimensions are one if their wording is the same, if their texts are, or if the wording is
-# alike and one has most texts of the other.
-_SAME_WORDING, _SAME_TEXTS = 0.78, 0.65
-_LIKE_WORDING, _MOST_TEXTS = 0.6, 0.7
 
 
 class _Option(NamedTuple):
@@ -36,7 +33,7 @@ class Selection:
         self._count = count
         self._own = [n for n, placement in enumerate(placements) if placement.topic.own]
         self._options = [_option(placement) for placement in placements]
-        self._likeness = _likeness(space, placements)
+        self._likeness = wording_likeness(space, [(p.topic, p.dispute) for p in placements])
         self.chosen = self._choose(set(range(len(space.texts))))
         """The config's own dimensions, then at most `count` others, by their place in the list."""
 
@@ -53,12 +50,7 @@ class Selection:
         chosen, left = list(self._own), self._borne_out(texts)
 
         def is_double(one: int, other: int) -> bool:
-            own, others, likeness = members[one], members[other], self._likeness[one, other]
-            shared, smaller = len(own & others), max(min(len(own), len(others)), 1)
-            within = likeness >= _LIKE_WORDING and shared >= _MOST_TEXTS * smaller
-            return bool(
-                likeness >= _SAME_WORDING or within or shared >= _SAME_TEXTS * len(own | others)
-            )
+            return are_one(members[one], members[other], self._likeness[one, other])
 
         def worth(number: int) -> float:
             """A text that the model confirms counts twice."""
@@ -88,12 +80,3 @@ def _option(placement: Placement) -> _Option:
     needs = _FEWEST_TEXTS if is_proposal else int(dispute is not None)
     weight = np.clip(dispute.fit / _FULL_FIT if dispute else 0, _UNWORDED_WORTH, 1)
     return _Option(set(placement.members), placement.stated, needs, float(weight))
-
-
-def _likeness(space: IssueSpace, placements: Sequence[Placement]) -> Vectors:
-    """Of each two placements' questions or of their claims, whichever are nearer."""
-    questions, claims = [], []
-    for topic, dispute in ((p.topic, p.dispute) for p in placements):
-        questions.append(space.meanings([(dispute and dispute.question) or topic.name])[0])
-        claims.append(unit(space.meanings(dispute.claims if dispute else [topic.name]).sum(axis=0)))
-    return np.asarray(np.maximum(np.inner(questions, questions), np.inner(claims, claims)))

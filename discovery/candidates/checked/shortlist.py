@@ -5,17 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from discovery.candidates.phrases import phrase_fault
+from discovery.candidates.sameness import SAME_NAME, other_than_target
 from discovery.candidates.space import IssueSpace
 
 _LONGEST_NAME = 4
 # What the model proposes from the target counts as this many texts. It is also the least support
 # that an issue needs, so a phrase has to recur.
 _PROPOSED = 1.5
-# Two issues are one if their names are this near, or the texts around them.
-_SAME_NAME = 0.55
+# Two issues are one if the texts around them are this near.
 _SAME_TEXTS = 0.5
-# A name this near to the target is another word for it.
-_THE_TARGET = 0.7
 
 
 def shortlist(
@@ -33,7 +31,7 @@ def shortlist(
 
     def take(number: int) -> None:
         unclaimed[:] *= 1 - affinity[number]
-        is_open[meanings @ meanings[number] >= _SAME_NAME] = False
+        is_open[meanings @ meanings[number] >= SAME_NAME] = False
         is_open[centres @ centres[number] >= _SAME_TEXTS] = False
         is_open[number] = False
 
@@ -57,6 +55,4 @@ def _options(space: IssueSpace, proposals: Sequence[str]) -> list[str]:
     for phrase in [*said, *proposed]:
         if len(phrase.split()) <= _LONGEST_NAME:
             spellings.setdefault(phrase.casefold(), phrase)
-    target, *vectors = space.embedder.embed([space.target, *spellings.values()])
-    pairs = zip(spellings.values(), vectors, strict=True)
-    return [phrase for phrase, vector in pairs if vector @ target < _THE_TARGET]
+    return other_than_target(space, list(spellings.values()))
