@@ -2,9 +2,9 @@
 
 python -m benchmarks.labelling [--texts 100000] [--memory 100000 1000000]
 
-The corpora are simulated: each text joins two of the example's. A loopback server stands in for the
-language model, and its replies are stored before the clock starts. Each measurement is a process of
-its own, start-up included.
+The corpora are simulated: a text is 100 characters of two of the example's. The language model is
+not timed: random replies on its sample are stored beforehand. Each measurement is a process of its
+own, start-up included.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import shutil
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.size import measure
@@ -27,7 +28,7 @@ def texts(count: int) -> list[str]:
     import pandas as pd
 
     rng, said = random.Random(0), pd.read_csv(ROOT / "configs/example/corpus.csv")["text"].tolist()
-    return [f"{' '.join(rng.sample(said, 2))[:140]} #{number}" for number in range(count)]
+    return [f"{' '.join(rng.sample(said, 2))[:100]} #{number}" for number in range(count)]
 
 
 def prepare(folder: Path, count: int, embedder: str) -> None:
@@ -35,36 +36,44 @@ def prepare(folder: Path, count: int, embedder: str) -> None:
     import pandas as pd
 
     from discovery import Study
-    from discovery.config import CorpusSettings, load_config
+    from discovery.config import CorpusSettings, ModelSettings
     from discovery.corpus.sample import draw_sample
-    from discovery.labelling.annotators import ChatAnnotator
+    from discovery.labelling.annotators import annotator_for
     from discovery.labelling.reading import USUAL_SAMPLE, read_texts
-    from discovery.models.pool import Models
-    from tests.support.server import Server
+    from discovery.models.cache import ReplyCache
+    from discovery.models.cached import CachedChat
+    from discovery.models.choices import odds_text
+    from discovery.models.endpoint import resolve
+    from tests.support.models import FakeChat
 
     corpus = pd.DataFrame({"text": texts(count), "ward": [f"w{n % 4}" for n in range(count)]})
     corpus.to_csv(folder / "corpus.csv", index_label="id")
-    rng = random.Random(0)
-    with Server(lambda call: rng.choice(["favor", "against", "neutral"])) as server:
-        model = {"name": "stand-in", "base_url": server.url}
-        config = {"target": "A charge", "corpus": "corpus.csv", "output": "out"}
-        config |= {"embedding_model": embedder, "annotation": {"model": model}}
-        (path := folder / "study.yaml").write_text(json.dumps(config))
-        study = Study(path)
-        study.run(until="sample")
-        poles = {"favor": "It helps.", "against": "It harms."}
-        kept = [
-            {"id": d, "name": d, "definition": d, "decision": "keep", **poles} for d in DIMENSIONS
-        ]
-        decisions = {"label": poles, "dimensions": kept}
-        (study.folder / "consolidation.yaml").write_text(json.dumps(decisions))
-        book = study.finalize()
-        settings = CorpusSettings(path=folder / "corpus.csv")
-        sample = draw_sample(settings, USUAL_SAMPLE, 0, purpose="label").texts
-        with Models().open(
-            load_config(path).annotation.model, study.folder / "cache.sqlite"
-        ) as chat:
-            read_texts(ChatAnnotator(book, {}), chat, book, [text.text for text in sample])
+    config = {"target": "A charge", "corpus": "corpus.csv", "embedding_model": embedder}
+    (folder / "study.yaml").write_text(json.dumps(config))
+    study = Study(folder / "study.yaml")
+    study.run(until="sample")
+    kept = [
+        {
+            "id": d,
+            "name": d,
+            "definition": d,
+            "favor": f"It helps {d}.",
+            "against": f"It harms {d}.",
+        }
+        | {"decision": "keep"}
+        for d in DIMENSIONS
+    ]
+    decisions = {"label": {"favor": "For.", "against": "Against."}, "dimensions": kept}
+    (study.folder / "consolidation.yaml").write_text(json.dumps(decisions))
+    book, rng = study.finalize(), random.Random(0)
+    sample = draw_sample(
+        CorpusSettings(path=folder / "corpus.csv"), USUAL_SAMPLE, 0, purpose="label"
+    )
+    model = FakeChat(lambda r: odds_text(rng.gauss(-3, 2)) if r.choices else str(rng.random()))
+    endpoint = resolve(ModelSettings(name="local/pair"))
+    with closing(ReplyCache(study.folder / "cache.sqlite")) as cache:
+        chat = CachedChat(endpoint, cache, lambda: model)
+        read_texts(annotator_for(endpoint, book, {}), chat, book, [t.text for t in sample.texts])
 
 
 def save_without_layers(folder: Path) -> None:

@@ -25,7 +25,7 @@ _TEXTS_ESTIMATED = 2000
 
 # On two cores, for texts of 40 tokens: see docs/benchmarks.md. A server's is a common latency.
 _SECONDS_A_CALL = {"large": 0.2, "small": 0.1, "remote": 1.0}
-_EMBEDDED_A_SECOND = 250
+_EMBEDDED_A_SECOND = 150
 _USUAL_LENGTH = 170
 _LONG = 20  # minutes
 
@@ -104,8 +104,8 @@ def time_and_cost(endpoint: Endpoint, seconds: float, cost: float | None) -> str
     hint = " A smaller --sample is quicker. Ctrl-C loses nothing." if minutes >= _LONG else ""
     if not endpoint.is_remote:
         return f"That takes {time} on two cores, and costs nothing.{hint}"
-    price = "an unknown price" if cost is None else f"up to about {dollars(cost)}"
-    return f"That takes {time} if {endpoint.host} answers in a second, and costs {price}.{hint}"
+    price = "its price is unknown" if cost is None else f"costs up to about {dollars(cost)}"
+    return f"That takes {time} if {endpoint.host} answers in a second, and {price}.{hint}"
 
 
 def _judgments(
