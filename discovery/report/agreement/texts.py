@@ -21,7 +21,7 @@ _KINDS = {
         "label. The annotators read them alike, and still summed them up differently. A slip looks "
         "the same, so these texts illustrate the cause and do not prove it.",
     ),
-    "label_only": ("Different labels", "They have no answers on the dimensions to compare."),
+    "label_only": ("Different labels", "There are no answers on dimensions to compare."),
     "direction": (
         "Different answers on a dimension",
         "The annotators read these differently. Many on one dimension suggest unclear wording.",

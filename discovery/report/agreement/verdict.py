@@ -50,14 +50,17 @@ def target_verdict(t: TargetAgreement) -> Verdict:
 def _without_loss(t: TargetAgreement, reason: str) -> Verdict:
     label, name = t.label, t.coefficient.upper()
     no_loss = f"There is no projection loss to measure: {reason}."
-    advice = "To measure one, have several annotators give each text a label and dimensions."
+    advice = (
+        "To learn what the single label loses, have several annotators also answer on dimensions: "
+        "the issues that the texts argue about."
+    )
     if isinstance(label.gwet, Undefined):
         return Verdict(no_loss, [f"The label's {name} is {label.gwet}."], "", [], advice)
     return Verdict(
         f"Two annotators give a text the same label {label.observed:{PERCENT}} of the time.",
         [f"{_scale(t)} The label's {name} is {label.gwet:{COEFFICIENT}}.", no_loss],
         _range(t, name, label.gwet_ci),
-        [],
+        [*_standing_doubts(t)],
         advice,
     )
 
@@ -151,7 +154,17 @@ def _doubts(t: TargetAgreement) -> Iterator[str]:
         if not t.weighting.shown:
             yield weighting_sentence(t)
         yield _other_causes(t)
-    yield "Other annotators, or other dimensions, could give another result."
+    yield from _standing_doubts(t)
+
+
+def _standing_doubts(t: TargetAgreement) -> Iterator[str]:
+    if t.categories_inferred:
+        yield (
+            f"{t.coefficient.upper()} counts every answer that was on offer. If there was one that "
+            "nobody gave, name them all with --categories."
+        )
+    others = "annotators, or other dimensions," if t.dimensions else "annotators"
+    yield f"Other {others} could give another result."
 
 
 def _other_causes(t: TargetAgreement) -> str:
