@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,14 +61,15 @@ def item_rows(
     ]
 
 
-def pseudonyms(answers: Iterable[pd.DataFrame]) -> dict[str, str]:
+def with_pseudonyms(answers: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
     """Annotators are numbered in the order of their answers, which tells nothing of their names."""
     names = (
         name
         for given in map(_by_annotator, answers)
         for name in sorted(given, key=lambda name: str(given[name]))
     )
-    return {name: f"annotator-{number}" for number, name in enumerate(dict.fromkeys(names), 1)}
+    hidden = {name: f"annotator-{number}" for number, name in enumerate(dict.fromkeys(names), 1)}
+    return [own.assign(annotator=own["annotator"].map(hidden)) for own in answers]
 
 
 def _by_annotator(answers: pd.DataFrame) -> dict[str, dict[str, dict[str, str]]]:

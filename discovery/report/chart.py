@@ -6,6 +6,8 @@ from typing import Literal
 
 from discovery.scale import Scale
 
+Colour = Literal["accent", "favor", "against", "neutral"]
+
 
 @dataclass(frozen=True)
 class Row:
@@ -14,7 +16,7 @@ class Row:
     ci: Sequence[float] | None
     shown: str
     """The figure in words, printed beside the row."""
-    colour: Literal["accent", "favor", "against", "neutral"] = "accent"
+    colour: Colour = "accent"
     strong: bool = False
 
 

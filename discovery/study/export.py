@@ -1,11 +1,9 @@
 """Write the two-layer benchmark: tables, codebook and data card."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from discovery import __version__
 from discovery.codebook.model import Codebook
@@ -21,7 +19,7 @@ from discovery.report.redaction import Redactor
 from discovery.study.base import StudyBase, warning_once
 from discovery.study.editable import write_keeping_edits
 from discovery.study.replication.materials import MANIFEST, PACKAGE
-from discovery.study.replication.package import other_answers, write_package
+from discovery.study.replication.package import write_package
 from discovery.study.scored_answers import ScoredAnswers, read_scored_answers
 
 
@@ -45,13 +43,10 @@ def export(
     bundle = basis.results / ("benchmark" if text else "benchmark-no-text")
     replication = replication or (bundle / PACKAGE / MANIFEST).exists()
     answers, book, texts = basis.answers.frame, basis.answers.codebook, folder.texts()
-    others = other_answers(folder, basis) if replication else {}
     redact = None if text else Redactor((known.text for known in texts.values()), book.target)
     if redact:
         book, basis = redact.codebook(book), replace(basis, disclosures=redact(basis.disclosures))
-        names = benchmark.pseudonyms([answers, *others.values()])
-        answers = _renamed(answers, names)
-        others = {kind: _renamed(own, names) for kind, own in others.items()}
+        [answers] = benchmark.with_pseudonyms([answers])
     items = benchmark.item_rows(answers, basis.rulings, book, texts, with_text=text)
     annotations = benchmark.annotation_rows(answers, book)
     # A reason may quote the text or name an annotator.
@@ -82,13 +77,9 @@ def export(
         write_text(bundle / "codebook.yaml", yaml_document(frozen))
         write_json(bundle / DATASET, _description(book, basis, config.sample.seed))
         if replication:
-            write_package(bundle / PACKAGE, config, folder, basis, book, answers, others, redact)
+            write_package(bundle / PACKAGE, config, folder, basis, redact)
         write_keeping_edits(folder, bundle / "README.md", card)
     return bundle
-
-
-def _renamed(answers: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
-    return answers.assign(annotator=answers["annotator"].map(names))
 
 
 def _description(book: Codebook, basis: ScoredAnswers, seed: int) -> dict[str, Any]:

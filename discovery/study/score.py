@@ -20,7 +20,7 @@ from discovery.files.stored import read_json
 from discovery.progress import log
 from discovery.report.agreement import Section, write_report
 from discovery.report.conduct import conduct_section
-from discovery.report.estimates import estimates_section, read_estimates
+from discovery.report.estimates import Stored, estimates_section, read_estimates
 from discovery.report.evaluation import evaluation_section
 from discovery.study.base import StudyBase
 from discovery.study.folder import Folder
@@ -66,8 +66,9 @@ def score_and_report(config: Config, folder: Folder, basis: ScoredAnswers) -> St
     target = replace(target, warnings=(*flags, *target.warnings))
     target = with_particulars(target, _particulars(basis.answers.records, texts))
     with folder.lock():
+        shares = current_estimates(config, folder) if basis.results == folder.path else None
         sections = [
-            _estimates(config, folder) if basis.results == folder.path else None,
+            estimates_section(shares, folder.estimates) if shares else None,
             _evaluation(folder, basis, texts),
             conduct_section(basis.conduct, basis.excluded),
         ]
@@ -95,11 +96,10 @@ def score_answers(answers: pd.DataFrame, book: Codebook, **more: Any) -> TargetA
     )
 
 
-def _estimates(config: Config, folder: Folder) -> Section | None:
-    if not (stored := read_estimates(folder.estimates)):
-        return None
-    if stored.whole.inputs == folder.estimates_state(config.annotation.exclude):
-        return estimates_section(stored, folder.estimates)
+def current_estimates(config: Config, folder: Folder) -> Stored | None:
+    stored = read_estimates(folder.estimates)
+    if not stored or stored.whole.inputs == folder.estimates_state(config.annotation.exclude):
+        return stored
     log.warning(
         "%s is from earlier answers or labels, so not in the report. Run `discovery estimate`.",
         folder.estimates_page,

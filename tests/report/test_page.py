@@ -28,7 +28,10 @@ def demo(tmp_path_factory):
     write_text(study.folder / "consolidation.yaml", decisions)
     study.finalize()
     study.collect(runpy.run_path(str(where / "simulate.py"))["simulate"](study), simulated=True)
-    study.evaluate({"always favor": study.texts()[["item"]].assign(label="favor")})
+    always = pd.read_csv(where / "corpus.csv")[["id"]].assign(label="favor")
+    study.label(predictions=always)
+    study.estimate(by="forum")
+    study.evaluate({"always favor": always})
     return study
 
 
@@ -71,7 +74,7 @@ def is_on_screen(page, locator):
 
 def test_an_a4_print_holds_every_table_whole_and_every_disputed_text(demo, visit):
     page = visit(demo.folder)
-    page.get_by_label("Dimension").select_option("split-1")  # a filter is for the screen only
+    page.locator("select").first.select_option("split-1")  # a filter is for the screen only
     sheets = [sheet.get_textpage() for sheet in pypdfium2.PdfDocument(page.pdf(format="A4"))]
     printed = [squeezed(sheet.get_text_range()) for sheet in sheets]
 
@@ -143,6 +146,7 @@ def test_on_a_dark_phone_the_loss_shows_and_nothing_scrolls_sideways(demo, visit
     page.eval_on_selector_all("details", "all => all.forEach(folded => folded.open = true)")
     wide = "all => all.filter(part => part.scrollWidth > part.clientWidth).length"
     assert page.eval_on_selector_all("html, .scroll, .card", wide) == 0
+    assert page.locator("svg:visible").count() == 0 < page.locator(".corpus .dot:visible").count()
     paper = "getComputedStyle(document.body).backgroundColor"
     assert max(map(int, re.findall(r"\d+", page.evaluate(paper)))) < 60
     page.emulate_media(media="print")

@@ -9,6 +9,7 @@ from discovery.config import load_config
 from discovery.files.atomic import write_text
 from discovery.report.redaction import Redactor
 from tests.support.annotated import NAMES, WORDS, weighing_answers
+from tests.support.market import answer, draw_round, market_corpus, market_study, true_answers
 from tests.support.models import fake_models, market_texts
 from tests.support.studies import CONSOLIDATION, edit, sampled_study
 
@@ -20,6 +21,15 @@ annotation:
   crowd: {url: "https://lab.example/p", upload_url: "https://lab.example/secret-upload"}
 """
 SECRETS = [*NAMES, "Dorothea", "says neighbour", "secret-upload", "A private note", "A pasted post"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _without_plots():
+    """Drawing them would take most of these tests' time."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr("discovery.report.agreement.plots.figure_files", lambda result: {})
+        monkeypatch.setattr("discovery.report.estimates.plots.plots", lambda found: ())
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +70,13 @@ def read(path):
     return json.loads(path.read_bytes(), parse_float=lambda digits: round(float(digits), 9))
 
 
+def contents(bundle):
+    for file in bundle.rglob("*.*"):
+        yield (
+            pd.read_parquet(file).to_csv() if file.suffix == ".parquet" else file.read_text("utf-8")
+        )
+
+
 def test_one_command_recomputes_the_reports_figures_anywhere(study, bundle, cli, tmp_path):
     copy, out = shutil.copytree(bundle, tmp_path / "copy"), tmp_path / "out"
     result = cli("replicate", copy, "--output", out)
@@ -90,11 +107,10 @@ def test_a_changed_answer_or_a_missing_file_is_found(bundle, cli, tmp_path):
 
 
 def test_without_text_no_file_holds_a_text_a_name_or_a_path(study, bundle):
-    for file in (path for path in bundle.rglob("*") if path.is_file()):
-        is_table = file.suffix == ".parquet"
-        content = pd.read_parquet(file).to_csv() if is_table else file.read_text("utf-8")
-        for secret in (*SECRETS, str(study.folder.parent)):
-            assert secret.lower() not in content.lower(), file.name
+    published = " ".join(contents(bundle)).lower()
+    assert [
+        word for word in (*SECRETS, str(study.folder.parent)) if word.lower() in published
+    ] == []
 
 
 def test_it_holds_how_the_study_was_made_and_stays_up_to_date(study):
@@ -118,3 +134,20 @@ def test_a_long_part_of_a_text_is_removed_but_the_target_is_not():
     redact = Redactor([text], target)
     assert redact(f"The author is against {target}.") == f"The author is against {target}."
     assert redact(f"Like “{text[5:-6]}”.") == "Like “[text removed]”."
+
+
+def test_the_estimates_are_recomputed_without_the_corpus(tmp_path):
+    corpus = market_corpus(120)
+    study = market_study(tmp_path, corpus)
+    study.api.label(predictions=true_answers(corpus).assign(litter="N/A"))
+    answer(study, draw_round(study, 50))
+    found = study.api.estimate(by="ward")
+    bundle = study.api.export(text=False, replication=True)
+    (tmp_path / "corpus.csv").unlink()
+
+    result = Study.replicate(bundle, output=tmp_path / "again")
+    assert (result.differences, result.figures["estimates-split-1.json"] > 100) == ([], True)
+    for name in ("shares.csv", "by-ward.csv", "by-ward-differences.csv", "by-ward.tex"):
+        again = tmp_path / "again" / "estimates" / name
+        assert again.read_bytes() == (study.folder.estimates / name).read_bytes()
+    assert all(found.typical[0].text not in text for text in contents(bundle))

@@ -10,7 +10,7 @@ from discovery.files.templates import render
 from discovery.progress import working
 from discovery.report.agreement.csv_files import csv_files
 from discovery.report.agreement.markup import latex, latex_text, markdown
-from discovery.report.agreement.methods import methods_paragraph
+from discovery.report.agreement.methods import methods_text
 from discovery.report.agreement.page import Edition, Section, report_page
 from discovery.report.agreement.tables import publishable_tables
 
@@ -33,7 +33,7 @@ def write_report(
     from discovery.report.agreement.plots import figure_files  # matplotlib is slow to import
 
     tables = publishable_tables(result)
-    methods = methods_paragraph(result, (said for part in sections for said in part.methods))
+    methods = methods_text(result, (section.methods for section in sections))
     page = report_page(result, methods, sections, edition or Edition())
     pieces = folder / "report"
     for name, content in figure_files(result).items():
@@ -42,8 +42,8 @@ def write_report(
         write_text(pieces / name, text)
     write_text(pieces / "tables.tex", latex(tables))
     write_text(pieces / "tables.md", markdown(tables))
-    write_text(pieces / "methods.txt", methods + "\n")
-    write_text(pieces / "methods.tex", latex_text(methods) + "\n")
+    write_text(pieces / "methods.txt", "\n\n".join(methods) + "\n")
+    write_text(pieces / "methods.tex", "\n\n".join(map(latex_text, methods)) + "\n")
     return [
         write_text(folder / "report.html", page),
         write_json(folder / "agreement.json", result.to_dict()),

@@ -1,6 +1,6 @@
 """A methods paragraph that says only what was recorded or computed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from discovery import __version__
 from discovery.agreement.figures import defined
@@ -11,11 +11,15 @@ from discovery.errors import counted
 from discovery.report.agreement.numbers import joined
 
 
-def methods_paragraph(result: Agreement, more: Iterable[str] = ()) -> str:
-    """`more` has the sentences on the report's further sections."""
-    sentences = [sentence for t in result.targets for sentence in _data(t)]
+def methods_text(result: Agreement, more: Iterable[Sequence[str]] = ()) -> list[str]:
+    """Paragraphs on the data, on the analysis, and with the sentences of each further section.
+
+    A section leaves out what has been said before it.
+    """
+    data = [sentence for t in result.targets for sentence in _data(t)]
     software = f"Figures were computed with dimension-discovery {__version__}."
-    return " ".join([*sentences, *_analysis(result), *more, software])
+    further = [[sentence for sentence in own if sentence not in data] for own in more]
+    return [" ".join(own) for own in (data, [*_analysis(result), software], *further) if own]
 
 
 def _data(t: TargetAgreement) -> Iterator[str]:

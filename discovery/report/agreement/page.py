@@ -32,7 +32,7 @@ class Edition(NamedTuple):
 
 
 def report_page(
-    result: Agreement, methods: str, sections: Sequence[Section], edition: Edition
+    result: Agreement, methods: Sequence[str], sections: Sequence[Section], edition: Edition
 ) -> str:
     return render(
         "report.html",

@@ -12,12 +12,14 @@ from discovery.agreement.results import Agreement
 from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
 from discovery.errors import InputError
+from discovery.estimation.results import Estimates
 from discovery.evaluation.compare import compare
 from discovery.evaluation.judgments import System
 from discovery.evaluation.kept import KeptSystem, read_systems, write_systems
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import FORMAT, read_json, read_jsonl, write_json, write_jsonl
 from discovery.report.benchmark import annotation_rows
+from discovery.study.replication.shares import About, CorpusMaterials
 from discovery.study.score import score_answers
 
 PACKAGE = "replication"
@@ -38,6 +40,7 @@ class Settings(BaseModel):
     disclosures: list[str]
     simulated: bool
     versions: dict[str, str]
+    estimates: About | None
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,15 @@ class Figures:
     agreement: Agreement
     other_agreement: dict[str, Agreement]
     evaluation: Evaluation | None
+    estimates: list[Estimates]
+    """Of the whole corpus, then of each split."""
 
     def by_file(self) -> dict[str, dict[str, Any]]:
         others = {f"agreement-{name}": found for name, found in self.other_agreement.items()}
-        results = {"agreement": self.agreement, **others, "evaluation": self.evaluation}
+        shares = {
+            f"estimates{f'-split-{n}' * bool(n)}": own for n, own in enumerate(self.estimates)
+        }
+        results = {"agreement": self.agreement, **others, "evaluation": self.evaluation, **shares}
         return {f"{name}.json": found.to_dict() for name, found in results.items() if found}
 
 
@@ -61,6 +69,7 @@ class Materials:
     """Those behind the figures that the disclosures quote, such as with nobody excluded."""
     rulings: pd.DataFrame
     systems: list[System]
+    corpus: CorpusMaterials | None
 
     def figures(self, texts: Mapping[str, str] | None = None) -> Figures:
         book, seed = self.book, self.settings.seed
@@ -77,6 +86,7 @@ class Materials:
                 for name, answers in self.other_answers.items()
             },
             evaluation,
+            [*self.corpus.estimates(book)] if self.corpus else [],
         )
 
     def write(self, package: Path) -> list[Path]:
@@ -88,6 +98,7 @@ class Materials:
         if self.systems:
             kept = [KeptSystem.of(system, "", self.book) for system in self.systems]
             wrote.append(write_systems(package, kept))
+        wrote += self.corpus.write(package) if self.corpus else ()
         return [*wrote, write_json(package / MANIFEST, self.settings)]
 
     @classmethod
@@ -110,6 +121,7 @@ class Materials:
             {n: _answers(package / f"annotations-{n}.jsonl", book) for n in settings.other_answers},
             pd.DataFrame(_rows(rulings) if rulings.exists() else [], columns=_RULINGS),
             [system for kept in read_systems(package) if (system := kept.under(book))],
+            CorpusMaterials.read(package, settings.estimates) if settings.estimates else None,
         )
 
 

@@ -1,7 +1,7 @@
 """Recompute every figure of a replication package, and hold each against the published one."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.stored import read_json, read_jsonl, write_json
 from discovery.report.agreement import Edition, write_report
+from discovery.report.estimates import Stored, estimates_section, write_estimates
 from discovery.report.evaluation import evaluation_section
 from discovery.study.base import File
-from discovery.study.replication.materials import MANIFEST, PACKAGE, Materials, present
+from discovery.study.replication.materials import MANIFEST, PACKAGE, Figures, Materials, present
 from discovery.study.replication.provenance import package_versions
 
 
@@ -64,14 +65,7 @@ def replicate(benchmark: File, *, output: File | None = None) -> Replication:
         ]
         write_json(folder / name, content)
 
-    ids = Particulars(source_ids={item: text.source_id for item, text in texts.items()})
-    section = found.evaluation and evaluation_section(found.evaluation, materials.book.scale, texts)
-    wrote = write_report(
-        Agreement(with_particulars(target, ids) for target in found.agreement.targets),
-        folder,
-        sections=[section] if section else [],
-        edition=Edition(scope="replicated", simulated=materials.settings.simulated),
-    )
+    wrote = _write_report(folder, materials, found, texts)
     here = package_versions()
     versions = [
         f"{name} {here.get(name, 'is missing')} (the study had {number})"
@@ -79,6 +73,28 @@ def replicate(benchmark: File, *, output: File | None = None) -> Replication:
         if here.get(name) != number
     ]
     return Replication(figures, differences, versions, wrote)
+
+
+def _write_report(
+    folder: Path, materials: Materials, found: Figures, texts: Mapping[str, Text]
+) -> list[Path]:
+    sections, files = [], folder / "estimates"
+    for own in found.estimates:
+        write_estimates(own, files, folder / "estimates.html")
+    if found.estimates:
+        whole, *splits = found.estimates
+        sections.append(estimates_section(Stored(whole, splits), files))
+    if found.evaluation:
+        sections += filter(
+            None, [evaluation_section(found.evaluation, materials.book.scale, texts)]
+        )
+    ids = Particulars(source_ids={item: text.source_id for item, text in texts.items()})
+    return write_report(
+        Agreement(with_particulars(target, ids) for target in found.agreement.targets),
+        folder,
+        sections=sections,
+        edition=Edition(scope="replicated", simulated=materials.settings.simulated),
+    )
 
 
 def _numbers(content: Any, key: str = "") -> Iterator[tuple[str, float]]:
