@@ -15,8 +15,9 @@ from discovery.progress import working
 from discovery.report.agreement import Section
 from discovery.report.agreement.markup import latex, latex_text, markdown
 from discovery.report.estimates import prose, tables
+from discovery.report.estimates.charts import charts
 
-__all__ = ["estimates_section", "read_estimates", "write_estimates"]
+__all__ = ["Stored", "estimates_section", "read_estimates", "write_estimates"]
 
 _WHOLE = "shares"
 _KINDS = ("json", "csv", "tex", "md", "svg", "pdf")
@@ -68,6 +69,7 @@ def estimates_section(stored: Stored, folder: Path) -> Section:
         found=whole,
         splits=[(split, _stem(split)) for split in splits],
         picture=lambda stem: _picture(folder / f"{stem}.svg"),
+        charts=charts,
         prose=prose,
         tables=tables,
     )
