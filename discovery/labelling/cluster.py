@@ -43,10 +43,16 @@ def open_workers(count: int | None, scheduler: str | None) -> Iterator[Workers]:
             'pip install -c constraints.txt ".[cluster]"'
         )
     from distributed import Client
+    from distributed.comm import get_address_host_port
+    from distributed.utils import silence_logging_cmgr
 
     with ExitStack() as stack:
+        # Dask logs a page of tracebacks for each fault that we report in a line.
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         address = scheduler if count is None else stack.enter_context(_local_cluster(count))
         try:
+            if scheduler is not None:  # a client with a malformed address hangs as it closes
+                get_address_host_port(scheduler)
             client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(
@@ -67,7 +73,7 @@ def _local_cluster(count: int) -> Any:
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
         memory_limit=0,  # Dask would take a model's weights for a leak, and restart the worker
-        silence_logs=logging.CRITICAL,
+        silence_logs=logging.CRITICAL,  # in the workers
     )
 
 
@@ -111,7 +117,7 @@ class _Cluster:
         except (CancelledError, OSError) as error:
             raise InputError(f"The cluster was lost ({error}). Start it again, {_GO_ON}") from None
         except (ImportError, RuntimeError) as error:
-            cause = str(error).strip().partition("\n")[0]
+            cause = str(error).strip().partition("\n")[0].partition(". ")[0]
             raise InputError(
                 f"The cluster could not run a job ({cause}). Install dimension-discovery "
                 f"{__version__} for its scheduler and its workers, {_GO_ON}"
