@@ -40,6 +40,7 @@ STYLE: dict[Any, Any] = {
 }
 
 _SERIES = {FAVOR_SIDE: "favor", AGAINST_SIDE: "against", ADDRESSED: "accent"}
+_NAMES = {FAVOR_SIDE: "In favor", AGAINST_SIDE: "Against", ADDRESSED: "Addressed"}
 _WIDTH = 6.5
 _MOST_GROUPS = 24
 _MOST_PAIRS = 10
@@ -195,15 +196,15 @@ def _panels(found: Estimates, questions: Sequence[str], height: float) -> tuple[
 
 
 def _with_key(figure: Figure, found: Estimates) -> Figure:
-    names = (
-        {AGAINST_SIDE: "Against", FAVOR_SIDE: "In favor"}
-        if found.steps
-        else {ADDRESSED: "Addressed"}
-    )
-    key: list[Patch | Line2D] = [
-        Patch(label=name, **_filling(found, COLOURS[_SERIES[share]]))
-        for share, name in names.items()
-    ]
+    key: list[Patch | Line2D] = []
+    for share in reversed([*found.steps] or [ADDRESSED]):
+        colour, name = COLOURS[_SERIES[share]], _NAMES[share]
+        steps = found.steps[share] if found.has_degrees and not found.period else [name]
+        patches = [
+            Patch(label=short_name(step), **_filling(found, colour, (number + 1) / len(steps)))
+            for number, step in enumerate(steps)
+        ]
+        key += patches[:: SIGNS.get(share, 1)]
     if not found.by and found.corrected and found.labelled_by:
         key.append(Line2D([], [], label="Model alone", **_MARK))
     _legend(figure, found, key)
@@ -211,6 +212,10 @@ def _with_key(figure: Figure, found: Estimates) -> Figure:
 
 
 def _legend(figure: Figure, found: Estimates, key: Sequence[Patch | Line2D]) -> None:
-    interval = Line2D([], [], color=COLOURS["ink"], linewidth=1, label="95% interval")
+    interval: Patch | Line2D = Line2D([], [], color=COLOURS["ink"], linewidth=1)
+    if found.period:
+        interval = Patch(facecolor=COLOURS["soft"], alpha=0.2)
+    interval.set_label("95% interval")
     handles = [*key, *[interval] * found.corrected]
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
+    columns = len(handles) if len(handles) < 5 else math.ceil(len(handles) / 2)
+    figure.legend(handles=handles, loc="outside lower center", ncols=min(columns, 4))

@@ -7,6 +7,7 @@ from discovery.report.estimates.prose import cautions, excludes_zero, grouped_by
 
 _MOST_DIFFERENCES = 12
 _MOST_PAIRS = 10
+_NARROW = 0.05
 _LEAD = (
     f"“{LEAD.capitalize()}” is of the texts that take a side, and every other share of all texts."
 )
@@ -45,7 +46,7 @@ def shares_table(found: Estimates, group: str | None = None) -> Table:
             count = f.answers if found.corrected else f.model_count
             cells: list[str | float] = [_with_interval(f), "" if count is None else count]
             if has_both:
-                alone = f"{_percent(f.people_only)} {_interval(f.people_only_ci)}".strip()
+                alone = _both(f.people_only, f.people_only_ci)
                 cells += [alone, _percent(f.model_only), "" if f.worth is None else f"+{f.worth:,}"]
             table.add("" if number else name, share, *cells)
     return table
@@ -86,7 +87,7 @@ def differences_table(found: Estimates) -> Table | None:
         names = found.names[d.question], d.share, d.group, d.other
         table.add(
             *names,
-            "+" * (d.value > 0) + _percent(d.value),
+            "+" * (d.value > 0) + _percent(d.value, d.ci),
             _interval(d.ci),
             _interval(d.adjusted_ci),
         )
@@ -146,18 +147,23 @@ def _weakness(difference: Difference) -> float:
     return -min(map(abs, difference.ci)) / abs(difference.value)
 
 
-def _value(figure: Figure) -> str | Undefined:
-    return Undefined(figure.reason or "") if figure.value is None else _percent(figure.value)
-
-
 def _with_interval(figure: Figure) -> str | Undefined:
-    return f"{_value(figure)} {_interval(figure.ci)}" if figure.ci else _value(figure)
+    if figure.value is None:
+        return Undefined(figure.reason or "")
+    return _both(figure.value, figure.ci)
 
 
-def _percent(share: float | None) -> str:
-    """To two digits, which is all that a round of annotation is worth."""
-    return "" if share is None else f"{100 * share:z.{int(0 < abs(share) < 0.0995)}f}"
+def _both(share: float | None, bounds: Interval | None) -> str:
+    return f"{_percent(share, bounds)} {_interval(bounds)}".strip()
 
 
 def _interval(bounds: Interval | None) -> str:
-    return f"[{_percent(bounds.low)}, {_percent(bounds.high)}]" if bounds else ""
+    return f"[{_percent(bounds.low, bounds)}, {_percent(bounds.high, bounds)}]" if bounds else ""
+
+
+def _percent(share: float | None, bounds: Interval | None = None) -> str:
+    """To two digits, unless the interval is narrow enough to be worth a third."""
+    if share is None:
+        return ""
+    is_fine = abs(share) < 0.0995 or (bounds is not None and bounds.high - bounds.low < _NARROW)
+    return f"{100 * share:z.{int(is_fine and share != 0)}f}"
