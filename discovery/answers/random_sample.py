@@ -4,7 +4,7 @@ A round's name proves nothing, since a table of chosen texts can be collected in
 draw is made again. Rounds take the first texts of a seeded order, and only such a run counts.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,10 @@ import pandas as pd
 from discovery.answers.counting import CountedAnswers
 from discovery.answers.revisions import Outcome
 from discovery.answers.rounds import Round, is_pilot
+from discovery.codebook.model import Codebook
+from discovery.config import CorpusSettings
+from discovery.corpus.sample import draw_sample
+from discovery.corpus.texts import Text
 from discovery.errors import counted, listing
 from discovery.scale import LABEL, NOT_ADDRESSED
 
@@ -29,6 +33,8 @@ class RandomSample:
     """The texts that should have answers."""
     picked: frozenset[str]
     """Answered texts that were not drawn at random, and are left out."""
+    gone: int
+    """Answered texts that the corpus no longer holds."""
     rulings: int
 
     @property
@@ -47,15 +53,26 @@ class RandomSample:
         )
 
 
-def drawn_at_random(
-    order: Sequence[str], rounds: Mapping[str, Round], examples: Collection[str]
+def random_draws(
+    corpus: CorpusSettings,
+    seeds: Iterable[int],
+    discovery_sample: Set[str],
+    rounds: Mapping[str, Round],
+    versions: Sequence[Codebook],
 ) -> set[str]:
-    """The run at the start of `order` that rounds have taken. Draws pass over the `examples`."""
+    """The texts that `sheets` and `run` draw from the corpus as it is now, as far as rounds go."""
     taken = {text.item for round_ in rounds.values() for text in round_.texts}
-    steps = [
-        (item in taken) - _LEAST_DENSITY * (item in taken or item not in examples) for item in order
-    ]
-    return set(order[: int(np.argmax(np.cumsum([0, *steps])))])
+    passed_over = set[str]().union(*(version.example_items for version in versions)) - taken
+    drawn: set[str] = set()
+    for seed in seeds:
+        if size := len(taken - discovery_sample):
+            size += size // 4 + len(passed_over)
+            order = draw_sample(corpus, size, seed, purpose="annotation", exclude=discovery_sample)
+            drawn.update(_first_run(order.texts, taken, passed_over))
+        if taken & discovery_sample:
+            order = draw_sample(corpus, len(discovery_sample), seed)
+            drawn.update(_first_run(order.texts, taken, passed_over))
+    return drawn
 
 
 def random_sample(
@@ -78,6 +95,7 @@ def random_sample(
         _ruled(frame.loc[kept, ["item", "annotator", "question", "answer"]], rulings),
         frozenset(sample),
         frozenset(item for item in frame["item"] if item in corpus) - {*frame.loc[kept, "item"]},
+        sum(item not in corpus for item in frame["item"].unique()),
         len(rulings),
     )
 
@@ -120,6 +138,10 @@ def sample_warnings(
             f"Answers on {counted(len(sample.picked), 'text')} are left out, as the study did not "
             "draw those at random."
         )
+    if sample.gone:
+        yield f"Answers on {counted(sample.gone, 'text')} are left out: the corpus lacks them now."
+    if sample.answers.empty and counted_answers.total("pilot"):
+        yield "A pilot's answers correct nothing, as its texts have shaped the codebook."
     if shaping := len(sample.answered & {*discovery_sample}):
         yield (
             f"Of people's {counted(len(sample.answered), 'text')}, {shaping:,} are from the sample "
@@ -145,6 +167,12 @@ def sample_warnings(
             + ". The intervals take those to be like the others. If they are not, a share can be "
             f"off by up to {100 * missing / len(sample.drawn):.1f} points more."
         )
+
+
+def _first_run(order: Sequence[Text], taken: Set[str], passed_over: Set[str]) -> list[str]:
+    items = [text.item for text in order]
+    steps = [0 if item in passed_over else (item in taken) - _LEAST_DENSITY for item in items]
+    return items[: int(np.argmax(np.cumsum([0, *steps])))]
 
 
 def _ruled(answers: pd.DataFrame, rulings: pd.DataFrame) -> pd.DataFrame:

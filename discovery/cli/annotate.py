@@ -11,15 +11,16 @@ from discovery.errors import counted
 if TYPE_CHECKING:
     from discovery.study.annotate import ModelAnswers
 
+AnnotatorName = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="local/pair (the default), entailment, or any other."),
+]
 _PAIRS_SHOWN = 5
 
 
 def annotate(
     config: ConfigFile,
-    model: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="local/pair (the default), entailment, or any other."),
-    ] = None,
+    model: AnnotatorName = None,
     round: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Whose texts: a round, or `sample`. Default: main."),

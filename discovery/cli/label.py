@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 import discovery
+from discovery.cli.annotate import AnnotatorName
 from discovery.cli.console import command, conclude, print_json, print_table, say
 from discovery.cli.model_output import DryRunFlag, RetryFailed, show_dry_run, show_sent
 from discovery.cli.options import ConfigFile, Json, Output
@@ -16,10 +17,7 @@ if TYPE_CHECKING:
 
 def label(
     config: ConfigFile,
-    model: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="local/pair (the default), entailment, or any other."),
-    ] = None,
+    model: AnnotatorName = None,
     predictions: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Take another system's labels, in place of a model's."),

@@ -1,6 +1,6 @@
 """What the corpus says: a model's labels, corrected by people's answers on a random sample."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -11,7 +11,7 @@ from discovery.answers.counting import count_answers, standing_rulings
 from discovery.answers.disclosures import method_facts
 from discovery.answers.random_sample import (
     RandomSample,
-    drawn_at_random,
+    random_draws,
     random_sample,
     refusals,
     sample_warnings,
@@ -24,7 +24,6 @@ from discovery.corpus.cleaning import Account
 from discovery.corpus.columns import open_corpus
 from discovery.corpus.groups import Grouping, group_texts
 from discovery.corpus.rows import read_rows
-from discovery.corpus.sample import draw_sample
 from discovery.errors import InputError, counted
 from discovery.estimation.corpus import estimate_corpus
 from discovery.estimation.results import FEWEST_ANSWERS, Estimates
@@ -102,7 +101,13 @@ def read_basis(
     answers = count_answers(records, sent, history, rounds=rounds, exclude=left_out)
     corpus, account = recorded_corpus(config, folder), Account()
     items = dict.fromkeys(row.item for row in read_rows(open_corpus(corpus), corpus, account))
-    drawn = None if declared else _drawn(config, folder, corpus, sent, versions)
+    discovered_on = {t.item for t in folder.sampled_texts()} if folder.sample.exists() else set()
+    # `run --seed` may have drawn the sample with another seed than the config's.
+    seeds = {
+        config.sample.seed,
+        folder.record().config.get("sample", {}).get("seed", config.sample.seed),
+    }
+    drawn = None if declared else random_draws(corpus, seeds, discovered_on, sent, versions)
     sample = random_sample(answers, standing_rulings(records, history), sent, items, drawn)
     if sample.picked and len(sample.answered) < FEWEST_ANSWERS:
         raise InputError(
@@ -122,7 +127,6 @@ def read_basis(
             "answers outside pilots. Run `discovery label`, and draw a round for people with "
             "`discovery sheets`."
         )
-    discovery_sample = [text.item for text in folder.sampled_texts()]
     facts = [corpus_fact(account, len(items))]
     if manifest and labels is not None:
         facts += label_facts(manifest, named(folder.record(), manifest.labelled_by))
@@ -134,7 +138,7 @@ def read_basis(
         *(book, corpus, account, [*items], sample, refusals(sample, answers), manifest, labels),
         simulated=answers.simulated
         or bool(records["simulated"][records["kind"] == "ruling"].any()),
-        warnings=[*sample_warnings(sample, answers, names, discovery_sample), *warnings],
+        warnings=[*sample_warnings(sample, answers, names, discovered_on), *warnings],
         facts=facts,
     )
 
@@ -175,32 +179,6 @@ def _estimates(folder: Folder, basis: Basis, grouping: Grouping | None) -> Estim
     )
 
 
-def _drawn(
-    config: Config,
-    folder: Folder,
-    corpus: CorpusSettings,
-    rounds: Mapping[str, Round],
-    versions: Sequence[Codebook],
-) -> set[str]:
-    """The draws of `sheets` and of `run`, made again on the corpus as it is now."""
-    taken = {text.item for round_ in rounds.values() for text in round_.texts}
-    sample = {text.item for text in folder.sampled_texts()}
-    examples = set[str]().union(*(version.example_items for version in versions))
-    seed = config.sample.seed
-
-    def orders() -> Iterator[list[str]]:
-        # `run --seed` may have drawn the sample with another seed than the config's.
-        for own in {seed, folder.record().config.get("sample", {}).get("seed", seed)}:
-            if size := len(taken - sample):
-                size += size // 4 + len(examples)
-                drawn = draw_sample(corpus, size, own, purpose="annotation", exclude=sample)
-                yield [text.item for text in drawn.texts]
-            if taken & sample:
-                yield [text.item for text in draw_sample(corpus, len(sample), own).texts]
-
-    return set[str]().union(*(drawn_at_random(order, rounds, examples) for order in orders()))
-
-
 def _new_round(rounds: Mapping[str, Round]) -> tuple[str, ...]:
     """A round that exists keeps its texts, so more texts need a new name."""
     names = (f"{MAIN_ROUND}-{number}" for number in count(2))
@@ -209,7 +187,8 @@ def _new_round(rounds: Mapping[str, Round]) -> tuple[str, ...]:
 
 
 def _next_step(found: Estimates, rounds: Mapping[str, Round], has_labels: bool) -> tuple[str, ...]:
-    is_sent = any(own.assignments for name, own in rounds.items() if not is_pilot(name))
+    sent = (own for name, own in rounds.items() if own.assignments and not is_pilot(name))
+    is_sent = sum(len(own.texts) for own in sent) >= FEWEST_ANSWERS
     if found.answers < FEWEST_ANSWERS:
         return ("status",) if is_sent else ("sheets", *_new_round(rounds))
     return () if has_labels else ("label",)

@@ -5,8 +5,17 @@ import pytest
 
 from discovery import InputError
 from discovery.study import estimate
-from tests.support.market import answer, draw_round, market_corpus, market_study, true_answers
+from tests.support.market import (
+    answer,
+    draw_round,
+    market_corpus,
+    market_study,
+    reads_well,
+    true_answers,
+)
+from tests.support.models import fake_models
 from tests.support.studies import edit
+from tests.test_docs import blocks, send_back
 
 
 @pytest.fixture(autouse=True)
@@ -70,6 +79,7 @@ def test_with_no_answers_there_are_raw_counts_and_the_way_to_a_round(cli, study)
     assert all((e.value, e.ci) == (e.model_only, None) for e in found.estimates)
     result = cli("estimate", study.config)
     assert "uncorrected" in result.out
+    assert "A pilot's answers correct nothing" in result.err
     assert f"Next: discovery sheets {study.config} --annotators" in result.out
     with pytest.raises(InputError, match="a pilot are none"):
         study.api.estimate(rounds="pilot")
@@ -105,6 +115,15 @@ def test_a_round_from_before_the_corpus_grew_is_no_sample_of_it(study):
     market_corpus(900).to_csv(study.config.with_name("corpus.csv"), index=False)
     with pytest.raises(InputError, match="before the corpus grew"):
         study.api.estimate()
+
+
+def test_texts_that_have_left_the_corpus_leave_the_sample(study):
+    answer(study, ids := draw_round(study, 40))
+    rest = study.corpus[~study.corpus["id"].isin(ids[:3])]
+    rest.to_csv(study.config.with_name("corpus.csv"), index=False)
+    found = study.api.estimate()
+    assert (found.texts, found.answers) == (397, 37)
+    assert found.warnings == ["Answers on 3 texts are left out: the corpus lacks them now."]
 
 
 def test_the_discovery_sample_counts_with_a_warning_and_without_its_examples(tmp_path):
@@ -193,6 +212,19 @@ def test_a_bad_column_or_a_small_group_gets_a_message(cli, study):
     assert (result.code, result.out) == (2, "")
     assert "has no column 'wart' for --by. Did you mean 'ward'?" in result.err
     assert "Too few answers for an estimate in" in cli("estimate", study.config, "--by", "ward").err
+
+
+def test_the_manuals_commands_run(cli, tmp_path, monkeypatch):
+    study = market_study(tmp_path, market_corpus(170))
+    monkeypatch.chdir(tmp_path)
+    fake_models(monkeypatch, reads_well)
+    for language, block in blocks("estimation.md"):
+        if "import share" in block:
+            exec(block, {})
+        for line in block.splitlines() if language == "sh" else ():
+            if "collect" in line:
+                send_back(study.folder.rounds.glob("main/*.xlsx"), "main", ("favor", "against"))
+            assert cli(*line.split()[1:]).code == 0, line
 
 
 def test_damaged_labels_are_named_with_their_mend(study):
