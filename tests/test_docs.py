@@ -42,6 +42,8 @@ def test_the_tutorial_leads_from_a_csv_file_to_a_report(cli, tmp_path, monkeypat
             write_text(study / "consolidation.yaml", block)
         for line in block.splitlines() if language == "sh" else ():
             arguments = shlex.split(line)[1:]
+            if arguments[0] == "review":  # it serves until Ctrl-C, and has its own tests
+                continue
             if arguments[0] == "collect":
                 name = Path(arguments[2]).parent.name
                 send_back((study / "rounds" / name).glob("*.xlsx"), name, ("favor", "against"))
