@@ -53,6 +53,8 @@ def test_the_tutorial_leads_from_a_csv_file_to_a_report(cli, tmp_path, monkeypat
             result = cli(*arguments)
             assert result.code == 0, (line, result.err)
             assert "Next: " in result.out
+            if arguments[0] == "score":
+                assert ("A pilot serves" in result.out) == ("pilot" in arguments)
     assert "70 texts, 3 annotators" in (study / "report.html").read_text(encoding="utf-8")
     assert b"<title>Pilot report: " in (study / "reports" / "pilot" / "report.html").read_bytes()
 

@@ -13,12 +13,12 @@ from discovery.report.agreement.verdict import target_verdict
 _MOST_WARNINGS = 20
 
 
-def show_agreement(result: Agreement, *, as_json: bool = False) -> None:
+def show_agreement(result: Agreement, *, as_json: bool = False, pilot: bool = False) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
         _show_tables(result)
-        _show_verdicts(result)
+        _show_verdicts(result, pilot)
     for t in result.targets:
         for message in (*t.disclosures, *(w.message for w in t.warnings[:_MOST_WARNINGS])):
             log.warning("%s: %s", t.target, message)
@@ -42,11 +42,11 @@ def _show_tables(result: Agreement) -> None:
         show_table(table)
 
 
-def _show_verdicts(result: Agreement) -> None:
+def _show_verdicts(result: Agreement, pilot: bool) -> None:
     for headline, details in predictions(result):
         paragraph(headline, " ".join(details))
     for t in result.ranked:
-        said = target_verdict(t)
+        said = target_verdict(t, pilot=pilot)
         parts = {
             "Found": " ".join(said.found),
             "How sure": said.certainty,

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +33,10 @@ def score(
     result = Agreement(target for scored in scores for target in scored.targets)
     wrote = write_report(result, report) if report else []
     wrote += [path for scored in scores for path in scored.wrote]
-    show_agreement(result, as_json=as_json)
-    publish = command("export", configs[0], output)
-    conclude(wrote, f"open {wrote[0].name}. To publish the data: {publish}", stderr=as_json)
+    pilot = all(scored.pilot for scored in scores)
+    show_agreement(result, as_json=as_json, pilot=pilot)
+    step = f"open {os.path.normpath(wrote[0])}."
+    if not pilot:
+        step += f"\n  To ask the whole corpus: {command('label', configs[0], output)}"
+        step += f"\n  To publish the data: {command('export', configs[0], output)}"
+    conclude(wrote, step, stderr=as_json)

@@ -56,42 +56,49 @@ def origin_facts(book: Codebook, proposals: Sequence[Proposal]) -> Iterator[str]
     used = [run for run in runs if any(found and found[0] is run for found in sources.values())]
     yield from map(_run_fact, used or runs[-1:])
 
-    as_proposed, added, others = [], [], []
+    as_proposed, added, changes = [], [], []
     for d in book.dimensions:
         run, draft = sources[d.id] or (None, None)
-        helped = [
-            (proposal.model, parts)
-            for proposal in asked
-            for wording in proposal.drafts
-            if (parts := _same_parts(d, wording) - {"name"})
-        ]
-        if run and draft and not draft.own:
-            kept = _same_parts(d, draft)
-            helped = [(model, parts - kept) for model, parts in helped if parts - kept]
+        kept = _same_parts(d, draft) if draft else set()
+        drafted = {part: model for part, model in _drafted(d, asked) if part not in kept}
+        if draft and not draft.own:
             if kept == PARTS.keys():
                 as_proposed.append(_quoted(d.name))
-            elif hers := PARTS.keys() - kept - {part for _, parts in helped for part in parts}:
-                others.append(_rewritten(d, draft, hers))
+            elif hers := PARTS.keys() - kept - drafted.keys():
+                changes.append(_rewritten(d, draft, hers))
         elif not draft and any(earlier.is_partial for earlier in runs):
-            others.append(f"Who proposed {_quoted(d.name)} was not recorded.")
+            changes.append(f"Who proposed {_quoted(d.name)} was not recorded.")
         else:
             added.append(_quoted(d.name))
             if run and draft:
-                drafted = {p for p in _same_parts(d, draft) if not {*PARTS[p]} <= {*draft.own}}
-                helped += [(run.model, drafted)] * bool(drafted)
-        others += dict.fromkeys(
-            f"At the researcher's request, {model} drafted the {_listed(parts)} of "
-            f"{_quoted(d.name)}."
-            for model, parts in helped
-        )
-        if merged := d.includes or [m.rpartition("@")[0] for m in d.merged_from]:
-            taken_in = joined(_quoted(name) for name in merged if name != d.id)
-            others.append(f"The researcher merged {taken_in} into {_quoted(d.name)}.")
+                drafted |= {part: run.model for part in kept if {*PARTS[part]} - {*draft.own}}
+        changes += [*_help(d, drafted), *_merges(d)]
     if as_proposed:
         yield f"The codebook keeps the model's wording of {joined(as_proposed)}."
     if added:
         yield f"The researcher added {joined(added)}."
-    yield from others
+    yield from changes
+
+
+def _drafted(d: Dimension, asked: Sequence[Proposal]) -> Iterator[tuple[str, str]]:
+    """The parts that stand as a model drafted them at her request, each with that model."""
+    for proposal in asked:
+        for draft in proposal.drafts:
+            parts = _same_parts(d, draft) | ({"poles"} if _is_swapped(d, draft) else set())
+            yield from ((part, proposal.model) for part in parts)
+
+
+def _help(d: Dimension, drafted: Mapping[str, str]) -> Iterator[str]:
+    for model in sorted({*drafted.values()}):
+        parts = _listed({part for part, own in drafted.items() if own == model})
+        yield f"At the researcher's request, {model} drafted the {parts} of {_quoted(d.name)}."
+
+
+def _merges(d: Dimension) -> Iterator[str]:
+    """Release 1.0.0 recorded only the ids of the dimensions that already had answers."""
+    ids = (meaning.rpartition("@")[0] for meaning in d.merged_from)
+    if merged := d.includes or [name for name in ids if name != d.id]:
+        yield f"The researcher merged {joined(map(_quoted, merged))} into {_quoted(d.name)}."
 
 
 def _source(d: Dimension, runs: Sequence[Proposal]) -> tuple[Proposal, Drafted] | None:
@@ -113,6 +120,10 @@ def _same_parts(d: Dimension, draft: Drafted) -> set[str]:
     }
 
 
+def _is_swapped(d: Dimension, draft: Drafted) -> bool:
+    return (d.against, d.favor) == (canonical(draft.favor), canonical(draft.against))
+
+
 def _run_fact(run: Proposal) -> str:
     proposed = sum(not draft.own for draft in run.drafts)
     count = counted(proposed, "candidate dimension") if run.drafts else "candidate dimensions"
@@ -125,7 +136,7 @@ def _run_fact(run: Proposal) -> str:
 
 def _rewritten(d: Dimension, draft: Drafted, parts: set[str]) -> str:
     deeds = []
-    if (d.against, d.favor) == (canonical(draft.favor), canonical(draft.against)):
+    if _is_swapped(d, draft):
         deeds, parts = ["swapped the poles"], parts - {"poles"}
     deeds += [f"rewrote the {_listed(parts)}"] if parts else []
     now = f", now {_quoted(d.name)}" if "name" in parts else ""

@@ -32,9 +32,9 @@ from discovery.study.scored_answers import ScoredAnswers, read_scored_answers
 class StudyAgreement(Agreement):
     """A study's figures, and the report's files."""
 
-    def __init__(self, target: TargetAgreement, wrote: list[Path]) -> None:
+    def __init__(self, target: TargetAgreement, wrote: list[Path], *, pilot: bool) -> None:
         super().__init__([target])
-        self.wrote = wrote
+        self.wrote, self.pilot = wrote, pilot
 
 
 def score(
@@ -81,7 +81,7 @@ def score_and_report(config: Config, folder: Folder, basis: ScoredAnswers) -> St
         if basis.results == folder.path:
             with folder.recording() as record:
                 record.stages.score = Stage(inputs=basis.state, seconds=time.monotonic() - started)
-    return StudyAgreement(target, wrote)
+    return StudyAgreement(target, wrote, pilot=basis.edition.pilot)
 
 
 def score_answers(answers: pd.DataFrame, book: Codebook, **more: Any) -> TargetAgreement:

@@ -53,6 +53,12 @@ def test_her_own_dimension_with_drafted_poles():
     ]
 
 
+def test_poles_that_she_asked_for_stay_the_models_if_she_swaps_them():
+    asked = Proposal(model="n", drafts=[Drafted(definition="", favor="Often.", against="Never.")])
+    last = facts(BINS, run(Drafted(**NOISE)), asked)[-1]
+    assert last == "At the researcher's request, n drafted the poles of “Bins”."
+
+
 def test_nobody_is_credited_where_the_record_is_incomplete():
     last = facts(BINS, run(Drafted(**NOISE), is_partial=True))[-1]
     assert last == "Who proposed “Bins” was not recorded."

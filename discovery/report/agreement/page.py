@@ -38,7 +38,10 @@ def report_page(
         "report.html",
         result=result,
         edition=edition,
-        targets=[(t, verdict.target_verdict(t), texts.disputes(t)) for t in result.ranked],
+        targets=[
+            (t, verdict.target_verdict(t, pilot=edition.pilot), texts.disputes(t))
+            for t in result.ranked
+        ],
         predictions=[*predictions(result)],
         across=across_targets(result),
         sections=sections,

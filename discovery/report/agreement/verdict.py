@@ -20,6 +20,10 @@ from discovery.report.agreement.numbers import (
 
 _MOST_NAMED = 3
 _PLAN = "`discovery plan --loss 0.1` says how many it takes to show a loss of 0.1."
+_AFTER_A_PILOT = (
+    "A pilot serves to improve the codebook. Read the disputed texts and the notes, reword what "
+    "confused people, and run `discovery finalize` again."
+)
 
 
 class Verdict(NamedTuple):
@@ -33,9 +37,12 @@ class Verdict(NamedTuple):
     advice: str
 
 
-def target_verdict(t: TargetAgreement) -> Verdict:
-    if isinstance(t.loss, Undefined):
-        return _without_loss(t, t.loss.reason)
+def target_verdict(t: TargetAgreement, *, pilot: bool = False) -> Verdict:
+    said = _without_loss(t, t.loss.reason) if isinstance(t.loss, Undefined) else _with_loss(t)
+    return said._replace(advice=_AFTER_A_PILOT) if pilot else said
+
+
+def _with_loss(t: TargetAgreement) -> Verdict:
     headline, advice = _conclusion(t)
     doubts = [*_doubts(t)]
     if pivot := next((a for a in t.annotators if a.annotator in t.rests_on), None):
