@@ -12,6 +12,7 @@ from discovery.agreement.bootstrap import resampled_sums
 from discovery.agreement.figures import ALPHA, Undefined, Z, as_json
 from discovery.agreement.terms import Floats
 from discovery.errors import InputError
+from discovery.progress import working
 from discovery.scale import Level, is_ordinal
 
 STUDIES = 1000
@@ -73,6 +74,7 @@ class Plan:
         return plan
 
 
+@working("Simulating studies")
 def plan_study(scenario: Scenario) -> Plan:
     """The texts needed for the loss's 95% interval to lie above zero with the given power."""
     texts = _texts_needed(scenario, True)
