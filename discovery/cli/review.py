@@ -22,6 +22,8 @@ def review(
     output: Output = None,
 ) -> None:
     """Decide on the dimensions in your browser, and see what each choice covers."""
+    from rich.console import Console
+
     from discovery.review import serve
 
     def announce(address: str) -> None:
@@ -37,4 +39,5 @@ def review(
     conclude(session.wrote, spelled(*session.next_step()))
     if not has_stopped:
         # A model that is loading cannot be interrupted, and torch aborts if Python ends around it.
+        Console(stderr=True).show_cursor()  # which its progress bar hides
         os._exit(0)

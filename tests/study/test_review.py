@@ -78,12 +78,23 @@ def test_the_kept_set_counts_coverage_and_conflict_as_annotate_does(study):
     assert [item for item, standing in state.kept_set.items() if standing == "both"] == [MIXED]
     assert [*state.kept_set.values()].count("uncovered") == 28 - 17
     assert state.rows["litter"].basis == "run"
+    overlaps = state.overlaps(state.rows["noise"])
+    assert [(row.id, shared) for row, shared in overlaps] == [("parking", 1), ("litter", 0)]
 
     review.finalize(state.version)
     figures = {d.question: d.answers for d in api.annotate().details.dimensions}
     for row in state.kept:
         sides = {side: len(row.cover.on(side)) for side in ("favor", "against")}
         assert figures[row.id] == sides | {"neutral": 0}
+
+
+def test_texts_that_the_reading_drops_are_still_shown(study):
+    review, *_ = study
+    found = review.state().rows["litter"].cover.items
+    change(review, "decide", id="litter", decision="keep")
+    reword(review, "litter", against="Think of the litter.")
+    state = all_read(review)
+    assert (state.rows["litter"].cover.items, state.missed >= {*found}) == ([], True)
 
 
 def test_a_swap_turns_the_texts_and_a_merge_joins_them(study):

@@ -37,6 +37,7 @@ function morphNode(old, next) {
   for (const { name, value } of next.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
+  if (old.matches(":popover-open select")) return; // her choice must not move while she makes it
   morphChildren(old, next);
 }
 

@@ -62,6 +62,8 @@ class Assistant:
         self.is_unbounded = self.reader.is_remote and config.max_cost is None
         """Where nothing limits the bill, the reading waits to be asked for."""
         self.paused: bool = self.is_unbounded or bool(after and after.paused)
+        self.is_cold = not self.reader.is_remote
+        """Whether a local model may still have to be loaded."""
         self.error: str | None = None
         self.progress = 0
         """Grows whenever there is more to show."""
@@ -146,6 +148,7 @@ class Assistant:
             with self._chat(self._writer) as chat:
                 draft = draft_poles(topic, brief, self._index.space, chat)
             keep_draft(self._folder, chat.endpoint.name, draft)
+            self.is_cold = self.is_cold and not chat.sent.calls
             self.drafts[id] = draft
             del self.drafting[id]
         elif self._unread():
@@ -159,6 +162,7 @@ class Assistant:
             while not self.drafting and (pairs := self._unread()):
                 for wording, text, reading in self._trial(chat).read(pairs):
                     self._tried[wording].readings[text.item] = reading
+                    self.is_cold = self.is_cold and not chat.sent.calls
                     self.progress += 1
                     if self._closed:
                         return

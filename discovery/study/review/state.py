@@ -88,6 +88,11 @@ class State:
         return standings((row.cover for row in self.kept), [*self.texts])
 
     @property
+    def missed(self) -> set[str]:
+        """The texts that are near a kept dimension, and that none of them covers."""
+        return {i for row in self.kept for i in row.missed if self.kept_set[i] == "uncovered"}
+
+    @property
     def in_play(self) -> list[Row]:
         """Those that are kept or may yet be."""
         return [row for row in self.rows.values() if row.decision in ("keep", "undecided")]
@@ -116,6 +121,12 @@ class State:
         """Candidates of a later run, which left the edited file as it was."""
         used = {row.candidate.id for row in self.rows.values() if row.candidate}
         return [c for id, c in self.evidence.candidates.items() if id not in used]
+
+    def overlaps(self, row: Row) -> list[tuple[Row, int]]:
+        """The others in play, with how many texts each shares with this one, the most first."""
+        own = {*row.cover.items}
+        shared = [(r, len(own & {*r.cover.items})) for r in self.in_play if r is not row]
+        return sorted(shared, key=lambda pair: -pair[1])
 
     def faults_at(self, entry: str | None, field: str) -> list[str]:
         return [f.message for f in self.faults if (f.entry, f.field) == (entry, field)]
