@@ -63,7 +63,7 @@ async function deliver(letter) {
     outbox.rebase(saved.version, letter.version);
     version = saved.version;
     found();
-    hideNotice("news");
+    if (letter.says) hideNotice("news");
     if (saved.show && !letter.isOld) goTo({ view: "dimension", id: saved.show });
   } catch (error) {
     if (!error.isAnswer) throw error;
