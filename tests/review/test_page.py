@@ -103,6 +103,7 @@ def test_by_keyboard_alone(tab, address, study):
     assert not decisions.undecided
 
 
+@pytest.mark.integration
 def test_a_split_drafts_both_halves_and_a_refused_edit_can_be_discarded(tab, address, study):
     page = tab(address + NOISE)
     button(page, "Split…").click()
@@ -122,6 +123,7 @@ def test_a_split_drafts_both_halves_and_a_refused_edit_can_be_discarded(tab, add
     assert saved(page, study) == before
 
 
+@pytest.mark.integration
 def test_a_revision_shows_what_becomes_of_the_answers(tab, address, study, cli):
     edit(study.file, 'id: "noise"\n    decision: undecided', 'id: "noise"\n    decision: keep')
     edit(study.config, "output:", "annotation: {reuse_sample: true}\noutput:")
