@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from sklearn.cluster import AgglomerativeClustering
+from sklearn.preprocessing import normalize
 
 from benchmarks.quality_topics import CANDIDATES
 from discovery.models.protocols import Chat, Embedder, Message, Request
@@ -19,7 +20,9 @@ def random_groups(size: int, seed: int) -> np.ndarray:
 
 
 def ward(vectors: np.ndarray) -> np.ndarray:
-    return AgglomerativeClustering(CANDIDATES).fit_predict(vectors - vectors.mean(axis=0))
+    return AgglomerativeClustering(CANDIDATES).fit_predict(
+        normalize(vectors - vectors.mean(axis=0))
+    )
 
 
 def bertopic(texts: list[str], vectors: np.ndarray, seed: int, *, tuned: bool) -> list[int]:
