@@ -23,6 +23,7 @@ import numpy as np
 
 from benchmarks import quality_baselines as baselines
 from benchmarks.peers import PEERS, Task, environment, run_peer
+from benchmarks.peers.served import ServedModels
 from benchmarks.quality_meter import HEADINGS, cost_in, metered
 from benchmarks.quality_topics import CANDIDATES, Topic, aspect_f1, read_topics, sides_right
 from discovery.candidates.method import Method
@@ -37,7 +38,6 @@ from discovery.files.stored import write_json, write_jsonl
 from discovery.files.text import read_text, text_hash
 from discovery.models.cached import CachedChat
 from discovery.models.local.embedding import DEFAULT_EMBEDDER
-from discovery.models.pool import Models
 from discovery.models.protocols import Embedder
 from discovery.progress import log
 
@@ -190,7 +190,11 @@ def main() -> None:
     options = parser.parse_args()
     if not (options.data / "aspects").is_dir():
         parser.error(f"{options.data} holds no `aspects` folder. Name the data with --data.")
-    topics, models, cache = read_topics(options.data), Models(), options.output / "cache.sqlite"
+    topics, models, cache = (
+        read_topics(options.data),
+        ServedModels(),
+        options.output / "cache.sqlite",
+    )
     known = {name for topic in topics for name in (topic.name, topic.corpus)}
     if not (wanted := set(options.topics or known)) <= known:
         parser.error(f"--topics takes {', '.join(sorted(known))}.")
