@@ -24,6 +24,9 @@ from discovery.models.protocols import Chat, Request, Stop
 from discovery.progress import track
 
 UNSURE = "The model is unsure which pole speaks for the target. Check that they are not swapped."
+GENERAL = (
+    "Its question comes close to the overall stance. Reword it to name one reason, or drop it."
+)
 
 _MAX_TOKENS = 96
 _MARKS = ' "*'
@@ -41,6 +44,8 @@ class Dispute(NamedTuple):
     claims: tuple[str, str]
     fit: float = 1
     """How near its words are to the name of its issue."""
+    general: bool = False
+    """Whether its question is only the overall stance in other words."""
 
 
 @dataclass(frozen=True)
@@ -145,7 +150,7 @@ class Writer:
         draft = plain_draft(topic.name, self.brief.target)
         if dispute and lean:
             favor, against = dispute.claims if lean > 0 else dispute.claims[::-1]
-            notes = () if abs(lean) >= direction.SURE else (UNSURE,)
+            notes = (UNSURE,) * (abs(lean) < direction.SURE) + (GENERAL,) * dispute.general
             draft = Draft(draft.name, dispute.question or draft.definition, favor, against, notes)
         return topic.with_own_words(draft)
 

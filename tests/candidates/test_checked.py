@@ -6,7 +6,7 @@ from discovery.candidates.checked.way import CheckedWay
 from discovery.candidates.measure import measure
 from discovery.candidates.space import IssueSpace
 from discovery.candidates.way import Brief
-from discovery.candidates.wording import UNSURE
+from discovery.candidates.wording import GENERAL, UNSURE
 from discovery.config import OwnDimension
 from discovery.corpus.texts import Text, item_id
 from discovery.models.choices import odds_text
@@ -39,6 +39,12 @@ def test_each_issue_gets_a_question_turned_poles_and_its_texts():
     assert set(noise.against_items) == set(noise.items) == set(map(item_id, market_texts()[::3]))
     assert (noise.favor_items, noise.notes, noise.recurrence) == ([], [], 1)
     assert found.saturation.settled
+
+
+def test_a_text_is_not_asked_about_an_issue_that_is_far_from_it():
+    turns = [request.messages[-2:] for request in run()[2].requests]
+    asked = [text.content for text, claim in turns if 'argue "Much litter' in claim.content]
+    assert [("litter" in text) for text in asked] == [True] * 8
 
 
 def test_a_text_that_gives_no_reason_is_on_no_dimension():
@@ -105,6 +111,15 @@ def test_a_question_that_asks_for_the_overall_stance_is_no_dimension():
     reply = "A night market? Yes: The noise is fine. No: The noise is bad."
     _, by_id, _ = run(change=lambda _, opening: "question of noise" in opening and reply)
     assert "plain template" in by_id["noise"].notes[0]
+
+
+@pytest.mark.parametrize(("count", "ids"), [(2, ["litter", "parking"]), (3, ["litter", "noise"])])
+def test_the_overall_stance_in_other_words_is_marked_and_takes_only_a_spare_place(count, ids):
+    found, by_id, _ = run(
+        change=lambda _, opening: opening == "Is noise a trouble? Kind:" and "general", count=count
+    )
+    assert (sorted(by_id)[:2], len(by_id)) == (ids, count)
+    assert [GENERAL in c.notes for c in found.candidates] == [False, False, True][:count]
 
 
 def test_two_names_for_one_dispute_give_one_candidate():

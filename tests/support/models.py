@@ -65,6 +65,8 @@ def local_answer(request):
         return "Yes" if topic else "No"
     if opening.startswith("Is the author in favor"):
         return "Yes" if "No market" in opening else "No"
+    if opening.endswith("Kind:"):
+        return "specific"
     if request.choices:
         return "A" if ("A: Little" in question) != ("No market" in question) else "B"
     fixed = {"Opposite:": "No market", "Reasons:": "tourism, crowds"}

@@ -16,6 +16,8 @@ _COVERED_WORTH = 0.1
 # The fit of its wording from which an issue has its full worth, and what is left with no wording.
 _FULL_FIT = 0.7
 _UNWORDED_WORTH = 0.2
+# A question that is nearly the overall stance takes only a place that no other wants.
+_GENERAL_WORTH = 0.01
 
 
 class _Option(NamedTuple):
@@ -79,4 +81,5 @@ def _option(placement: Placement) -> _Option:
     dispute, is_proposal = placement.dispute, placement.topic.origin == "target"
     needs = _FEWEST_TEXTS if is_proposal else int(dispute is not None)
     weight = np.clip(dispute.fit / _FULL_FIT if dispute else 0, _UNWORDED_WORTH, 1)
+    weight *= _GENERAL_WORTH if dispute and dispute.general else 1
     return _Option(set(placement.members), placement.stated, needs, float(weight))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from discovery.candidates.checked import reasons
+from discovery.candidates.checked.generality import with_general_marked
 from discovery.candidates.checked.selection import Selection
 from discovery.candidates.checked.shortlist import shortlist
 from discovery.candidates.language import language_of
@@ -42,7 +43,8 @@ class CheckedWay:
     def find(self, space: IssueSpace, chat: Chat) -> Findings:
         brief, writer = self.brief, Writer(self.brief, space, chat)
         topics = [*map(Topic.of, brief.dimensions), *self._shortlist(space, chat)]
-        placements = place(brief, space, topics, writer.disputes(topics), chat)
+        disputes = with_general_marked(brief, writer.disputes(topics), chat)
+        placements = place(brief, space, topics, disputes, chat)
         selection = Selection(space, placements, brief.count)
         found = findings_of([placements[number] for number in selection.chosen], writer)
         recurrences, saturation = stability(
