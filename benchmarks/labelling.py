@@ -10,12 +10,12 @@ own, start-up included.
 import argparse
 import json
 import random
-import shutil
 import sys
 import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 from benchmarks.size import measure
 
@@ -31,7 +31,7 @@ def texts(count: int) -> list[str]:
     return [f"{' '.join(rng.sample(said, 2))[:100]} #{number}" for number in range(count)]
 
 
-def prepare(folder: Path, count: int, embedder: str) -> None:
+def prepare(folder: Path, count: int) -> None:
     """A study whose language model has read its sample."""
     import pandas as pd
 
@@ -48,7 +48,7 @@ def prepare(folder: Path, count: int, embedder: str) -> None:
 
     corpus = pd.DataFrame({"text": texts(count), "ward": [f"w{n % 4}" for n in range(count)]})
     corpus.to_csv(folder / "corpus.csv", index_label="id")
-    config = {"target": "A charge", "corpus": "corpus.csv", "embedding_model": embedder}
+    config = {"target": "A charge", "corpus": "corpus.csv"}
     (folder / "study.yaml").write_text(json.dumps(config))
     study = Study(folder / "study.yaml")
     study.run(until="sample")
@@ -76,43 +76,51 @@ def prepare(folder: Path, count: int, embedder: str) -> None:
         read_texts(annotator_for(endpoint, book, {}), chat, book, [t.text for t in sample.texts])
 
 
-def save_without_layers(folder: Path) -> None:
-    """The default embedder's tokenizer and word vectors, with vectors as long as its own."""
-    from sentence_transformers import SentenceTransformer
+def label(config: Path, is_real: bool) -> None:
+    """A million texts would take the real embedder over an hour."""
+    import numpy as np
 
-    from discovery.models.local.embedding import DEFAULT_EMBEDDER
+    from discovery import Study
+    from discovery.models.pool import Models
 
-    SentenceTransformer(DEFAULT_EMBEDDER, config_kwargs={"num_hidden_layers": 0}).save(str(folder))
+    if not is_real:
+        rng = np.random.default_rng(0)
+        noise = SimpleNamespace(embed=lambda some: rng.random((len(some), 384), np.float32))
+        Models.load_embedder = lambda *_: noise
+    Study(config).label()
 
 
-def time_alone(result: Path) -> None:
+def rate_alone(count: int) -> float:
     """Texts a second, with the model loaded and nothing but `encode` on the clock."""
     from sentence_transformers import SentenceTransformer
 
     from discovery.models.local.embedding import DEFAULT_EMBEDDER
 
-    model, some = SentenceTransformer(DEFAULT_EMBEDDER), texts(ALONE)
+    model, some = (
+        SentenceTransformer(DEFAULT_EMBEDDER),
+        random.Random(0).sample(texts(count), min(ALONE, count)),
+    )
     model.encode(some[:64])
     started = time.perf_counter()
     model.encode(some, normalize_embeddings=True)
-    result.write_text(str(ALONE / (time.perf_counter() - started)))
+    return len(some) / (time.perf_counter() - started)
 
 
-def in_child(function: str, *arguments: object) -> None:
+def in_child(function: str, *arguments: object) -> tuple[float, float]:
     """A process inherits its parent's peak memory, so this one stays small."""
     imports = "from pathlib import *; from benchmarks.labelling import *"
-    measure("-c", f"{imports}; {function}(*{arguments!r})")
+    return measure("-c", f"{imports}; {function}(*{arguments!r})")
 
 
-def run(folder: Path, count: int, embedder: str, name: str) -> float:
-    folder.mkdir()
-    in_child("prepare", folder, count, embedder)
-    config = str(folder / "study.yaml")
-    seconds, memory = measure("-m", "discovery", "label", config)
-    estimate, its_memory = measure("-m", "discovery", "estimate", config, "--by", "ward")
+def run(count: int, *, is_real: bool) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        in_child("prepare", Path(folder), count)
+        config = Path(folder, "study.yaml")
+        seconds, memory = in_child("label", config, is_real)
+        estimate, its_memory = measure("-m", "discovery", "estimate", str(config), "--by", "ward")
+    name = "all-MiniLM-L6-v2" if is_real else "random vectors"
     figures = f"{seconds:.0f} | {count / seconds:,.0f} | {memory:,.0f}"
     print(f"| {name} | {count:,} | {figures} | {estimate:.0f} | {its_memory:,.0f} |", flush=True)
-    shutil.rmtree(folder)
     return count / seconds
 
 
@@ -123,19 +131,13 @@ def main() -> None:
     options = parser.parse_args()
     print("| Embedder | Texts | Seconds | Texts a second | Peak MB | `estimate` seconds | Its MB |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        if options.memory:
-            in_child("save_without_layers", folder / "thin")
-        for count in options.memory:
-            run(folder / "study", count, str(folder / "thin"), "without its layers")
-        if options.texts:
-            ours = run(folder / "study", options.texts, "all-MiniLM-L6-v2", "all-MiniLM-L6-v2")
-            in_child("time_alone", folder / "alone")
-            alone = float((folder / "alone").read_text())
-            print(f"\nAlone it embeds {alone:,.0f} a second. `label` reaches {ours / alone:.0%}.")
-            if ours < 0.8 * alone:
-                sys.exit("That is under 80%.")
+    for count in options.memory:
+        run(count, is_real=False)
+    if options.texts:
+        ours, alone = run(options.texts, is_real=True), rate_alone(options.texts)
+        print(f"\nAlone it embeds {alone:,.0f} a second. `label` reaches {ours / alone:.0%}.")
+        if ours < 0.8 * alone:
+            sys.exit("That is under 80%.")
 
 
 if __name__ == "__main__":
