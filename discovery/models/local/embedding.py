@@ -18,6 +18,7 @@ MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L1
 _E5, _E5_PREFIX = re.compile(r"(^|[/_-])e5-", re.IGNORECASE), "query: "
 # Room in each piece for the model's own marks and the prefix, and for a word that is cut in two.
 _SPARE_TOKENS = 10
+_BATCH = 32
 
 
 def full_name(written: str) -> str:
@@ -40,21 +41,30 @@ class SentenceEmbedder:
         self.name = full_name(name)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        pieces = [self._pieces(text) for text in texts]
-        vectors = self._model.encode(
-            [piece for own in pieces for piece in own],
+        spans = self._model.tokenizer(
+            list(texts), add_special_tokens=False, return_offsets_mapping=True, verbose=False
+        )["offset_mapping"]
+        cut = list(map(self._pieces, texts, spans))
+        pieces = [piece for own in cut for piece in own]
+        tokens = [len(whole) / len(own) for whole, own in zip(spans, cut, strict=True) for _ in own]
+        # `encode` batches by letters, which wastes a sixth of its time on tweets on padding.
+        order = np.argsort(tokens, kind="stable")
+        batches = np.split(order, range(_BATCH, len(order), _BATCH))
+        vectors = np.concatenate([self._encode([pieces[n] for n in batch]) for batch in batches])
+        sums = np.add.reduceat(vectors[order.argsort()], np.cumsum([0, *map(len, cut)])[:-1])
+        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), dtype=np.float32)
+
+    def _encode(self, pieces: list[str]) -> Any:
+        return self._model.encode(
+            pieces,
             prompt=_E5_PREFIX if _E5.search(self.name) else None,
+            batch_size=_BATCH,
             normalize_embeddings=True,
             show_progress_bar=False,
         )
-        sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, pieces)])[:-1])
-        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), dtype=np.float32)
 
-    def _pieces(self, text: str) -> list[str]:
+    def _pieces(self, text: str, spans: Sequence[tuple[int, int]]) -> list[str]:
         """As few as the model can read whole, of equal length in tokens."""
-        spans = self._model.tokenizer(
-            text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
-        )["offset_mapping"]
         count = -(-len(spans) // (self._model.max_seq_length - _SPARE_TOKENS))
         cuts = [spans[number * len(spans) // count][0] for number in range(1, count)]
         return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
