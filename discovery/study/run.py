@@ -1,7 +1,6 @@
 """`discovery run`: from the corpus to candidates and the file that a person edits."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal, overload
@@ -17,14 +16,12 @@ from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted
 from discovery.files.atomic import write_text
 from discovery.files.stored import fingerprint, read_json, read_jsonl, write_json, write_jsonl
-from discovery.files.templates import shipped
 from discovery.models.cache import Usage
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import PAIR, resolve
 from discovery.models.hub import HubName
 from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, full_name
 from discovery.models.pool import Models
-from discovery.models.prompts import load_prompt
 from discovery.progress import log
 from discovery.report.candidates import candidates_page
 from discovery.study.base import ResultFrame, StudyBase, with_details
@@ -40,14 +37,12 @@ from discovery.study.model_use import (
     note_revisions,
     study_chat,
 )
+from discovery.study.prompt_digests import as_in_format_1, digests, discovery_prompts
 from discovery.study.proposals import keep_candidates
 from discovery.study.record import CandidatesStage, ExtractStage, ModelUsed, is_current
 from discovery.study.sample import sample
 
 _ENTAILMENT = ModelSettings(name="entailment")
-# The prompts of release 1.0.0, and the hash of the one that has been rewritten since.
-_FORMAT_1_PROMPTS = ("consolidate", "extract", "extract_structured", "poles")
-_FORMAT_1_POLES = "11db9cd99e04316bf945e68c384ba7c624c4baa6cdce77f00a998e9a6f960ff5"
 
 
 @dataclass(frozen=True)
@@ -146,7 +141,7 @@ def _extract(
     config: Config, folder: Folder, method: Method, texts: list[Text], retry_failed: bool
 ) -> Extraction:
     started, endpoint = time.monotonic(), method.chat.endpoint
-    prompts = _digests(config, method.extraction_prompts)
+    prompts = digests(config, method.extraction_prompts)
     layout = method.tries_structured, method.may_fall_back, config.model.texts_per_call
     inputs = fingerprint(config.target, texts, endpoint.identity, layout, prompts)
     if (done := folder.record().stages.extract) and is_current(done, inputs, folder.mentions):
@@ -188,12 +183,12 @@ def _find(
     retry_failed: bool,
 ) -> Discovery:
     started, used_before = time.monotonic(), method.chat.used
-    stages, prompts = folder.record().stages, _digests(config, _discovery_prompts())
+    stages, prompts = folder.record().stages, digests(config, discovery_prompts())
     extracted = stages.extract and stages.extract.inputs
     settings = extracted, found, config.candidates, config.sample.seed, config.embedding_model
     inputs = fingerprint(*settings, prompts, config.dimensions)
     # Candidates that an earlier release found stand, for as long as their own inputs do.
-    accepted = inputs, fingerprint(*settings, _as_in_format_1(config), *config.dimensions)
+    accepted = inputs, fingerprint(*settings, as_in_format_1(config), *config.dimensions)
     if not retry_failed and any(
         is_current(stages.candidates, i, folder.candidates) for i in accepted
     ):
@@ -228,21 +223,6 @@ def _find(
             **asdict(method.chat.used - used_before),
         )
     return discovery
-
-
-def _discovery_prompts() -> list[str]:
-    names = (path.stem for path in shipped("prompts").glob("*.jinja"))
-    return sorted(name for name in names if not name.startswith("annotate"))
-
-
-def _digests(config: Config, prompts: Sequence[str]) -> dict[str, str]:
-    return {name: load_prompt(name, config.prompts).digest for name in prompts}
-
-
-def _as_in_format_1(config: Config) -> dict[str, str]:
-    """The hashes of the prompts that release 1.0.0 would use for this config."""
-    digests = _digests(config, [*_FORMAT_1_PROMPTS, *config.prompts.keys() & _discovery_prompts()])
-    return digests if "poles" in config.prompts else digests | {"poles": _FORMAT_1_POLES}
 
 
 def _faults(found: Extraction) -> list[str]:

@@ -12,7 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from discovery.config import ModelSettings
 from discovery.models.endpoint import SMALL_MODEL
+from discovery.models.pool import Models
+from discovery.models.protocols import Message, Request, Stop
 from discovery.progress import log
 from tests.support import llama_cpp
 from tests.support.packets import records_of
@@ -135,3 +138,12 @@ def test_annotation_and_labels_through_llama_server(cli, tmp_path):
     assert labelled.code == 0, labelled.err
     assert "Model-labelled by smol" in labelled.out
     assert "on 4 rows" in labelled.out
+
+
+def test_a_text_beyond_llama_servers_context_is_an_overflow(tmp_path):
+    request = Request((Message("user", "word " * 1000),), 600)
+    with llama_server(tmp_path, "--ctx-size", "512") as url:
+        settings = ModelSettings(name="smol", base_url=url)
+        with Models().open(settings, tmp_path / "cache.sqlite") as chat:
+            [(_, reply)] = chat.complete([request])
+    assert reply.stop is Stop.OVERFLOW
