@@ -134,7 +134,9 @@ def test_a_quotation_is_given_in_the_texts_own_spelling(quote, found):
     assert find_quote(quote, "It’s too\nloud! 太吵了 😴") == found
 
 
-def consolidated(tamper=lambda plan: None, own=(), other=local_answer, count=3):
+def consolidated(
+    tamper=lambda plan: None, own=(), other=local_answer, count=3, reading=lambda entries: entries
+):
     """The candidates of a model whose plan is changed by `tamper`. It gives `other` answers."""
 
     def answer(request):
@@ -145,7 +147,7 @@ def consolidated(tamper=lambda plan: None, own=(), other=local_answer, count=3):
         return json.dumps(plan)
 
     words = market_texts(24)
-    space = IssueSpace(TARGET, as_texts(words), extract(words)[0], FakeEmbedder())
+    space = IssueSpace(TARGET, as_texts(words), extract(words, reading)[0], FakeEmbedder())
     way = StructuredWay(Brief(TARGET, count, dimensions=own), texts_per_call=4)
     return measure(space, way.find(space, FakeChat(answer)), {})
 
@@ -232,6 +234,14 @@ def test_her_own_dimension_is_not_proposed_again_and_takes_no_place(name):
     found = consolidated(own=[OwnDimension(name=name)], count=2)
     assert on_noise(found).origin == "config"
     assert {c.name for c in found.candidates[1:]} == {"Evening litter", "Evening parking"}
+
+
+def test_a_model_that_often_names_only_the_target_is_called_too_small():
+    def reading(entries):
+        return [*entries[:2], *(with_issue(entry, phrase="night market") for entry in entries[2:])]
+
+    assert any("For 12 of 24 texts" in said for said in consolidated(reading=reading).warnings)
+    assert not any("too small" in said for said in consolidated().warnings)
 
 
 def test_keeping_nothing_is_no_consolidation():

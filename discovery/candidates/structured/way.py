@@ -1,6 +1,6 @@
 """The model reads the texts in batches, then merges and words the clusters of their issues."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,13 +9,17 @@ from discovery.candidates.grouping import group_stability
 from discovery.candidates.placing import findings_of, place
 from discovery.candidates.records import Mention
 from discovery.candidates.space import Group, IssueSpace
-from discovery.candidates.structured.consolidate import consolidate
+from discovery.candidates.structured.consolidate import LeftOut, consolidate
 from discovery.candidates.structured.extract import StructuredExtractor
 from discovery.candidates.structured.vetting import Dimension, Vetting
 from discovery.candidates.way import Brief, Finding, Findings
 from discovery.candidates.wording import Topic, Writer
 from discovery.corpus.texts import Text
+from discovery.errors import counted
 from discovery.models.protocols import Chat, Request
+
+# The prompt asks for no issue rather than for the target, so a model that follows it has few such.
+_MOST_UNNAMED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,21 @@ class StructuredWay:
         recurrences, saturation = group_stability(space, list(chosen), brief.seed)
         rest = zip(chosen, vetting.drafts(list(chosen.values())), recurrences, strict=True)
         found = [*findings_of(own, writer), *(_finding(space, *parts) for parts in rest)]
-        named = "; ".join(f"“{name}” ({reason})" for name, reason in (*left_out, *repeats))
-        warnings = [f"These clusters were left out: {named}."] if named else []
-        return Findings(found, saturation, warnings)
+        return Findings(found, saturation, list(_warnings(space, [*left_out, *repeats])))
+
+
+def _warnings(space: IssueSpace, left_out: Sequence[LeftOut]) -> Iterator[str]:
+    if left_out:
+        named = "; ".join(f"“{name}” ({reason})" for name, reason in left_out)
+        yield f"These clusters were left out: {named}."
+    with_issue = set(space.owners.tolist())
+    unnamed = with_issue - set(space.owners[space.sound].tolist())
+    if len(unnamed) > _MOST_UNNAMED * len(with_issue):
+        yield (
+            f"For {len(unnamed):,} of {counted(len(with_issue), 'text')} the model gave only the "
+            "target, or other words that name no issue. It may be too small for the structured "
+            "prompts: choose a larger model, `local`, or `model.structured: false`."
+        )
 
 
 def _finding(space: IssueSpace, group: Group, draft: Draft, recurrence: float | None) -> Finding:
