@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import gammaincinv, ndtr
-from scipy.stats import hypergeom
 
 from discovery.agreement.figures import TOLERANCE, Interval, Z
 from discovery.errors import InputError
@@ -127,6 +126,8 @@ def is_uneven(marked: NDArray[np.bool_], answered: NDArray[np.bool_]) -> bool:
     """Whether more, or fewer, of people's texts are `marked` than a random draw can explain."""
     if marked.all() or not marked.any() or not answered.any():
         return False
+    from scipy.stats import hypergeom  # slow to import, and most commands never get here
+
     both, sizes = (marked & answered).sum(), (len(marked), marked.sum(), answered.sum())
     return bool(min(hypergeom.cdf(both, *sizes), hypergeom.sf(both - 1, *sizes)) < _BY_CHANCE)
 

@@ -7,9 +7,6 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import cohen_kappa_score
-from sklearn.model_selection import KFold
 
 from discovery.estimation.evidence import Codes
 from discovery.labelling.labels import Labels
@@ -28,6 +25,9 @@ class LightClassifier:
     """Logistic regression on one question. `labels` must hold `FEWEST_TEXTS` or more."""
 
     def __init__(self, vectors: Vectors, labels: Labels) -> None:
+        from sklearn.metrics import cohen_kappa_score
+        from sklearn.model_selection import KFold
+
         known = labels.codes >= 0
         vectors, codes, chances = vectors[known], labels.codes[known], labels.chances[known]
         held_out = np.empty_like(chances)
@@ -49,6 +49,8 @@ class LightClassifier:
 
 def _fit(vectors: Vectors, chances: Vectors) -> Callable[[Vectors], Vectors]:
     """On the model's probabilities, which tell more than its labels where an answer is rare."""
+    from sklearn.linear_model import LogisticRegression
+
     centre = vectors.mean(axis=0)
     radius = float(np.linalg.norm(vectors - centre, axis=1).mean()) or 1.0
     answers = chances.shape[1]

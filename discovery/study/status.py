@@ -109,7 +109,7 @@ def _edits(config: Config, folder: Folder, versions: list[Codebook]) -> str:
     try:
         decisions = read_consolidation(folder.consolidation, config.categories, versions)
     except InputError:
-        return f"edit {folder.consolidation}; finalize lists what it still needs"
+        return f"edit {folder.consolidation}, or use review; finalize lists what it still needs"
     changed = next_codebook(decisions, config.target, config.scale, versions) not in versions
     return "has decisions that are not finalized" if changed else ""
 

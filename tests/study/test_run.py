@@ -123,7 +123,7 @@ def test_a_second_run_imports_no_model_library_and_changes_nothing(cli, study, l
     assert "Nothing has changed" in again.stdout
     imported = {line.rpartition("|")[2].strip() for line in again.stderr.splitlines()}
     assert "pydantic" in imported
-    assert not imported & {"torch", "sklearn", "openai", "litellm"}
+    assert not imported & {"torch", "sklearn", "scipy.stats", "openai", "litellm"}
     assert files(config) == before
 
 
