@@ -35,7 +35,7 @@ class ServedChat(LocalChat):
         if stale := self._cache.get_seq_length() - same:
             self._cache.crop(-stale)
         self._read = prompt
-        options = {"max_new_tokens": request.max_tokens, "past_key_values": self._cache}
+        options = {"max_new_tokens": request.max_tokens, "cache": self._cache}
         tokens = torch.tensor([prompt], device=self.model.device)
         answer = self.model.generate(tokens, do_sample=False, **options)[0, len(prompt) :].tolist()
         stop = Stop.DONE if len(answer) < request.max_tokens else Stop.TRUNCATED
