@@ -76,8 +76,9 @@ def differences_table(found: Estimates) -> Table | None:
         ["Question", "Share", "Group", "Minus", "Difference", "95% CI", "Adjusted CI"],
         left=4,
         legend=[
-            f"Of {len(found.differences):,} differences, the 95% interval of "
-            f"{sum(excludes_zero(d.ci) for d in found.differences):,} leaves out zero. Chance "
+            "Differences whose 95% interval leaves out zero: "
+            f"{sum(excludes_zero(d.ci) for d in found.differences):,} of "
+            f"{len(found.differences):,}. Chance "
             "alone does that to up to one in twenty. The adjusted intervals allow for it "
             "(Bonferroni), so go by them unless you chose the comparison beforehand. "
             "The CSV file has them all."
