@@ -4,7 +4,7 @@ import typer
 
 import discovery
 from discovery.cli.console import command, conclude, print_json, print_table, say
-from discovery.cli.model_output import DryRunFlag, RetryFailed, show_dry_run, show_sent
+from discovery.cli.model_output import DryRunFlag, RetryFailed, end_dry_run, show_sent
 from discovery.cli.options import ConfigFile, Json, Output
 from discovery.errors import counted
 
@@ -33,12 +33,7 @@ def annotate(
     """Have a model answer the codebook's questions, to preview it or as a baseline."""
     study = discovery.Study(config, output=output)
     if dry_run:
-        plan = study.annotate(model=model, round=round, dry_run=True)
-        if as_json:
-            print_json(plan.to_dict())
-        else:
-            show_dry_run(plan)
-        conclude([], "the same command without --dry-run", stderr=as_json)
+        end_dry_run(study.annotate(model=model, round=round, dry_run=True), as_json=as_json)
         return
     answers = study.annotate(model=model, round=round, retry_failed=retry_failed).details
     show_sent(answers.sent)

@@ -6,7 +6,7 @@ import typer
 import discovery
 from discovery.cli.annotate import AnnotatorName
 from discovery.cli.console import command, conclude, print_json, print_table, say
-from discovery.cli.model_output import DryRunFlag, RetryFailed, show_dry_run, show_sent
+from discovery.cli.model_output import DryRunFlag, RetryFailed, end_dry_run, show_sent
 from discovery.cli.options import ConfigFile, Json, Output
 from discovery.errors import counted
 
@@ -55,16 +55,14 @@ def label(
         retry_failed=retry_failed,
         dry_run=dry_run,
     )
-    if as_json:
-        print_json(result.to_dict())
     if dry_run:
-        if not as_json:
-            show_dry_run(cast("DryRun", result))
-        conclude([], "the same command without --dry-run", stderr=as_json)
+        end_dry_run(cast("DryRun", result), as_json=as_json)
         return
     done = cast("Labelled", result)
     show_sent(done.sent)
-    if not as_json:
+    if as_json:
+        print_json(done.to_dict())
+    else:
         _show(done)
     conclude(done.wrote, command("estimate", config, output), stderr=as_json)
 

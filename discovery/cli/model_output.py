@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from discovery.cli.console import say
+from discovery.cli.console import conclude, print_json, say
 from discovery.errors import counted
 
 if TYPE_CHECKING:
@@ -19,7 +19,15 @@ RetryFailed = Annotated[
 ]
 
 
-def show_dry_run(plan: "DryRun") -> None:
+def end_dry_run(plan: "DryRun", *, as_json: bool = False) -> None:
+    if as_json:
+        print_json(plan.to_dict())
+    else:
+        _show_dry_run(plan)
+    conclude([], "the same command without --dry-run", stderr=as_json)
+
+
+def _show_dry_run(plan: "DryRun") -> None:
     from discovery.models.cost import dollars
 
     estimate, max_cost = plan.estimate, plan.max_cost

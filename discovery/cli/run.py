@@ -7,7 +7,7 @@ import typer
 
 import discovery
 from discovery.cli.console import command, conclude, print_table, say
-from discovery.cli.model_output import DryRunFlag, RetryFailed, show_dry_run, show_sent
+from discovery.cli.model_output import DryRunFlag, RetryFailed, end_dry_run, show_sent
 from discovery.cli.options import ConfigFiles, Output
 from discovery.errors import counted
 
@@ -40,8 +40,7 @@ def run(
         if len(configs) > 1:
             say(f"\n== {path}")
         if dry_run:
-            show_dry_run(study.run(dry_run=True))
-            conclude([], "the same command without --dry-run")
+            end_dry_run(study.run(dry_run=True))
             continue
         result = study.run(until="sample" if until else None, retry_failed=retry_failed).details
         show_sent(result.sent)
