@@ -35,7 +35,7 @@ from discovery.labelling.workers import SpreadModels, Workers
 from discovery.models.cache import Usage
 from discovery.models.endpoint import resolve
 from discovery.models.hub import HubName
-from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, full_name
+from discovery.models.local.embedding import default_embedder, full_name
 from discovery.models.pool import Models
 from discovery.progress import log, track
 from discovery.scale import LABEL
@@ -157,7 +157,7 @@ class _ModelRun(_Run):
 
     @cached_property
     def embedder(self) -> str:
-        usual = DEFAULT_EMBEDDER if looks_english(self.texts[:500]) else MULTILINGUAL_EMBEDDER
+        usual = default_embedder(english=looks_english(self.texts[:500]))
         return self.config.embedding_model or usual
 
     @cached_property

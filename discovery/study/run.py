@@ -20,7 +20,7 @@ from discovery.models.cache import Usage
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import PAIR, resolve
 from discovery.models.hub import HubName
-from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, full_name
+from discovery.models.local.embedding import default_embedder, full_name
 from discovery.models.pool import Models
 from discovery.progress import log
 from discovery.report.candidates import candidates_page
@@ -194,7 +194,7 @@ def _find(
     ):
         return read_json(folder.candidates, Discovery)
     english = looks_english(text.text for text in texts)
-    embedder = config.embedding_model or (DEFAULT_EMBEDDER if english else MULTILINGUAL_EMBEDDER)
+    embedder = config.embedding_model or default_embedder(english=english)
     used_ids = {
         dimension.id: (dimension.definition, dimension.favor, dimension.against)
         for codebook in read_versions(folder.codebook)

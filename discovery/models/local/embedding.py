@@ -21,6 +21,10 @@ _SPARE_TOKENS = 10
 _BATCH = 32
 
 
+def default_embedder(*, english: bool) -> str:
+    return DEFAULT_EMBEDDER if english else MULTILINGUAL_EMBEDDER
+
+
 def full_name(written: str) -> str:
     """sentence-transformers lets its own models go without their owner, which the hub does not."""
     if "/" in written or Path(written).is_dir():

@@ -12,7 +12,7 @@ from discovery.codebook.entries import Entry
 from discovery.config import Config
 from discovery.corpus.texts import Text
 from discovery.files.stored import read_json, read_jsonl
-from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
+from discovery.models.local.embedding import default_embedder
 from discovery.study.folder import Folder
 
 
@@ -39,7 +39,7 @@ class Evidence:
     @property
     def embedding_model(self) -> str:
         english = looks_english(text.text for text in self.texts.values())
-        return self.own_embedder or (DEFAULT_EMBEDDER if english else MULTILINGUAL_EMBEDDER)
+        return self.own_embedder or default_embedder(english=english)
 
     @cached_property
     def ring(self) -> list[str]:
