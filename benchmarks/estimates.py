@@ -22,10 +22,10 @@ from discovery.corpus.texts import item_id
 from discovery.estimation.corpus import estimate_corpus
 from discovery.estimation.evidence import chance_column
 from discovery.estimation.results import ADDRESSED, LEAD, Estimates
-from discovery.labelling.classifier import LightClassifier
-from discovery.labelling.labels import Labels
-from discovery.labelling.preview import question_names
 from discovery.models.local.embedding import DEFAULT_EMBEDDER, SentenceEmbedder
+from discovery.predictions.classifier import LightClassifier
+from discovery.predictions.labels import Labels
+from discovery.predictions.preview import question_names
 from discovery.scale import LABEL, NOT_ADDRESSED
 
 ROOT = Path(__file__).parent.parent

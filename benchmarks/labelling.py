@@ -38,12 +38,12 @@ def prepare(folder: Path, count: int) -> None:
     from discovery import Study
     from discovery.config import CorpusSettings, ModelSettings
     from discovery.corpus.sample import draw_sample
-    from discovery.labelling.annotators import annotator_for
-    from discovery.labelling.reading import USUAL_SAMPLE, read_texts
     from discovery.models.cache import ReplyCache
     from discovery.models.cached import CachedChat
     from discovery.models.choices import odds_text
     from discovery.models.endpoint import resolve
+    from discovery.predictions.annotators import annotator_for
+    from discovery.predictions.reading import USUAL_SAMPLE, read_texts
     from tests.support.models import FakeChat
 
     corpus = pd.DataFrame({"text": texts(count), "ward": [f"w{n % 4}" for n in range(count)]})

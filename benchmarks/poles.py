@@ -15,9 +15,9 @@ from discovery.candidates.drafts import label_poles
 from discovery.codebook.model import Codebook, Dimension, Label
 from discovery.config import ModelSettings
 from discovery.corpus.texts import item_id
-from discovery.labelling.annotators import Query, annotator_for, ask
 from discovery.models.cached import CachedChat
 from discovery.models.pool import Models
+from discovery.predictions.annotators import Query, annotator_for, ask
 from discovery.scale import Poles
 
 ROOT = Path(__file__).parent.parent

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from discovery.ratings.scoring import score_tables
     from discovery.study.study import Study
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = ["InputError", "Study", "score_tables"]
 
 # Loaded on first use, so that `discovery --help` does not wait for pandas.

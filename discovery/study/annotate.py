@@ -14,7 +14,10 @@ from discovery.config import Config, ModelSettings
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, listing, suggestion
 from discovery.files.stored import FORMAT, fingerprint
-from discovery.labelling.annotators import (
+from discovery.models.cache import Usage
+from discovery.models.endpoint import SMALL_MODEL, Endpoint, resolve
+from discovery.models.pool import Models
+from discovery.predictions.annotators import (
     Annotator,
     ChatAnnotator,
     Judgment,
@@ -22,20 +25,18 @@ from discovery.labelling.annotators import (
     annotator_for,
     ask,
 )
-from discovery.labelling.preview import (
+from discovery.predictions.preview import (
     Coverage,
     Overlap,
     coverage,
     general_poles,
     overlaps,
 )
-from discovery.models.cache import Usage
-from discovery.models.endpoint import SMALL_MODEL, Endpoint, resolve
-from discovery.models.pool import Models
 from discovery.progress import log
+from discovery.store.folder import Folder
+from discovery.store.run_record import AnnotateStage
 from discovery.study.base import ResultFrame, StudyBase, with_details
 from discovery.study.defaults import annotator_model
-from discovery.study.folder import Folder
 from discovery.study.model_use import (
     DryRun,
     check_most_succeeded,
@@ -44,7 +45,6 @@ from discovery.study.model_use import (
     masked,
     study_chat,
 )
-from discovery.study.record import AnnotateStage
 
 SAMPLE_ROUND = "sample"
 

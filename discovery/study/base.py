@@ -22,7 +22,7 @@ from discovery.errors import InputError
 from discovery.files.stored import read_json
 from discovery.models.pool import Models
 from discovery.progress import log
-from discovery.study.folder import Folder
+from discovery.store.folder import Folder
 
 File = str | PathLike[str]
 Details = TypeVar("Details")

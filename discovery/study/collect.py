@@ -27,8 +27,8 @@ from discovery.names import Names, file_safe
 from discovery.packets.addressing import Declared, Register
 from discovery.packets.receiving import Collection, receive
 from discovery.progress import log, working
+from discovery.store.folder import Folder
 from discovery.study.base import ResultFrame, StudyBase, with_details
-from discovery.study.folder import Folder
 from discovery.study.sample import recorded_corpus
 
 

@@ -4,7 +4,7 @@ upgrade never reruns it on another model."""
 from discovery.config import Config, ModelSettings
 from discovery.models.endpoint import ENTAILMENT_MODEL, SMALL_MODEL, resolve
 from discovery.progress import log
-from discovery.study.record import Defaults, RunRecord
+from discovery.store.run_record import Defaults, RunRecord
 
 CURRENT = Defaults(model="local/default", annotator="local/pair")
 

@@ -29,13 +29,13 @@ from discovery.estimation.corpus import estimate_corpus
 from discovery.estimation.results import FEWEST_ANSWERS, Estimates
 from discovery.files.stored import fingerprint
 from discovery.files.tables.folder import corpus_hash
-from discovery.labelling.labels import Manifest
-from discovery.labelling.preview import question_names
+from discovery.predictions.labels import Manifest
+from discovery.predictions.preview import question_names
 from discovery.progress import working
 from discovery.report.estimates import write_estimates
 from discovery.report.estimates.sources import corpus_fact, label_facts, label_warnings
+from discovery.store.folder import Folder
 from discovery.study.base import StudyBase, excluded, listed, warning_once
-from discovery.study.folder import Folder
 from discovery.study.proposals import named
 from discovery.study.sample import recorded_corpus
 from discovery.study.score import score_and_report

@@ -17,8 +17,8 @@ from discovery.files.stored import read_json, write_json
 from discovery.files.tables import Origin, Tables, origins
 from discovery.progress import log, working
 from discovery.scale import LABEL
+from discovery.store.folder import Folder, relative_path
 from discovery.study.base import StudyBase, listed
-from discovery.study.folder import Folder, relative_path
 from discovery.study.score import score_and_report
 from discovery.study.scored_answers import ScoredAnswers, read_scored_answers
 

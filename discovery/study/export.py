@@ -16,8 +16,8 @@ from discovery.progress import working
 from discovery.ratings.scoring import DATASET
 from discovery.report import benchmark
 from discovery.report.redaction import Redactor
+from discovery.store.editable import write_keeping_edits
 from discovery.study.base import StudyBase, warning_once
-from discovery.study.editable import write_keeping_edits
 from discovery.study.replication.materials import MANIFEST, PACKAGE
 from discovery.study.replication.package import write_package
 from discovery.study.scored_answers import ScoredAnswers, read_scored_answers

@@ -21,10 +21,10 @@ from discovery.errors import InputError, listing
 from discovery.files.stored import fingerprint
 from discovery.progress import log
 from discovery.scale import looks_ordered
+from discovery.store.editable import numbered, write_keeping_edits, write_unless_edited
+from discovery.store.folder import Folder
+from discovery.store.run_record import Stage, is_current
 from discovery.study.base import StudyBase
-from discovery.study.editable import numbered, write_keeping_edits, write_unless_edited
-from discovery.study.folder import Folder
-from discovery.study.record import Stage, is_current
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from discovery.files.templates import render, shipped
 from discovery.files.text import read_text
 from discovery.names import fold
 from discovery.progress import log
-from discovery.study.folder import relative_path
+from discovery.store.folder import relative_path
 
 _TARGET_COLUMNS = ("target", "topic")
 

@@ -18,31 +18,31 @@ from discovery.errors import InputError, counted
 from discovery.files.stored import fingerprint
 from discovery.files.tables import Frame, Origin
 from discovery.files.tables.folder import corpus_hash
-from discovery.labelling.annotators import Query, annotator_for
-from discovery.labelling.cluster import open_workers
-from discovery.labelling.corpus import Embeddings, KnownLabels, completed, learn_from
-from discovery.labelling.labels import PART_ROWS, Classifier, Manifest, Part
-from discovery.labelling.predictions import read_corpus_predictions
-from discovery.labelling.preview import question_names
-from discovery.labelling.reading import (
+from discovery.models.cache import Usage
+from discovery.models.endpoint import resolve
+from discovery.models.hub import HubName
+from discovery.models.local.embedding import default_embedder, full_name
+from discovery.models.pool import Models
+from discovery.predictions.annotators import Query, annotator_for
+from discovery.predictions.cluster import open_workers
+from discovery.predictions.corpus import Embeddings, KnownLabels, completed, learn_from
+from discovery.predictions.imported import read_corpus_predictions
+from discovery.predictions.labels import PART_ROWS, Classifier, Manifest, Part
+from discovery.predictions.preview import question_names
+from discovery.predictions.reading import (
     estimate_calls,
     estimate_seconds,
     read_texts,
     sample_size,
     time_and_cost,
 )
-from discovery.labelling.workers import SpreadModels, Workers
-from discovery.models.cache import Usage
-from discovery.models.endpoint import resolve
-from discovery.models.hub import HubName
-from discovery.models.local.embedding import default_embedder, full_name
-from discovery.models.pool import Models
+from discovery.predictions.workers import SpreadModels, Workers
 from discovery.progress import log, track
 from discovery.scale import LABEL
+from discovery.store.folder import Folder
 from discovery.study.annotate import warn_of_annotator, warn_of_faults
 from discovery.study.base import File, StudyBase, warning_once
 from discovery.study.defaults import annotator_model
-from discovery.study.folder import Folder
 from discovery.study.model_use import (
     DryRun,
     check_most_succeeded,

@@ -21,9 +21,9 @@ from discovery.models.masking import mask
 from discovery.models.pool import Models
 from discovery.models.protocols import Message
 from discovery.progress import log
+from discovery.store.folder import Folder
+from discovery.store.run_record import Tokens
 from discovery.study.defaults import defaults_of
-from discovery.study.folder import Folder
-from discovery.study.record import Tokens
 
 
 @dataclass(frozen=True)

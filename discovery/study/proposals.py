@@ -8,8 +8,8 @@ from discovery.candidates.records import Discovery
 from discovery.files.stored import append_jsonl, read_json, read_jsonl
 from discovery.names import fold
 from discovery.report.origins import FIELDS, Drafted, Proposal, model_in_words
-from discovery.study.folder import Folder
-from discovery.study.record import RunRecord
+from discovery.store.folder import Folder
+from discovery.store.run_record import RunRecord
 
 
 def read_proposals(folder: Folder) -> list[Proposal]:

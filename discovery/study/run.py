@@ -24,10 +24,11 @@ from discovery.models.local.embedding import default_embedder, full_name
 from discovery.models.pool import Models
 from discovery.progress import log
 from discovery.report.candidates import candidates_page
+from discovery.store.folder import Folder
+from discovery.store.run_record import CandidatesStage, ExtractStage, ModelUsed, is_current
 from discovery.study.base import ResultFrame, StudyBase, with_details
 from discovery.study.defaults import discovery_model
 from discovery.study.finalize import offer_consolidation
-from discovery.study.folder import Folder
 from discovery.study.model_use import (
     DryRun,
     check_most_succeeded,
@@ -39,7 +40,6 @@ from discovery.study.model_use import (
 )
 from discovery.study.prompt_digests import as_in_format_1, digests, discovery_prompts
 from discovery.study.proposals import keep_candidates
-from discovery.study.record import CandidatesStage, ExtractStage, ModelUsed, is_current
 from discovery.study.sample import sample
 
 _ENTAILMENT = ModelSettings(name="entailment")

@@ -10,8 +10,8 @@ from discovery.errors import InputError, counted, listing
 from discovery.files.stored import fingerprint, write_jsonl
 from discovery.files.tables.folder import corpus_hash
 from discovery.progress import log
-from discovery.study.folder import Folder, relative_path
-from discovery.study.record import CorpusUsed, SampleStage, is_current
+from discovery.store.folder import Folder, relative_path
+from discovery.store.run_record import CorpusUsed, SampleStage, is_current
 
 
 def sample(config: Config, folder: Folder) -> list[Text]:

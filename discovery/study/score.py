@@ -22,10 +22,10 @@ from discovery.report.agreement import Section, write_report
 from discovery.report.conduct import conduct_section
 from discovery.report.estimates import Stored, estimates_section, read_estimates
 from discovery.report.evaluation import evaluation_section
+from discovery.store.folder import Folder
+from discovery.store.run_record import Stage
 from discovery.study.base import StudyBase
-from discovery.study.folder import Folder
 from discovery.study.proposals import named
-from discovery.study.record import Stage
 from discovery.study.scored_answers import ScoredAnswers, read_scored_answers
 
 

@@ -25,8 +25,8 @@ from discovery.files.stored import fingerprint
 from discovery.progress import log, working
 from discovery.report.agreement import Edition
 from discovery.report.origins import origin_facts
+from discovery.store.folder import Folder
 from discovery.study.base import excluded, listed
-from discovery.study.folder import Folder
 from discovery.study.proposals import read_proposals
 
 

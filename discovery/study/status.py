@@ -15,11 +15,11 @@ from discovery.codebook.versions import read_versions
 from discovery.config import Config
 from discovery.errors import InputError, counted
 from discovery.files.stored import FORMAT, read_json
-from discovery.labelling.labels import stale_questions
+from discovery.predictions.labels import stale_questions
 from discovery.report.estimates import read_estimates
+from discovery.store.folder import Folder
+from discovery.store.run_record import is_current
 from discovery.study.base import StudyBase, excluded
-from discovery.study.folder import Folder
-from discovery.study.record import is_current
 
 _NOT_YET = "not yet"
 _OUTDATED = "out of date"

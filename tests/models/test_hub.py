@@ -14,7 +14,7 @@ from discovery.models.endpoint import DEFAULT_MODEL, ENTAILMENT_MODEL, SMALL_MOD
 from discovery.models.hub import PINNED, HubName
 from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, full_name
 from discovery.models.local.loading import load_pretrained
-from discovery.study.folder import Folder
+from discovery.store.folder import Folder
 from discovery.study.model_use import note_revisions
 from tests.support.server import Response, only_server
 

@@ -11,7 +11,7 @@ import uvicorn
 
 from discovery import Study
 from discovery.review.routes import application
-from discovery.study.folder import Folder
+from discovery.store.folder import Folder
 from tests.support.review import quick_models, reviewing, run_study
 
 

@@ -55,7 +55,7 @@ def test_a_killed_collect_stores_nothing_and_frees_the_lock(study, cli):
 
 
 def test_collects_at_once_neither_lose_nor_double_an_answer(study, cli, monkeypatch):
-    monkeypatch.setattr("discovery.study.folder.SECONDS_TO_WAIT", 0.1)
+    monkeypatch.setattr("discovery.store.folder.SECONDS_TO_WAIT", 0.1)
     path, folder, tables = study
     with start(path, tables["ben"]) as first:
         assert first.stdout.readline() == "writing\n"

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from discovery.study import folder as folder_module
+from discovery.store import folder as folder_module
 from tests.support.annotated import annotated_study, weighing_answers
 from tests.support.models import fake_models
 from tests.support.studies import edit, write_csv

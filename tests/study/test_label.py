@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from discovery import InputError
-from discovery.labelling import labels
 from discovery.models.protocols import Reply, Stop
+from discovery.predictions import labels
 from tests.support.market import QUESTIONS, market_corpus, market_study, reads_well, true_answers
 from tests.support.models import FakeEmbedder, fake_models
 from tests.support.server import only_server

@@ -9,7 +9,7 @@ from discovery import Study
 from discovery.answers.rounds import read_rounds
 from discovery.files.atomic import write_text
 from discovery.models.choices import odds_text
-from discovery.study.folder import Folder
+from discovery.store.folder import Folder
 from tests.support.studies import CONSOLIDATION
 
 WORDS = {

@@ -7,7 +7,7 @@ from discovery import Study
 from discovery.answers.debts import find_debts
 from discovery.answers.rounds import read_rounds
 from discovery.files.atomic import write_text
-from discovery.study.folder import Folder
+from discovery.store.folder import Folder
 
 CONSOLIDATION = """\
 format: 1

@@ -7,8 +7,8 @@ import pandas as pd
 from discovery.codebook.model import Codebook
 from discovery.corpus.cleaning import Account
 from discovery.errors import counted, listing
-from discovery.labelling.labels import Manifest, current_questions, stale_questions
-from discovery.labelling.preview import question_names
+from discovery.predictions.labels import Manifest, current_questions, stale_questions
+from discovery.predictions.preview import question_names
 from discovery.report.agreement.numbers import joined
 
 

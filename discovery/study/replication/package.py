@@ -15,8 +15,8 @@ from discovery.files.stored import write_json
 from discovery.progress import log
 from discovery.report.benchmark import with_pseudonyms
 from discovery.report.redaction import Redactor
+from discovery.store.folder import Folder
 from discovery.study.evaluate import scored_systems
-from discovery.study.folder import Folder
 from discovery.study.replication.materials import Materials, Settings
 from discovery.study.replication.provenance import package_versions, write_provenance
 from discovery.study.replication.shares import About, CorpusMaterials

@@ -16,10 +16,10 @@ from discovery.errors import InputError
 from discovery.estimation.corpus import estimate_corpus
 from discovery.estimation.results import Estimates
 from discovery.files.atomic import write_bytes
-from discovery.labelling.preview import question_names
+from discovery.predictions.preview import question_names
 from discovery.progress import log
+from discovery.store.folder import Folder
 from discovery.study.estimate import read_basis, read_groups
-from discovery.study.folder import Folder
 from discovery.study.score import current_estimates
 
 _TABLES = ("labels", "answers", "groups")

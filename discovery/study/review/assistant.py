@@ -18,14 +18,14 @@ from discovery.candidates.wording import Topic
 from discovery.config import Config, ModelSettings
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
-from discovery.labelling.trial import Reading, Trial, Wording
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import SMALL_MODEL, resolve
 from discovery.models.pool import Models
 from discovery.models.protocols import Embedder
+from discovery.predictions.trial import Reading, Trial, Wording
 from discovery.progress import log
+from discovery.store.folder import Folder
 from discovery.study.defaults import annotator_model, discovery_model
-from discovery.study.folder import Folder
 from discovery.study.model_use import masked, study_chat
 from discovery.study.proposals import keep_draft
 from discovery.study.review.evidence import Evidence

@@ -9,7 +9,7 @@ from discovery.errors import InputError
 from discovery.files.atomic import write_text
 from discovery.files.text import read_text, text_hash
 from discovery.files.yaml import MAX_CHARACTERS
-from discovery.study.folder import Folder
+from discovery.store.folder import Folder
 
 
 class ChangedElsewhere(InputError):

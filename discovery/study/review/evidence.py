@@ -13,7 +13,7 @@ from discovery.config import Config
 from discovery.corpus.texts import Text
 from discovery.files.stored import read_json, read_jsonl
 from discovery.models.local.embedding import default_embedder
-from discovery.study.folder import Folder
+from discovery.store.folder import Folder
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from discovery.codebook.model import Codebook, Example
 from discovery.codebook.working_copy import Fault, WorkingCopy
 from discovery.config import Config
 from discovery.corpus.texts import Text, canonical, item_id
-from discovery.labelling.trial import Wording, with_readings
+from discovery.predictions.trial import Wording, with_readings
 from discovery.scale import LABEL
 from discovery.study.review.assistant import Assistant
 from discovery.study.review.evidence import Evidence

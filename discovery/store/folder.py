@@ -18,8 +18,8 @@ from discovery.errors import InputError
 from discovery.files.atomic import remove_unfinished, writing
 from discovery.files.stored import fingerprint, read_json, read_jsonl, write_json
 from discovery.files.text import file_hash
-from discovery.labelling.labels import LabelStore
-from discovery.study.record import RunRecord
+from discovery.predictions.labels import LabelStore
+from discovery.store.run_record import RunRecord
 
 SECONDS_TO_WAIT = 5
 

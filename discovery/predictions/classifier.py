@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from discovery.estimation.evidence import Codes
-from discovery.labelling.labels import Labels
+from discovery.predictions.labels import Labels
 
 Vectors = NDArray[np.float32]
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from discovery.codebook.model import Codebook
 from discovery.errors import InputError, counted
-from discovery.labelling.annotators import Annotator, Judgment, Query, judge
-from discovery.labelling.labels import Labels
 from discovery.models.cached import CachedChat
 from discovery.models.cost import Estimate, dollars
 from discovery.models.endpoint import SMALL_MODEL, Endpoint
 from discovery.names import fold
+from discovery.predictions.annotators import Annotator, Judgment, Query, judge
+from discovery.predictions.labels import Labels
 from discovery.progress import track
 
 USUAL_SAMPLE = 2000

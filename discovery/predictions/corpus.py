@@ -16,10 +16,10 @@ from discovery.corpus.rows import CorpusRow
 from discovery.errors import InputError, listing
 from discovery.files.atomic import write_bytes
 from discovery.files.stored import fingerprint
-from discovery.labelling.classifier import FEWEST_TEXTS, LightClassifier, Vectors
-from discovery.labelling.labels import PART_ROWS, Labels, Part
-from discovery.labelling.workers import Bench, Workers, kept_busy
 from discovery.models.masking import mask
+from discovery.predictions.classifier import FEWEST_TEXTS, LightClassifier, Vectors
+from discovery.predictions.labels import PART_ROWS, Labels, Part
+from discovery.predictions.workers import Bench, Workers, kept_busy
 
 T = TypeVar("T")
 

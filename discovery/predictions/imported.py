@@ -14,9 +14,9 @@ from discovery.estimation.evidence import chance_column
 from discovery.evaluation.columns import LABEL_NAMES, as_answer, find_columns, first_of
 from discovery.evaluation.predictions import read_distribution
 from discovery.files.tables import Origin, Table, is_rounded, read_table
-from discovery.labelling.corpus import KnownLabels
-from discovery.labelling.labels import Labels
 from discovery.names import fold
+from discovery.predictions.corpus import KnownLabels
+from discovery.predictions.labels import Labels
 from discovery.progress import log
 from discovery.scale import LABEL, NOT_ADDRESSED, plain, spelled
 

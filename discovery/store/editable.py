@@ -7,7 +7,7 @@ from pathlib import Path
 from discovery.files.atomic import write_text, writing
 from discovery.files.text import file_hash, text_hash
 from discovery.progress import log
-from discovery.study.folder import Folder
+from discovery.store.folder import Folder
 
 
 def write_unless_edited(folder: Folder, choices: Iterator[Path], text: str) -> Path:

@@ -12,9 +12,9 @@ from typing import Literal, NamedTuple
 from discovery.candidates.coverage import Cover
 from discovery.codebook.model import Codebook, Dimension, Label
 from discovery.corpus.texts import Text
-from discovery.labelling.annotators import Annotator, Query, annotator_for
 from discovery.models.cached import CachedChat
 from discovery.models.protocols import Reply
+from discovery.predictions.annotators import Annotator, Query, annotator_for
 from discovery.scale import NOT_ADDRESSED, STANCES, Scale
 
 Reading = Literal["favor", "against", "unclear", "not_addressed", "failed"]

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from discovery import InputError
-from discovery.labelling import cluster
+from discovery.predictions import cluster
 from tests.conftest import ROOT
 from tests.support.market import market_corpus, market_study, reads_well
 from tests.support.models import fake_models

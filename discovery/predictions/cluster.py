@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from discovery import __version__
 from discovery.errors import InputError
-from discovery.labelling.workers import Bench, ThisProcess, Workers
+from discovery.predictions.workers import Bench, ThisProcess, Workers
 from discovery.progress import log
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""A study's folder: its files, its run record, and one consistent view of them."""
