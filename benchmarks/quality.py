@@ -24,8 +24,9 @@ import numpy as np
 from benchmarks import quality_baselines as baselines
 from benchmarks.peers import PEERS, Task, environment, run_peer
 from benchmarks.peers.served import ServedModels
+from benchmarks.quality_measures import CANDIDATES, aspect_f1, sides_right
 from benchmarks.quality_meter import HEADINGS, cost_in, metered
-from benchmarks.quality_topics import CANDIDATES, Topic, aspect_f1, read_topics, sides_right
+from benchmarks.quality_topics import Topic, read_topics
 from discovery.candidates.method import Method
 from discovery.candidates.records import Candidate
 from discovery.candidates.way import Brief
@@ -183,7 +184,7 @@ def main() -> None:
     parser.add_argument("--model", default="local", help="as in a config: provider/name")
     parser.add_argument("--base-url", help="of an OpenAI-compatible server")
     parser.add_argument("--embedding-model", default=DEFAULT_EMBEDDER)
-    parser.add_argument("--topics", nargs="+", help="by name or corpus; all if left out")
+    parser.add_argument("--topics", nargs="+", help="by name, corpus, `tuning` or `check`")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--methods", nargs="+", choices=[*METHODS, *PEERS])
     parser.add_argument("--output", type=Path, default=ROOT / "outputs" / "bench-quality")
@@ -195,7 +196,7 @@ def main() -> None:
         ServedModels(),
         options.output / "cache.sqlite",
     )
-    known = {name for topic in topics for name in (topic.name, topic.corpus)}
+    known = {name for topic in topics for name in (topic.name, topic.corpus, topic.split)}
     if not (wanted := set(options.topics or known)) <= known:
         parser.error(f"--topics takes {', '.join(sorted(known))}.")
     # A server on a CPU can take many minutes over one call.
@@ -209,7 +210,7 @@ def main() -> None:
             trials = [
                 Trial(topic, seed, chat, entailment, embedder, options.output)
                 for topic in topics
-                if wanted & {topic.name, topic.corpus}
+                if wanted & {topic.name, topic.corpus, topic.split}
                 for seed in options.seeds
             ]
             run(trials, options.methods)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.preprocessing import normalize
 
-from benchmarks.quality_topics import CANDIDATES
+from benchmarks.quality_measures import CANDIDATES
 from discovery.models.protocols import Chat, Embedder, Message, Request
 
 # About 6,000 tokens, which leaves room for the answer in the default model's context.
