@@ -1,14 +1,5 @@
-"""How results show in a notebook."""
+"""The former home of `frame_html`, which is now in `discovery.agreement.figures`."""
 
-from collections.abc import Iterable
-from html import escape
+from discovery.agreement.figures import frame_html
 
-import pandas as pd
-
-
-def frame_html(frames: Iterable[pd.DataFrame], notes: Iterable[str]) -> str:
-    tables = (
-        frame.to_html(index=False, na_rep="undefined", float_format="{:.3f}".format)
-        for frame in frames
-    )
-    return "\n".join([*tables, *(f"<p>{escape(note)}</p>" for note in notes)])
+__all__ = ["frame_html"]

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from discovery.agreement.across import compare_targets
-from discovery.agreement.figures import as_json, bounds, defined, with_reasons
-from discovery.agreement.notebook import frame_html
+from discovery.agreement.figures import as_json, defined, frame_html, interval_columns, with_reasons
 from discovery.agreement.target import TargetAgreement
 from discovery.errors import InputError
 
@@ -64,11 +63,11 @@ class Agreement:
                     "dimension_mean": t.dimension_mean,
                     "dimension_min": t.dimension_min,
                     "loss": t.loss,
-                    **bounds("loss", t.loss_ci),
+                    **interval_columns("loss", t.loss_ci),
                     "retention": t.retention,
-                    **bounds("retention", t.retention_ci),
+                    **interval_columns("retention", t.retention_ci),
                     "matched_loss": t.matched_loss,
-                    **bounds("matched_loss", t.matched_loss_ci),
+                    **interval_columns("matched_loss", t.matched_loss_ci),
                     "weighting_p": t.weighting.p,
                 }
             )

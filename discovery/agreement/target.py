@@ -19,9 +19,14 @@ from discovery.agreement.conflict import (
     majority_filter,
 )
 from discovery.agreement.disputes import Particulars, disputed_answers, sort_disputes
-from discovery.agreement.figures import Undefined, as_json, bounds, with_reasons
+from discovery.agreement.figures import (
+    Undefined,
+    as_json,
+    frame_html,
+    interval_columns,
+    with_reasons,
+)
 from discovery.agreement.loss import Loss, projection_loss
-from discovery.agreement.notebook import frame_html
 from discovery.agreement.pairs import PairAgreement, score_pairs
 from discovery.agreement.questions import (
     DimensionAgreement,
@@ -102,12 +107,12 @@ class TargetAgreement(Loss):
         return None if isinstance(poles, Undefined) else (poles["favor"], poles["against"])
 
     def _row(self, q: QuestionAgreement) -> dict[str, Any]:
-        ordinal = {"ac2": q.ac2, "ac2_se": q.ac2_se, **bounds("ac2", q.ac2_ci)}
+        ordinal = {"ac2": q.ac2, "ac2_se": q.ac2_se, **interval_columns("ac2", q.ac2_ci)}
         return {
             "target": self.target,
             **{key: getattr(q, key) for key in ("question", "name", "n_items", "observed", "ac1")},
             "ac1_se": q.ac1_se,
-            **bounds("ac1", q.ac1_ci),
+            **interval_columns("ac1", q.ac1_ci),
             "kappa": q.kappa,
             "alpha": q.alpha,
             **(ordinal | {"alpha_ordinal": q.alpha_ordinal} if self.ordered else {}),

@@ -10,11 +10,11 @@ from benchmarks.calibration_worlds import World, as_frame, simulate
 from discovery.agreement import Agreement, score_target
 from discovery.report.agreement import Section, write_report
 from discovery.report.agreement.details import usage_table
-from discovery.report.agreement.markup import latex
 from discovery.report.agreement.plots import figure_files
 from discovery.report.agreement.predictions import across_targets, predictions
 from discovery.report.agreement.tables import publishable_tables, question_table
 from discovery.report.agreement.verdict import target_verdict
+from discovery.report.markup import latex
 
 AWKWARD = {"d1": "[R&D] 100% of $x_1$", "d2": "<b>a|b</b> \\input{x} #~^", "d3": "=1+1"}
 TEXT = '=SUM(A1) <script>document.title = "run"</script> <img src="x.png">'

@@ -8,11 +8,12 @@ from discovery.files.atomic import write_bytes, write_text
 from discovery.files.stored import write_json
 from discovery.files.templates import render
 from discovery.progress import working
+from discovery.report import ReportSection as Section
 from discovery.report.agreement.csv_files import csv_files
-from discovery.report.agreement.markup import latex, latex_text, markdown
 from discovery.report.agreement.methods import methods_text
-from discovery.report.agreement.page import Edition, Section, report_page
+from discovery.report.agreement.page import Edition, report_page
 from discovery.report.agreement.tables import publishable_tables
+from discovery.report.markup import latex, latex_text, markdown
 
 __all__ = ["Edition", "Section", "reading_section", "write_report"]
 

@@ -4,14 +4,12 @@ from discovery.agreement.figures import Undefined, defined
 from discovery.agreement.questions import Concord, DimensionAgreement
 from discovery.agreement.target import TargetAgreement
 from discovery.errors import counted
-from discovery.report.agreement.numbers import PERCENT, joined
-from discovery.report.agreement.tables import Cell, Table
+from discovery.report.agreement.tables import Table
+from discovery.report.prose import KINDS_OF_TEXT as KINDS_OF_TEXT
+from discovery.report.prose import PERCENT, joined
+from discovery.report.tables import TableCell
 
 MOST_ROWS = 40
-KINDS_OF_TEXT = (
-    "In a conflicting text, most annotators found one dimension in favor and another against. In a "
-    "consistent one, most found the dimensions on one side. The rest are unclassified."
-)
 _EXACT = ["Observed counts only equal answers here."]
 
 
@@ -48,7 +46,7 @@ def usage_table(t: TargetAgreement) -> Table:
     for q in t.questions:
         commonest = f"{joined(q.commonest, 'or')}, " if q.commonest else ""
         commonest += table.text(q.commonest_share, PERCENT)
-        row: list[Cell] = [q.name, commonest, q.n_missing]
+        row: list[TableCell] = [q.name, commonest, q.n_missing]
         if isinstance(q, DimensionAgreement):
             whether = q.addressed
             both = (

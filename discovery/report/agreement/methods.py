@@ -8,7 +8,7 @@ from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement
 from discovery.agreement.weighting import PERMUTATIONS
 from discovery.errors import counted
-from discovery.report.agreement.numbers import joined
+from discovery.report.prose import joined
 
 
 def methods_text(result: Agreement, more: Iterable[Sequence[str]] = ()) -> list[str]:

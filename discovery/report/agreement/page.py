@@ -6,20 +6,9 @@ from typing import NamedTuple
 from discovery.agreement.figures import defined
 from discovery.agreement.results import Agreement
 from discovery.files.templates import render
+from discovery.report import ReportSection
 from discovery.report.agreement import details, pictures, tables, texts, verdict
 from discovery.report.agreement.predictions import across_targets, predictions
-
-
-class Section(NamedTuple):
-    """A further part of the page. Its `html` is inserted as it is, so must be escaped already."""
-
-    id: str
-    title: str
-    html: str
-    summary: Sequence[str] = ()
-    """Its answer, for the top of the page. A section that has one comes before the details."""
-    methods: Sequence[str] = ()
-    """Its sentences of the methods paragraph."""
 
 
 class Edition(NamedTuple):
@@ -32,7 +21,7 @@ class Edition(NamedTuple):
 
 
 def report_page(
-    result: Agreement, methods: Sequence[str], sections: Sequence[Section], edition: Edition
+    result: Agreement, methods: Sequence[str], sections: Sequence[ReportSection], edition: Edition
 ) -> str:
     return render(
         "report.html",

@@ -7,10 +7,11 @@ from dataclasses import replace
 from discovery.agreement.figures import Interval, Undefined, defined
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement
-from discovery.report.agreement.numbers import COEFFICIENT
-from discovery.report.chart import Chart, Row
+from discovery.report.chart import Chart, ChartRow
+from discovery.report.prose import COEFFICIENT
 
 _MOST_DIMENSIONS = 8
+_NO_BAR = Undefined("no interval is computed")
 
 
 def agreement_chart(t: TargetAgreement) -> Chart:
@@ -28,16 +29,15 @@ def loss_chart(result: Agreement) -> Chart:
     return Chart(rows, _ticks(rows, 0.25, 0.25), marked=0)
 
 
-def _row(name: str, value: float, ci: Interval | Undefined | None = None) -> Row:
+def _row(name: str, value: float, ci: Interval | Undefined = _NO_BAR) -> ChartRow:
     if not defined(value):
-        return Row(name, None, None, "undefined", strong=True)
-    bounds = ci if isinstance(ci, Interval) else None
-    return Row(name, value, bounds, f"{value:{COEFFICIENT}}", strong=True)
+        return ChartRow(name, value, _NO_BAR, "undefined", strong=True)
+    return ChartRow(name, value, ci, f"{value:{COEFFICIENT}}", strong=True)
 
 
-def _ticks(rows: Sequence[Row], step: float, reach: float) -> dict[float, str]:
+def _ticks(rows: Sequence[ChartRow], step: float, reach: float) -> dict[float, str]:
     """They span zero, `reach` and every row."""
-    shown = [0, reach, *(x for row in rows for x in (row.value or 0, *(row.ci or ())))]
+    shown = [0, reach, *(x for row in rows for x in row.positions)]
     step *= math.ceil((max(shown) - min(shown)) / step / 4)
     steps = range(math.floor(min(shown) / step), math.ceil(max(shown) / step) + 1)
     return {n * step: f"{n * step:g}" for n in steps}

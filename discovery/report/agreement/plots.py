@@ -1,32 +1,14 @@
 """Estimates with their intervals, one to a line."""
 
-import io
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import NamedTuple
 
-import matplotlib.style
-from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from discovery.agreement.figures import Interval, Undefined
 from discovery.agreement.results import Agreement
-from discovery.errors import listing
-from discovery.progress import log
+from discovery.report.plots import plot_files, plot_style, short_name
 
 _LABEL, _DIMENSION, _SOFT = "#b4490f", "#24599c", "#566070"
-_STYLE = {
-    "font.size": 9,
-    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-    "svg.fonttype": "none",
-    "svg.hashsalt": "discovery",  # the same figures give the same file
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.spines.left": False,
-}
 
 
 class _Line(NamedTuple):
@@ -34,49 +16,6 @@ class _Line(NamedTuple):
     value: float
     interval: Interval | Undefined
     stressed: bool = False
-
-
-@contextmanager
-def plot_style(names: Iterable[str]) -> Iterator[None]:
-    """Draw and save a plot inside this. `names` are the user's words on it."""
-    families, lacking = _fonts_for({*filter(str.isprintable, "".join(names))})
-    if lacking:
-        log.warning(
-            "No font on this machine has the letters %s, so the PDF plots show boxes. Install "
-            "one, such as Noto Sans for that script, or use the SVG plots.",
-            listing(sorted(lacking), most=5),
-        )
-    with (
-        matplotlib.style.context(["default", _STYLE, {"font.family": families}]),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
-
-
-def _fonts_for(letters: set[str]) -> tuple[list[str], set[str]]:
-    """Our own font and as few others as it takes, and the letters that none has."""
-    manager, families = font_manager.fontManager, ["DejaVu Sans"]
-
-    def lacking_in(path: str) -> set[str]:
-        font = font_manager.get_font(path)
-        return {letter for letter in letters if not font.get_char_index(ord(letter))}
-
-    if letters := lacking_in(manager.findfont(families[0])):
-        # Its list of fonts is made once, so lacks any that were installed since.
-        for path in {*font_manager.findSystemFonts()} - {font.fname for font in manager.ttflist}:
-            with suppress(OSError, RuntimeError):
-                manager.addfont(path)
-        others = {
-            font.name: font.fname
-            for font in manager.ttflist
-            if (font.style, font.weight) == ("normal", 400) and Path(font.fname).exists()
-            if "Last Resort" not in font.name  # which has a box for every letter
-        }
-        for family in sorted(others, key=lambda name: (len(lacking_in(others[name])), name)):
-            if (left := lacking_in(others[family])) != letters:
-                families, letters = [*families, family], left
-    return [*families, "sans-serif"], letters
 
 
 def figure_files(result: Agreement) -> dict[str, bytes]:
@@ -96,17 +35,7 @@ def figure_files(result: Agreement) -> dict[str, bytes]:
             ),
             ("loss", _plot(losses, "Projection loss, with 95% interval", (0, 0.1))),
         ):
-            files |= saved(figure, name)
-    return files
-
-
-def saved(figure: Figure, name: str) -> dict[str, bytes]:
-    """As SVG and PDF, by file name."""
-    files = {}
-    for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
-        stream = io.BytesIO()
-        figure.savefig(stream, format=kind, metadata=undated)
-        files[f"{name}.{kind}"] = stream.getvalue()
+            files |= plot_files(figure, name)
     return files
 
 
@@ -139,8 +68,3 @@ def _plot(groups: dict[str, list[_Line]], title: str, spans: tuple[float, float]
     axes.grid(axis="x", color="#e4e7ec", linewidth=0.6)
     axes.set_axisbelow(True)
     return figure
-
-
-def short_name(name: str) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in name)
-    return printable if len(printable) <= 40 else printable[:39] + "…"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from discovery.agreement.figures import ALPHA
 from discovery.agreement.results import Agreement
-from discovery.report.agreement.numbers import is_above_zero, is_below_zero, joined, p_value
+from discovery.report.prose import format_p, is_above_zero, is_below_zero, joined
 
 
 class Claim(NamedTuple):
@@ -39,7 +39,7 @@ def predictions(result: Agreement) -> Iterator[Claim]:
     details = [
         f"A dimension scores above its label in {across.ac1_wins} of {across.comparisons} "
         f"comparisons on {result.coefficient} (one-sided binomial p = "
-        f"{p_value(across.binomial_p)}) and in {across.observed_wins} on observed agreement.",
+        f"{format_p(across.binomial_p)}) and in {across.observed_wins} on observed agreement.",
         "A target's comparisons share one label, so that p overstates the evidence.",
     ]
     if across.targets == 1:
@@ -50,7 +50,7 @@ def predictions(result: Agreement) -> Iterator[Claim]:
 
     details += [
         f"The loss is positive for {across.positive_losses} of {across.targets} targets (one-sided "
-        f"sign test p = {p_value(across.sign_p)}), and the weakest dimension scores above the "
+        f"sign test p = {format_p(across.sign_p)}), and the weakest dimension scores above the "
         f"label for {across.weakest_wins}."
     ]
     clear = sum(is_above_zero(entry.loss_ci) for entry in across.ranking)

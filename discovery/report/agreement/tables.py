@@ -1,74 +1,14 @@
 """The report's tables as rows of text, for the terminal, the page, LaTeX and Markdown alike."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-
-from discovery.agreement.figures import Interval, Undefined, defined
+from discovery.agreement.figures import defined
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement
 from discovery.errors import counted
-from discovery.report.agreement.numbers import COEFFICIENT, PERCENT, interval, p_value
+from discovery.report.prose import PERCENT, format_p
+from discovery.report.tables import ReportTable
 
 MOST_DIMENSIONS_ACROSS = 6
-_LETTERS_ACROSS_A_PHONE = 40
-
-Cell = str | int | float | Interval
-
-
-@dataclass
-class Table:
-    title: str
-    header: Sequence[str]
-    left: int = 1
-    """How many columns hold words. The others hold figures."""
-    in_paper: int | None = None
-    """The number of the paper's table that this one follows."""
-    about: str = ""
-    """How to read it, for the page. What must travel with the table is its `legend`."""
-    legend: list[str] = field(default_factory=list)
-    rows: list[list[str]] = field(default_factory=list)
-    reasons: list[str] = field(default_factory=list)
-
-    @property
-    def heading(self) -> str:
-        return f"{self.title} (the paper's Table {self.in_paper})" if self.in_paper else self.title
-
-    @property
-    def notes(self) -> list[str]:
-        undefined = (f"{self._mark(why)}: undefined, as {why}." for why in self.reasons)
-        return [*self.legend, *undefined]
-
-    @property
-    def fits_a_phone(self) -> bool:
-        """Words can wrap, and figures cannot."""
-
-        def width(column: int) -> int:
-            cells = [row[column] for row in self.rows]
-            wrapped = [self.header[column], *(cells if column < self.left else ())]
-            pieces = [*" ".join(wrapped).split(), *(() if column < self.left else cells)]
-            return 2 + max(map(len, pieces), default=0)
-
-        return sum(map(width, range(len(self.header)))) <= _LETTERS_ACROSS_A_PHONE
-
-    def add(self, *cells: Cell) -> None:
-        self.rows.append([self.text(cell) for cell in cells])
-
-    def text(self, cell: Cell, style: str = COEFFICIENT) -> str:
-        match cell:
-            case Undefined():
-                if cell.reason not in self.reasons:
-                    self.reasons.append(cell.reason)
-                return self._mark(cell.reason)
-            case Interval():
-                return interval(cell, style)
-            case float():
-                return f"{cell:{style}}"
-            case int():
-                return f"{cell:,}"
-        return cell
-
-    def _mark(self, reason: str) -> str:
-        return f"n.d.({chr(ord('a') + self.reasons.index(reason))})"
+Table = ReportTable
 
 
 def publishable_tables(result: Agreement) -> list[Table]:
@@ -197,7 +137,7 @@ def matched_table(result: Agreement) -> Table:
             t.target,
             *(t.matched_loss, t.matched_loss_ci),
             *(t.matched_observed_loss, t.matched_observed_loss_ci),
-            p_value(t.weighting.p) if defined(t.weighting.p) else t.weighting.p,
+            format_p(t.weighting.p) if defined(t.weighting.p) else t.weighting.p,
             t.weighting.texts,
         )
     return table

@@ -9,13 +9,13 @@ from discovery.agreement.figures import Interval, Undefined, defined
 from discovery.agreement.target import TargetAgreement
 from discovery.agreement.weighting import OWN_WEIGHT
 from discovery.errors import counted
-from discovery.report.agreement.numbers import (
+from discovery.report.prose import (
     COEFFICIENT,
     PERCENT,
-    estimate,
+    format_estimate,
+    format_p,
     is_above_zero,
     is_below_zero,
-    p_value,
 )
 
 _MOST_NAMED = 3
@@ -153,7 +153,7 @@ def _certainty(t: TargetAgreement) -> str:
 
 def _evidence(t: TargetAgreement) -> str:
     texts = counted(t.weighting.texts, "text")
-    return f"p = {p_value(t.weighting.p)}, from {texts} that argue both ways and split the labels"
+    return f"p = {format_p(t.weighting.p)}, from {texts} that argue both ways and split the labels"
 
 
 def _doubts(t: TargetAgreement) -> Iterator[str]:
@@ -182,10 +182,10 @@ def _other_causes(t: TargetAgreement) -> str:
             return f"Annotators {passing}. That cannot be checked, as {t.matched_loss.reason}."
         return (
             f"The loss may only reflect that annotators {passing}. Counting labels only where the "
-            f"dimension was answered, it is {estimate(t.matched_loss, t.matched_loss_ci)}."
+            f"dimension was answered, it is {format_estimate(t.matched_loss, t.matched_loss_ci)}."
         )
     if not is_above_zero(t.matched_observed_loss_ci):
-        plain = estimate(t.matched_observed_loss, t.matched_observed_loss_ci)
+        plain = format_estimate(t.matched_observed_loss, t.matched_observed_loss_ci)
         return f"{lopsided}: in plain shares of agreeing pairs, it is {plain}."
     name, key = ("ordinal alpha", "alpha_ordinal") if t.ordered else ("kappa", "kappa")
     on_label, *others = (getattr(q, key) for q in t.questions)

@@ -13,9 +13,9 @@ from discovery.files.templates import render
 from discovery.files.text import text_hash
 from discovery.progress import working
 from discovery.report.agreement import Section
-from discovery.report.agreement.markup import latex, latex_text, markdown
 from discovery.report.estimates import prose, tables
 from discovery.report.estimates.charts import charts
+from discovery.report.markup import latex, latex_text, markdown
 
 __all__ = ["Stored", "estimates_section", "read_estimates", "write_estimates"]
 
@@ -80,8 +80,8 @@ def estimates_section(stored: Stored, folder: Path) -> Section:
 def _files(found: Estimates) -> Iterator[tuple[str, bytes]]:
     import matplotlib  # it is slow to import
 
-    from discovery.report.agreement.plots import plot_style, saved
     from discovery.report.estimates.plots import STYLE, plots
+    from discovery.report.plots import plot_files, plot_style
 
     stem, published = _stem(found), tables.publishable_tables(found)
     frame = found.to_frame().assign(simulated=found.simulated)
@@ -101,7 +101,7 @@ def _files(found: Estimates) -> Iterator[tuple[str, bytes]]:
     yield f"{stem}.md", markdown(published).encode()
     names: Sequence[str] = [*found.names.values(), *(group.name for group in found.groups)]
     with plot_style(names), matplotlib.rc_context(STYLE):
-        drawn = [saved(figure, name or stem) for name, figure in plots(found)]
+        drawn = [plot_files(figure, name or stem) for name, figure in plots(found)]
     for files in drawn:
         yield from files.items()
 

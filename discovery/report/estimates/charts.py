@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from discovery.agreement.figures import defined, stored_interval, stored_value
 from discovery.estimation.results import ADDRESSED, AGAINST_SIDE, FAVOR_SIDE, Estimates, Figure
-from discovery.report.chart import Chart, Colour, Row
+from discovery.report.chart import Chart, ChartRow, Colour
 from discovery.scale import LABEL
 
 _SHARES: dict[str, tuple[str, Colour]] = {
@@ -26,16 +27,18 @@ def charts(found: Estimates) -> Iterator[tuple[str, Chart]]:
         for question, name in found.names.items()
         if found.steps or question != LABEL
     }
-    ends = (row.ci[1] if row.ci else row.value or 0 for own in rows.values() for row in own)
+    ends = (max(row.positions, default=0) for own in rows.values() for row in own)
     quarters = max(math.ceil(4 * max(ends, default=0)), 1)
     ticks = {n / 4: f"{n / 4:.0%}" for n in range(quarters + 1)}
     return ((name, Chart(own, ticks)) for name, own in rows.items())
 
 
-def _row(figure: Figure, share: str, group: str | None, *, corrected: bool) -> Row:
+def _row(figure: Figure, share: str, group: str | None, *, corrected: bool) -> ChartRow:
     words, colour = _SHARES[share]
     name = words.capitalize() if group is None else f"{group}, {words}"
-    if figure.value is None:
-        return Row(name, None, None, "no estimate")
+    value = stored_value(figure.value, figure.reason)
+    ci = stored_interval(figure.ci, figure.reason)
+    if not defined(value):
+        return ChartRow(name, value, ci, "no estimate")
     shown = f"{figure.value:.0%}{'' if corrected else ', uncorrected'}"
-    return Row(name, figure.value, figure.ci, shown, colour)
+    return ChartRow(name, value, ci, shown, colour)

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from discovery.estimation.results import ADDRESSED, AGAINST_SIDE, FAVOR_SIDE, SIGNS, Estimates
-from discovery.report.agreement.plots import short_name
+from discovery.report.plots import short_name
 from discovery.scale import LABEL
 
 COLOURS = {

@@ -14,7 +14,7 @@ from discovery.estimation.results import (
     Figure,
 )
 from discovery.estimation.shares import UNSEEN_ERRORS
-from discovery.report.agreement.numbers import estimate, joined
+from discovery.report.prose import format_estimate, joined
 from discovery.scale import LABEL
 
 _UNCORRECTED = (
@@ -146,4 +146,4 @@ def _leads(found: Estimates) -> Iterator[str]:
 def _said(figure: Figure) -> str:
     assert figure.value is not None
     assert figure.ci
-    return estimate(figure.value, figure.ci, "z.0%" if figure.ci.low >= 0.02 else "z.1%")
+    return format_estimate(figure.value, figure.ci, "z.0%" if figure.ci.low >= 0.02 else "z.1%")

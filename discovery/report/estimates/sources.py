@@ -9,7 +9,7 @@ from discovery.corpus.cleaning import Account
 from discovery.errors import counted, listing
 from discovery.predictions.labels import Manifest, current_questions, stale_questions
 from discovery.predictions.preview import question_names
-from discovery.report.agreement.numbers import joined
+from discovery.report.prose import joined
 
 
 def corpus_fact(account: Account, texts: int) -> str:
