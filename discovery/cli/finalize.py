@@ -8,7 +8,7 @@ from discovery.cli.console import command, conclude, print_table, say
 from discovery.cli.options import ConfigFile, Output
 
 if TYPE_CHECKING:
-    from discovery.study.finalize import Revision
+    from discovery.store.finalizing import Revision
 
 
 def finalize(

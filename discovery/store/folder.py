@@ -1,7 +1,7 @@
 """A study's folder: where each file lives, and who may write."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,15 +13,17 @@ from discovery.answers.rounds import ADJUDICATION
 from discovery.answers.store import read_annotations
 from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
+from discovery.config import Config, load_config
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.atomic import remove_unfinished, writing
-from discovery.files.stored import fingerprint, read_json, read_jsonl, write_json
-from discovery.files.text import file_hash
+from discovery.files.stored import read_json, read_jsonl, write_json
 from discovery.predictions.labels import LabelStore
 from discovery.store.run_record import RunRecord
 
 SECONDS_TO_WAIT = 5
+
+File = str | os.PathLike[str]
 
 
 def relative_path(path: Path, start: Path) -> str:
@@ -86,15 +88,6 @@ class Folder:
         yield record
         write_json(self.run, record)
 
-    def answers_state(self, exclude: Mapping[str, str]) -> str:
-        """A hash that changes with every collected answer, codebook version and exclusion."""
-        paths = [self.annotations, *sorted(self.codebook.glob("v*.yaml"))]
-        return fingerprint([file_hash(path) for path in paths if path.exists()], *exclude.items())
-
-    def estimates_state(self, exclude: Mapping[str, str]) -> str:
-        """A hash that changes with the answers, and with the model's labels."""
-        return fingerprint(self.answers_state(exclude), self.labels.manifest())
-
     def sampled_texts(self) -> list[Text]:
         if not self.sample.exists():
             raise InputError(f"{self.path}: has no sample yet. Run `discovery run` first.")
@@ -113,20 +106,33 @@ class Folder:
         """Every version, oldest first; an error if there is none."""
         self.record()
         if not (versions := read_versions(self.codebook)):
-            raise InputError(
-                f"{self.path}: has no codebook yet. Edit consolidation.yaml, which "
-                "`discovery run` writes, then run `discovery finalize`."
-            )
+            raise self.no_codebook_error()
         return versions
 
-    def codebook_version(self, version: int | None = None) -> Codebook:
-        """The newest version, or the one named."""
-        versions = self.codebooks()
-        if version is not None and not 1 <= version <= len(versions):
-            raise InputError(
-                f"{self.codebook}: has no version {version}. Choose from 1 to {len(versions)}."
-            )
-        return versions[(version or len(versions)) - 1]
+    def no_codebook_error(self) -> InputError:
+        """Return the error for a stage that needs a codebook before there is one."""
+        return InputError(
+            f"{self.path}: has no codebook yet. Edit consolidation.yaml, which "
+            "`discovery run` writes, then run `discovery finalize`."
+        )
 
     def records(self) -> pd.DataFrame:
         return read_annotations(self.annotations, read_versions(self.codebook))
+
+
+@dataclass(frozen=True)
+class ConfigSource:
+    """A study's config file, and the arguments that replace some of its settings."""
+
+    path: Path
+    corpus: Path | None = None
+    model: str | None = None
+    seed: int | None = None
+    output: Path | None = None
+
+    def open(self) -> tuple[Config, Folder]:
+        """Read the file as it is now, and return the settings and the folder that they name."""
+        config = load_config(self.path).overridden(
+            corpus=self.corpus, model=self.model, seed=self.seed, output=self.output
+        )
+        return config, Folder(config.output)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from discovery.answers.rounds import ADJUDICATOR
+from discovery.config import Config
 from discovery.errors import InputError
 from discovery.packets.adjudication import adjudication_packet, open_disputes, send
 from discovery.packets.formats import find_format
-from discovery.study.base import StudyBase
-from discovery.study.scored_answers import read_scored_answers
+from discovery.store.folder import Folder
+from discovery.store.scored_answers import read_scored_answers
+from discovery.store.snapshot import Snapshot
 
 FORMATS = ("html", "xlsx")
 
@@ -28,7 +30,8 @@ class Adjudication:
 
 
 def adjudicate(
-    self: StudyBase,
+    config: Config,
+    folder: Folder,
     *,
     format: str = "html",
     annotator: str = ADJUDICATOR,
@@ -37,13 +40,12 @@ def adjudicate(
     rounds: Sequence[str] | None = None,
 ) -> Adjudication:
     """Write a packet of the unsettled disputes, most disputed first. `annotator` is who rules."""
-    config, folder = self._open()
     if format not in FORMATS:
         raise InputError(f"--format: {format!r} cannot show everyone's answers. Use html or xlsx.")
     if size is not None and size < 1:
         raise InputError(f"--size: is {size}. Give 1 or more.")
-    with folder.lock():
-        basis = read_scored_answers(config, folder, rounds, None, needs_texts=True)
+    with Snapshot.locked(config, folder) as snapshot:
+        basis = read_scored_answers(snapshot, rounds, None, needs_texts=True)
         disputes = open_disputes(basis.answers, basis.rulings, label_only=label_only)
         if not (asks := dict([*disputes.items()][:size])):
             return Adjudication(0, 0, 0, None, [])

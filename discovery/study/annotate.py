@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any
 
 from discovery.answers.records import Annotation, as_table, status_and_answer
 from discovery.answers.rounds import MAIN_ROUND, read_rounds
@@ -33,9 +33,9 @@ from discovery.predictions.preview import (
     overlaps,
 )
 from discovery.progress import log
-from discovery.store.folder import Folder
+from discovery.store.folder import File, Folder
 from discovery.store.run_record import AnnotateStage
-from discovery.study.base import ResultFrame, StudyBase, with_details
+from discovery.store.snapshot import Snapshot
 from discovery.study.defaults import annotator_model
 from discovery.study.model_use import (
     DryRun,
@@ -45,6 +45,7 @@ from discovery.study.model_use import (
     masked,
     study_chat,
 )
+from discovery.study.results import ResultFrame, with_details
 
 SAMPLE_ROUND = "sample"
 
@@ -75,37 +76,23 @@ class ModelAnswers:
         return {"format": FORMAT, "labelled_by": "model", **figures}
 
 
-@overload
 def annotate(
-    self: StudyBase,
+    config: Config,
+    folder: Folder,
+    models: Models,
     *,
-    model: str | None = None,
-    round: str | None = None,
-    retry_failed: bool = False,
-    dry_run: Literal[False] = False,
-) -> ResultFrame[ModelAnswers]: ...
-@overload
-def annotate(
-    self: StudyBase, *, model: str | None = None, round: str | None = None, dry_run: Literal[True]
-) -> DryRun: ...
-def annotate(
-    self: StudyBase,
-    *,
-    model: str | None = None,
-    round: str | None = None,
-    retry_failed: bool = False,
-    dry_run: bool = False,
+    model: str | None,
+    round: str | None,
+    retry_failed: bool,
+    dry_run: bool,
+    reply: File | None,
 ) -> ResultFrame[ModelAnswers] | DryRun:
-    """Have a model answer the codebook on a round's texts, and return its model-labelled answers.
-
-    A `dry_run` returns what would be sent.
-    """
-    config, folder = self._open()
+    """Have a model answer the codebook. `Study.annotate` describes the arguments and the result."""
     settings = annotator_model(config, folder.record(), model)
     if dry_run:
         return _dry_run(config, folder, settings, round)
-    done = _ask(config, folder, settings, round, retry_failed, self._models())
-    answers = self.answers(rounds=done.round, kind="model")
+    done = _ask(config, folder, settings, round, retry_failed, models)
+    answers = Snapshot(config, folder).answers([done.round], kind="model").frame
     return with_details(
         answers[answers["annotator"] == done.annotator].reset_index(drop=True), done
     )

@@ -28,8 +28,8 @@ from discovery.packets.addressing import Declared, Register
 from discovery.packets.receiving import Collection, receive
 from discovery.progress import log, working
 from discovery.store.folder import Folder
-from discovery.study.base import ResultFrame, StudyBase, with_details
-from discovery.study.sample import recorded_corpus
+from discovery.store.snapshot import Snapshot
+from discovery.study.results import ResultFrame, with_details
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Collected(Collection):
 
 @working("Collecting the answers")
 def collect(
-    self: StudyBase,
+    config: Config,
+    folder: Folder,
     files: Tables,
     *,
     annotator: str | None = None,
@@ -57,7 +58,6 @@ def collect(
     rulings: bool = False,
 ) -> ResultFrame[Collected]:
     """Check every file, then store all that is new, or nothing. Returns each file's account."""
-    config, folder = self._open()
     versions = folder.codebooks()
     history = History(versions, versions[-1])
     with folder.lock():
@@ -109,7 +109,7 @@ def collect(
 
 def _search_corpus(config: Config, folder: Folder, keys: set[str]) -> list[Text]:
     try:
-        return list(find_texts(recorded_corpus(config, folder), keys))
+        return list(find_texts(Snapshot(config, folder).corpus, keys))
     except InputError as error:
         log.warning("Texts that no round has drawn cannot be looked up. %s", error)
         return []

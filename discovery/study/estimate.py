@@ -7,7 +7,7 @@ from itertools import count
 import pandas as pd
 
 from discovery.answers.corrections import corrections, exclusions
-from discovery.answers.counting import count_answers, standing_rulings
+from discovery.answers.counting import standing_rulings
 from discovery.answers.disclosures import method_facts
 from discovery.answers.random_sample import (
     RandomSample,
@@ -16,7 +16,6 @@ from discovery.answers.random_sample import (
     refusals,
     sample_warnings,
 )
-from discovery.answers.revisions import History
 from discovery.answers.rounds import MAIN_ROUND, Round, is_pilot, read_rounds
 from discovery.codebook.model import Codebook
 from discovery.config import Config, CorpusSettings
@@ -35,11 +34,10 @@ from discovery.progress import working
 from discovery.report.estimates import write_estimates
 from discovery.report.estimates.sources import corpus_fact, label_facts, label_warnings
 from discovery.store.folder import Folder
-from discovery.study.base import StudyBase, excluded, listed, warning_once
+from discovery.store.scored_answers import read_scored_answers
+from discovery.store.snapshot import Snapshot
 from discovery.study.proposals import named
-from discovery.study.sample import recorded_corpus
 from discovery.study.score import score_and_report
-from discovery.study.scored_answers import read_scored_answers
 
 _ROUND_SIZE = "150"
 
@@ -62,7 +60,8 @@ class Basis:
 
 
 def estimate(
-    self: StudyBase,
+    config: Config,
+    folder: Folder,
     *,
     by: str | None = None,
     period: str | None = None,
@@ -71,35 +70,37 @@ def estimate(
     drawn_at_random: bool = False,
 ) -> Estimates:
     """Estimate each question's shares, also `by` a column of the corpus, and write the report."""
-    config, folder = self._open()
     if by is None and (period or dates):
         raise InputError("--period and --dates are about a column of dates. Name it with --by.")
-    with folder.lock():
-        with warning_once(), working("Estimating"):
-            basis = read_basis(config, folder, listed(rounds), drawn_at_random)
+    with Snapshot.locked(config, folder) as snapshot:
+        with working("Estimating"):
+            basis = read_basis(snapshot, rounds, drawn_at_random)
             grouping = None if by is None else read_groups(basis, by, period, dates)
             found = _estimates(folder, basis, grouping)
-        found.rounds = list(chosen) if (chosen := listed(rounds)) else None
+        found.rounds = list(rounds) if rounds else None
         found.drawn_at_random, found.dates = drawn_at_random, dates
-        found.inputs = folder.estimates_state(config.annotation.exclude)
+        found.inputs = snapshot.fingerprint_with_labels
         found.choices = fingerprint(corpus_hash(basis.corpus.path), basis.facts, drawn_at_random)
         found.wrote = write_estimates(found, folder.estimates, folder.estimates_page)
         if found.corrected and not rounds:
-            score_and_report(config, folder, read_scored_answers(config, folder, None, None))
+            score_and_report(read_scored_answers(snapshot, None, None))
             found.wrote.append(folder.report)
     found.next = _next_step(found, read_rounds(folder.rounds), has_labels=basis.labels is not None)
     return found
 
 
-def read_basis(
-    config: Config, folder: Folder, rounds: Sequence[str] | None, declared: bool
-) -> Basis:
+def read_basis(snapshot: Snapshot, rounds: Sequence[str] | None, declared: bool) -> Basis:
     """`declared` is the researcher's word that the texts of `rounds` were drawn at random."""
-    versions, sent, records = folder.codebooks(), read_rounds(folder.rounds), folder.records()
-    book, history = versions[-1], History(versions, versions[-1])
-    names, left_out = question_names(book), excluded(config, records, sent)
-    answers = count_answers(records, sent, history, rounds=rounds, exclude=left_out)
-    corpus, account = recorded_corpus(config, folder), Account()
+    config, folder, book, history = (
+        snapshot.config,
+        snapshot.folder,
+        snapshot.codebook(),
+        snapshot.history(),
+    )
+    versions, sent, records = snapshot.codebooks, snapshot.rounds, snapshot.records
+    names, left_out = question_names(book), snapshot.excluded
+    answers = snapshot.answers(rounds)
+    corpus, account = snapshot.corpus, Account()
     items = dict.fromkeys(row.item for row in read_rows(open_corpus(corpus), corpus, account))
     discovered_on = {t.item for t in folder.sampled_texts()} if folder.sample.exists() else set()
     # `run --seed` may have drawn the sample with another seed than the config's.

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from discovery.answers.counting import count_answers
-from discovery.answers.revisions import History
 from discovery.codebook.model import Codebook
+from discovery.config import Config
 from discovery.errors import InputError, counted, listing, suggestion
 from discovery.evaluation.compare import PERSON, compare, gold_labels
 from discovery.evaluation.judgments import System
@@ -18,37 +17,36 @@ from discovery.files.tables import Origin, Tables, origins
 from discovery.progress import log, working
 from discovery.scale import LABEL
 from discovery.store.folder import Folder, relative_path
-from discovery.study.base import StudyBase, listed
+from discovery.store.scored_answers import ScoredAnswers, read_scored_answers
+from discovery.store.snapshot import Snapshot
 from discovery.study.score import score_and_report
-from discovery.study.scored_answers import ScoredAnswers, read_scored_answers
 
 
 def evaluate(
-    self: StudyBase,
-    predictions: Tables = (),
+    config: Config,
+    folder: Folder,
+    predictions: Tables,
     *,
-    epsilon: float = 0.15,
-    allow_missing: bool = False,
-    rounds: Sequence[str] | None = None,
-    codebook: int | None = None,
-    prediction_column: str | None = None,
-    remove: Sequence[str] = (),
+    epsilon: float,
+    allow_missing: bool,
+    rounds: Sequence[str] | None,
+    codebook: int | None,
+    prediction_column: str | None,
+    remove: Sequence[str],
 ) -> Evaluation:
-    """Score tables of predictions, and the model annotator, and add them to the report.
-
-    A system stays, and is scored again with the next ones, until it is named in `remove`.
-    """
-    config, folder = self._open()
-    basis = read_scored_answers(config, folder, rounds, codebook)
-    frame, book = basis.answers.frame, basis.answers.codebook
-    if not _labelled(basis):
-        raise InputError(f"{folder.path}: has no overall labels from people. Collect them first.")
-    with folder.lock():
+    """Score systems against people. `Study.evaluate` describes the arguments and the result."""
+    with Snapshot.locked(config, folder) as snapshot:
+        basis = read_scored_answers(snapshot, rounds, codebook)
+        frame, book = basis.answers.frame, basis.answers.codebook
+        if not _labelled(basis):
+            raise InputError(
+                f"{folder.path}: has no overall labels from people. Collect them first."
+            )
         before = read_systems(folder.path)
-        earlier = _without(before, listed(remove) or ())
+        earlier = _without(before, remove)
         new = _read(origins(predictions), earlier, folder, basis, prediction_column, allow_missing)
         earlier = [system for system in earlier if all(system.name != n.name for n in new)]
-        systems = scored_systems(folder, basis, new, earlier)
+        systems = scored_systems(basis, new, earlier)
         if not (systems or remove):
             raise InputError(
                 "There is nothing to evaluate. Name a table of predictions, or first let a model "
@@ -65,12 +63,12 @@ def evaluate(
         if new or remove:
             write_systems(folder.path, [*new, *earlier])
         stored = write_json(basis.evaluation, evaluation)
-        evaluation.wrote = [stored, *score_and_report(config, folder, basis).wrote]
+        evaluation.wrote = [stored, *score_and_report(basis).wrote]
     return evaluation
 
 
 def scored_systems(
-    folder: Folder, basis: ScoredAnswers, new: Sequence[KeptSystem], earlier: Sequence[KeptSystem]
+    basis: ScoredAnswers, new: Sequence[KeptSystem], earlier: Sequence[KeptSystem]
 ) -> list[System]:
     """The new ones, the model annotators and the earlier ones, as far as they can be scored."""
     book, labelled = basis.answers.codebook, _labelled(basis)
@@ -83,7 +81,7 @@ def scored_systems(
             why = "predicts none of these texts" if system else "is from another overall question"
             log.warning("%s %s, so is not scored here. Name its file again.", stored.name, why)
 
-    annotators = (s for s in _model_annotators(folder, book) if s.labelled & labelled)
+    annotators = (s for s in _model_annotators(basis.snapshot, book) if s.labelled & labelled)
     systems = [*usable(new), *annotators, *usable(earlier)]
     for system in systems:
         if missing := sorted(labelled - system.labelled):
@@ -118,7 +116,9 @@ def _read(
 ) -> list[KeptSystem]:
     book, labelled, sample = basis.answers.codebook, _labelled(basis), folder.record().stages.sample
     gold = gold_labels(basis.answers.frame, book, basis.rulings)
-    expected = Expected(book, folder.known_texts(), sample.id_column if sample else None, gold)
+    expected = Expected(
+        book, basis.snapshot.known_texts, sample.id_column if sample else None, gold
+    )
     sources = [
         (relative_path(path, folder.path) if isinstance(path, Path) else path.name)
         + (f", column {column}" if column else "")
@@ -173,11 +173,9 @@ def _warn_of_lost(path: Path, known: set[str]) -> None:
         )
 
 
-def _model_annotators(folder: Folder, book: Codebook) -> Iterator[System]:
+def _model_annotators(snapshot: Snapshot, book: Codebook) -> Iterator[System]:
     """Their answers from any round, since it is the text that is matched with people's."""
-    records, history = folder.records(), History(folder.codebooks(), book)
-    rounds = set(records.loc[records["kind"] == "model", "round"])
-    frame = count_answers(records, {}, history, rounds=rounds, kind="model").frame
+    frame = snapshot.model_answers(book.version)
     short = {name: name.rpartition("/")[2] for name in set(frame["annotator"])}
     for full, theirs in frame.groupby("annotator"):
         name = short[full] if len({*short.values()}) == len(short) else full

@@ -7,6 +7,7 @@ from typing import Any
 
 from discovery import __version__
 from discovery.codebook.model import Codebook
+from discovery.config import Config
 from discovery.files.atomic import write_bytes, write_text
 from discovery.files.stored import FORMAT, write_json, write_jsonl
 from discovery.files.tables.writer import csv_text
@@ -17,16 +18,18 @@ from discovery.ratings.scoring import DATASET
 from discovery.report import benchmark
 from discovery.report.redaction import Redactor
 from discovery.store.editable import write_keeping_edits
-from discovery.study.base import StudyBase, warning_once
+from discovery.store.folder import Folder
+from discovery.store.scored_answers import ScoredAnswers, read_scored_answers
+from discovery.store.snapshot import Snapshot
 from discovery.study.replication.materials import MANIFEST, PACKAGE
 from discovery.study.replication.package import write_package
-from discovery.study.scored_answers import ScoredAnswers, read_scored_answers
+from discovery.study.score import with_origins
 
 
 @working("Writing the benchmark")
-@warning_once()
 def export(
-    self: StudyBase,
+    config: Config,
+    folder: Folder,
     *,
     text: bool = True,
     rounds: Sequence[str] | None = None,
@@ -38,8 +41,8 @@ def export(
     `replication` adds how the study was made, and all that `replicate` needs. A package that is
     there already is kept up to date.
     """
-    config, folder = self._open()
-    basis = read_scored_answers(config, folder, rounds, codebook, needs_texts=True)
+    with Snapshot.locked(config, folder) as snapshot:
+        basis = with_origins(read_scored_answers(snapshot, rounds, codebook, needs_texts=True))
     bundle = basis.results / ("benchmark" if text else "benchmark-no-text")
     replication = replication or (bundle / PACKAGE / MANIFEST).exists()
     answers, book, texts = basis.answers.frame, basis.answers.codebook, folder.texts()

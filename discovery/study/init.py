@@ -20,7 +20,13 @@ _TARGET_COLUMNS = ("target", "topic")
 
 
 def write_config(
-    origin: Origin, target: str, path: Path, *, text: str | None, header_row: int | None
+    origin: Origin,
+    target: str,
+    path: Path,
+    *,
+    text: str | None,
+    header_row: int | None,
+    model: str | None,
 ) -> Path:
     """Write a commented config that names the columns found in the corpus.
 

@@ -39,9 +39,9 @@ from discovery.predictions.reading import (
 from discovery.predictions.workers import SpreadModels, Workers
 from discovery.progress import log, track
 from discovery.scale import LABEL
-from discovery.store.folder import Folder
+from discovery.store.folder import File, Folder
+from discovery.store.snapshot import Snapshot
 from discovery.study.annotate import warn_of_annotator, warn_of_faults
-from discovery.study.base import File, StudyBase, warning_once
 from discovery.study.defaults import annotator_model
 from discovery.study.model_use import (
     DryRun,
@@ -51,7 +51,6 @@ from discovery.study.model_use import (
     note_revisions,
     study_chat,
 )
-from discovery.study.sample import recorded_corpus
 
 
 @dataclass(frozen=True)
@@ -73,44 +72,41 @@ class Labelled:
 
 
 def label(
-    self: StudyBase,
+    config: Config,
+    folder: Folder,
     *,
-    model: str | None = None,
-    predictions: File | pd.DataFrame | None = None,
-    prediction_column: str | None = None,
-    sample: int | str | None = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    retry_failed: bool = False,
-    dry_run: bool = False,
+    model: str | None,
+    predictions: File | pd.DataFrame | None,
+    prediction_column: str | None,
+    sample: int | str | None,
+    workers: int | None,
+    scheduler: str | None,
+    retry_failed: bool,
+    dry_run: bool,
+    reply: File | None,
 ) -> Labelled | DryRun:
-    """Label every text of the corpus, into `labels/`.
-
-    The language model reads a random `sample` of that many texts, or `"all"`, and a light
-    classifier labels the rest. A `dry_run` returns what would be sent.
-    """
-    config, folder = self._open()
-    with warning_once():
-        if predictions is not None:
-            if any((model, sample, workers, scheduler, retry_failed, dry_run)):
-                raise InputError("--predictions: runs no model. Leave out the options for one.")
-            is_frame = isinstance(predictions, pd.DataFrame)
-            origin = (Frame if is_frame else Path)(predictions)
-            return _take_in(_Run(config, folder), origin, prediction_column)
-        if prediction_column:
-            raise InputError("--prediction-column: needs a table. Name it with --predictions.")
-        settings = annotator_model(config, folder.record(), model)
-        run = _ModelRun(config, folder, settings, sample_size(sample))
-        if dry_run:
-            return run.dry_run()
-        with folder.lock(), open_workers(workers, scheduler) as team:
-            return (None if retry_failed else run.finished()) or run.label(team, retry_failed)
+    """Label every text of the corpus. `Study.label` describes the arguments and the result."""
+    if predictions is not None:
+        if any((model, sample, workers, scheduler, retry_failed, dry_run)):
+            raise InputError("--predictions: runs no model. Leave out the options for one.")
+        is_frame = isinstance(predictions, pd.DataFrame)
+        origin = (Frame if is_frame else Path)(predictions)
+        return _take_in(_Run(config, folder), origin, prediction_column)
+    if prediction_column:
+        raise InputError("--prediction-column: needs a table. Name it with --predictions.")
+    settings = annotator_model(config, folder.record(), model)
+    run = _ModelRun(config, folder, settings, sample_size(sample))
+    if dry_run:
+        return run.dry_run()
+    with folder.lock(), open_workers(workers, scheduler) as team:
+        return (None if retry_failed else run.finished()) or run.label(team, retry_failed)
 
 
 class _Run:
     def __init__(self, config: Config, folder: Folder) -> None:
-        self.config, self.folder, self.book = config, folder, folder.codebooks()[-1]
-        self.settings = recorded_corpus(config, folder)
+        snapshot = Snapshot(config, folder)
+        self.config, self.folder, self.book = config, folder, snapshot.codebook()
+        self.settings = snapshot.corpus
         self.corpus = open_corpus(self.settings)
         self.columns = other_columns(self.corpus)
 

@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal, overload
+from typing import Literal
 
 from discovery.candidates.method import Extraction, Method
 from discovery.candidates.records import Discovery, Mention
@@ -24,11 +24,10 @@ from discovery.models.local.embedding import default_embedder, full_name
 from discovery.models.pool import Models
 from discovery.progress import log
 from discovery.report.candidates import candidates_page
-from discovery.store.folder import Folder
+from discovery.store.finalizing import offer_consolidation
+from discovery.store.folder import File, Folder
 from discovery.store.run_record import CandidatesStage, ExtractStage, ModelUsed, is_current
-from discovery.study.base import ResultFrame, StudyBase, with_details
 from discovery.study.defaults import discovery_model
-from discovery.study.finalize import offer_consolidation
 from discovery.study.model_use import (
     DryRun,
     check_most_succeeded,
@@ -40,6 +39,7 @@ from discovery.study.model_use import (
 )
 from discovery.study.prompt_digests import as_in_format_1, digests, discovery_prompts
 from discovery.study.proposals import keep_candidates
+from discovery.study.results import ResultFrame, candidates_table, texts_table, with_details
 from discovery.study.sample import sample
 
 _ENTAILMENT = ModelSettings(name="entailment")
@@ -57,30 +57,20 @@ class Run:
     """The file that holds these candidates: `consolidation.yaml`, unless that was in use."""
 
 
-@overload
 def run(
-    self: StudyBase,
+    config: Config,
+    folder: Folder,
+    models: Models,
     *,
-    until: Literal["sample"] | None = None,
-    retry_failed: bool = False,
-    dry_run: Literal[False] = False,
-) -> ResultFrame[Run]: ...
-@overload
-def run(self: StudyBase, *, dry_run: Literal[True]) -> DryRun: ...
-def run(
-    self: StudyBase,
-    *,
-    until: Literal["sample"] | None = None,
-    retry_failed: bool = False,
-    dry_run: bool = False,
+    until: Literal["sample"] | None,
+    retry_failed: bool,
+    dry_run: bool,
+    reply: File | None,
+    uncovered: bool,
 ) -> ResultFrame[Run] | DryRun:
-    """Discover candidates and return them; with `until="sample"`, only the texts.
-
-    Only the stages whose inputs have changed are run. A `dry_run` returns what would be sent.
-    """
+    """Discover candidate dimensions. `Study.run` describes the arguments and the result."""
     if until not in (None, "sample"):
         raise InputError(f'`until` is {until!r}. Use "sample", or leave it out.')
-    (config, folder), models = self._open(), self._models()
     check_models(config)
     if dry_run:
         return _dry_run(config, folder)
@@ -89,7 +79,9 @@ def run(
         keep_candidates(folder)
         texts = sample(config, folder)
         if until == "sample":
-            return with_details(self.texts(), Run(texts, _changed(folder, before)))
+            return with_details(
+                texts_table(folder.texts().values()), Run(texts, _changed(folder, before))
+            )
         settings = discovery_model(config, folder.record())
         with (
             study_chat(config, folder, settings, models) as chat,
@@ -103,7 +95,7 @@ def run(
         _warn(discovery, found, folder)
         consolidation = offer_consolidation(folder, discovery, texts)
         done = Run(texts, _changed(folder, before), chat.sent, discovery, consolidation)
-        return with_details(self.candidates(), done)
+        return with_details(candidates_table(discovery), done)
 
 
 def _dry_run(config: Config, folder: Folder) -> DryRun:

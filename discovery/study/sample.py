@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from discovery.config import Config, CorpusSettings
+from discovery.config import Config
 from discovery.corpus.sample import draw_sample
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted, listing
@@ -49,25 +49,6 @@ def sample(config: Config, folder: Folder) -> list[Text]:
             record.config = _as_recorded(config, folder)
             record.corpus = CorpusUsed(path=relative_path(corpus.path, folder.path), sha256=digest)
         return folder.sampled_texts()
-
-
-def recorded_corpus(config: Config, folder: Folder) -> CorpusSettings:
-    """The corpus that `run.json` names, for the stages after `run`."""
-    recorded = folder.record().corpus
-    if not recorded:
-        return config.corpus
-    named = (folder.path.resolve() / recorded.path).resolve()
-    for path in (named, config.corpus.path):
-        if path.exists() and corpus_hash(path) == recorded.sha256:
-            return config.corpus.model_copy(update={"path": path})
-    named = named if named.exists() or not config.corpus.path.exists() else config.corpus.path
-    if not named.exists():
-        raise InputError(
-            f"{named}: the corpus that this study was sampled from is gone. "
-            "Put it back, or point `corpus.path` in the config to a copy."
-        )
-    log.warning("%s has changed since the study's sample was drawn.", named)
-    return config.corpus.model_copy(update={"path": named})
 
 
 def _warn_of_moved_ids(folder: Folder, drawn: list[Text]) -> None:

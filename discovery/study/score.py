@@ -12,21 +12,23 @@ from discovery.agreement.disputes import Particulars
 from discovery.agreement.listing import with_particulars
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement, score_target
+from discovery.answers.rounds import is_pilot
 from discovery.codebook.model import Codebook
 from discovery.config import Config
 from discovery.corpus.texts import Text
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import read_json
 from discovery.progress import log
-from discovery.report.agreement import Section, write_report
+from discovery.report.agreement import Edition, Section, write_report
 from discovery.report.conduct import conduct_section
 from discovery.report.estimates import Stored, estimates_section, read_estimates
 from discovery.report.evaluation import evaluation_section
+from discovery.report.origins import origin_facts
 from discovery.store.folder import Folder
 from discovery.store.run_record import Stage
-from discovery.study.base import StudyBase
-from discovery.study.proposals import named
-from discovery.study.scored_answers import ScoredAnswers, read_scored_answers
+from discovery.store.scored_answers import ScoredAnswers, read_scored_answers
+from discovery.store.snapshot import Snapshot
+from discovery.study.proposals import named, read_proposals
 
 
 class StudyAgreement(Agreement):
@@ -38,18 +40,28 @@ class StudyAgreement(Agreement):
 
 
 def score(
-    self: StudyBase, *, rounds: Sequence[str] | None = None, codebook: int | None = None
+    config: Config, folder: Folder, *, rounds: Sequence[str] | None, codebook: int | None
 ) -> StudyAgreement:
-    """Measure agreement, and write the report."""
-    config, folder = self._open()
-    return score_and_report(config, folder, read_scored_answers(config, folder, rounds, codebook))
+    with Snapshot.locked(config, folder) as snapshot:
+        basis = read_scored_answers(snapshot, rounds, codebook)
+        return score_and_report(basis)
 
 
-def score_and_report(config: Config, folder: Folder, basis: ScoredAnswers) -> StudyAgreement:
+def with_origins(basis: ScoredAnswers) -> ScoredAnswers:
+    origins = origin_facts(basis.answers.codebook, read_proposals(basis.snapshot.folder))
+    return replace(basis, facts=[*origins, *basis.facts])
+
+
+def score_and_report(basis: ScoredAnswers) -> StudyAgreement:
     """An evaluation of the same answers joins the report."""
     started = time.monotonic()
-    book, texts = basis.answers.codebook, folder.texts()
-    if config.scale.ordered != folder.codebook_version().ordered:
+    basis, snapshot = with_origins(basis), basis.snapshot
+    config, folder = snapshot.config, snapshot.folder
+    book, texts = basis.answers.codebook, snapshot.texts
+    edition = Edition(
+        all(map(is_pilot, basis.answers.rounds)), basis.scope, basis.answers.simulated
+    )
+    if config.scale.ordered != snapshot.codebook().ordered:
         log.warning(
             "The config says `scale: %s`, which takes effect with `discovery finalize`.",
             config.level,
@@ -66,7 +78,7 @@ def score_and_report(config: Config, folder: Folder, basis: ScoredAnswers) -> St
     target = replace(target, warnings=(*flags, *target.warnings))
     target = with_particulars(target, _particulars(basis.answers.records, texts))
     with folder.lock():
-        shares = current_estimates(config, folder) if basis.results == folder.path else None
+        shares = current_estimates(snapshot) if basis.results == folder.path else None
         sections = [
             estimates_section(shares, folder.estimates) if shares else None,
             _evaluation(folder, basis, texts),
@@ -76,12 +88,14 @@ def score_and_report(config: Config, folder: Folder, basis: ScoredAnswers) -> St
             Agreement([target]),
             basis.results,
             sections=[*filter(None, sections)],
-            edition=basis.edition,
+            edition=edition,
         )
         if basis.results == folder.path:
             with folder.recording() as record:
-                record.stages.score = Stage(inputs=basis.state, seconds=time.monotonic() - started)
-    return StudyAgreement(target, wrote, pilot=basis.edition.pilot)
+                record.stages.score = Stage(
+                    inputs=snapshot.fingerprint, seconds=time.monotonic() - started
+                )
+    return StudyAgreement(target, wrote, pilot=edition.pilot)
 
 
 def score_answers(answers: pd.DataFrame, book: Codebook, **more: Any) -> TargetAgreement:
@@ -96,9 +110,10 @@ def score_answers(answers: pd.DataFrame, book: Codebook, **more: Any) -> TargetA
     )
 
 
-def current_estimates(config: Config, folder: Folder) -> Stored | None:
+def current_estimates(snapshot: Snapshot) -> Stored | None:
+    folder = snapshot.folder
     stored = read_estimates(folder.estimates)
-    if not stored or stored.whole.inputs == folder.estimates_state(config.annotation.exclude):
+    if not stored or stored.whole.inputs == snapshot.fingerprint_with_labels:
         return stored
     log.warning(
         "%s is from earlier answers or labels, so not in the report. Run `discovery estimate`.",

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from discovery.answers.debts import Debt, find_debts
-from discovery.answers.rounds import MAIN_ROUND, Pass, Round, questions_of, read_rounds
+from discovery.answers.debts import Debt
+from discovery.answers.rounds import MAIN_ROUND, Pass, Round, questions_of
+from discovery.config import Config
 from discovery.errors import InputError, counted, listing, suggestion
 from discovery.names import Names, file_safe
 from discovery.packets.allocation import share_out, what_is_missing
@@ -16,8 +16,8 @@ from discovery.packets.formats import find_format
 from discovery.packets.sending import SentPacket, warn_of_early_and_repeated, write_packets
 from discovery.packets.texts import draw_round
 from discovery.progress import working
-from discovery.study.base import StudyBase, excluded, listed
-from discovery.study.sample import recorded_corpus
+from discovery.store.folder import Folder
+from discovery.store.snapshot import Snapshot
 
 _CROWD = (
     "put the .html pages, and nothing else, at {}. Give Prolific taskflow.csv, or MTurk links.csv."
@@ -38,7 +38,8 @@ class Sheets(list[Path]):
 
 @working("Making the packets")
 def sheets(
-    self: StudyBase,
+    config: Config,
+    folder: Folder,
     annotators: Sequence[str] | None = None,
     *,
     format: str = "xlsx",
@@ -54,7 +55,6 @@ def sheets(
 
     `layers` is the command's `--pass`. A `crowd` gets that many pages, whatever the `format`.
     """
-    config, folder = self._open()
     form = find_format("html" if crowd else format)
     _check_options(layers, {"--size": size, "--per-text": per_text, "--crowd": crowd}, missing)
     if crowd and (annotators or layers):
@@ -67,12 +67,9 @@ def sheets(
     checks = USUAL_CHECKS * bool(crowd) if checks is None else checks
     versions, seed = folder.codebooks(), config.sample.seed
     codebook = versions[-1]
-    with folder.lock():
-        rounds, records = read_rounds(folder.rounds), folder.records()
-        everyone, left_out = (
-            find_debts(records, rounds, versions),
-            excluded(config, records, rounds),
-        )
+    with Snapshot.locked(config, folder) as snapshot:
+        rounds, records = snapshot.rounds, snapshot.records
+        everyone, left_out = snapshot.debts, snapshot.excluded
         name = file_safe(Names(rounds).spell(round), "--round")
         debts = {
             debt.annotator: debt
@@ -82,7 +79,7 @@ def sheets(
         if crowd:
             people = places(crowd)
         elif annotators or not missing:
-            people = _annotators(listed(annotators), everyone, left_out)
+            people = _annotators(annotators, everyone, left_out)
         else:
             people = [*debts]
         if name in rounds:
@@ -93,7 +90,7 @@ def sheets(
         else:
             taken = {text.item for other in rounds.values() for text in other.texts}
             taken = taken.union(*(version.example_items for version in versions))
-            sample, corpus = folder.sampled_texts(), partial(recorded_corpus, config, folder)
+            sample, corpus = folder.sampled_texts(), lambda: snapshot.corpus
             texts = draw_round(name, size, config, sample=sample, corpus=corpus, taken=taken)
             round_ = Round(name, texts)
         questions = questions_of(layers or "both", codebook)

@@ -5,13 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from discovery.answers.debts import Debt, find_debts
-from discovery.answers.rounds import MAIN_ROUND, is_pilot, read_rounds
+from discovery.answers.debts import Debt
+from discovery.answers.rounds import MAIN_ROUND, is_pilot
 from discovery.candidates.records import Discovery
 from discovery.codebook.consolidation import read_consolidation
 from discovery.codebook.model import Codebook
 from discovery.codebook.revision import next_codebook
-from discovery.codebook.versions import read_versions
 from discovery.config import Config
 from discovery.errors import InputError, counted
 from discovery.files.stored import FORMAT, read_json
@@ -19,7 +18,7 @@ from discovery.predictions.labels import stale_questions
 from discovery.report.estimates import read_estimates
 from discovery.store.folder import Folder
 from discovery.store.run_record import is_current
-from discovery.study.base import StudyBase, excluded
+from discovery.store.snapshot import Snapshot
 
 _NOT_YET = "not yet"
 _OUTDATED = "out of date"
@@ -42,15 +41,11 @@ class Status:
         return "\n".join([self.target, *(f"  {k:<14}{v}" for k, v in self.stages.items())])
 
 
-def status(self: StudyBase) -> Status:
+def status(snapshot: Snapshot) -> Status:
     """Where the study stands, who still owes answers, and the next command."""
-    config, folder = self._open()
-    folder.record()
-    versions = read_versions(folder.codebook)
-    records = folder.records()
-    rounds = read_rounds(folder.rounds)
-    left_out = excluded(config, records, rounds)
-    everyone = find_debts(records, rounds, versions) if versions else []
+    config, folder = snapshot.config, snapshot.folder
+    versions, records = snapshot.codebooks, snapshot.records
+    left_out, everyone = snapshot.excluded, snapshot.debts
     debts = [debt for debt in everyone if debt.annotator not in left_out]
     edits = _edits(config, folder, versions)
     stages = {
@@ -60,8 +55,8 @@ def status(self: StudyBase) -> Status:
         "codebook": _codebook(versions[-1]) if versions else "",
         "annotations": _annotations(records),
         **({"excluded": "; ".join(map(": ".join, left_out.items()))} if left_out else {}),
-        "report": _report(config, folder),
-        **_on_the_corpus(config, folder, versions),
+        "report": _report(snapshot),
+        **_on_the_corpus(snapshot, folder, versions),
     }
     if edits:
         step: tuple[str, ...] = ("finalize",)
@@ -128,16 +123,15 @@ def _annotations(records: pd.DataFrame) -> str:
     return ", ".join(f"{counted(count, 'record')} {kind}" for kind, count in counts.items())
 
 
-def _report(config: Config, folder: Folder) -> str:
+def _report(snapshot: Snapshot) -> str:
+    folder = snapshot.folder
     if not folder.report.exists():
         return ""
-    current = is_current(
-        folder.record().stages.score, folder.answers_state(config.annotation.exclude)
-    )
+    current = is_current(folder.record().stages.score, snapshot.fingerprint)
     return "up to date" if current else _OUTDATED
 
 
-def _on_the_corpus(config: Config, folder: Folder, versions: list[Codebook]) -> dict[str, str]:
+def _on_the_corpus(snapshot: Snapshot, folder: Folder, versions: list[Codebook]) -> dict[str, str]:
     """Nothing until `label` or `estimate` has run."""
     manifest, stored = folder.labels.manifest(), read_estimates(folder.estimates)
     if not versions or not (manifest or stored):
@@ -147,6 +141,6 @@ def _on_the_corpus(config: Config, folder: Folder, versions: list[Codebook]) -> 
         revised = f", {_OUTDATED}" * bool(stale_questions(manifest, versions[-1]))
         stages["labels"] = f"{counted(manifest.rows, 'row')} by {manifest.labelled_by}{revised}"
     if stored:
-        current = stored.whole.inputs == folder.estimates_state(config.annotation.exclude)
+        current = stored.whole.inputs == snapshot.fingerprint_with_labels
         stages["estimates"] = "up to date" if current else _OUTDATED
     return stages

@@ -1,56 +1,85 @@
-"""The way in, for Python and for the command line."""
+"""`Study`, through which Python programs and the command line run every stage."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args, overload
 
 import pandas as pd
 
-from discovery.errors import InputError
-from discovery.files.tables import Frame
+from discovery.answers.records import AnnotatorKind
+from discovery.answers.rounds import ADJUDICATOR, MAIN_ROUND, Pass
+from discovery.candidates.records import Discovery
+from discovery.codebook.model import Codebook
+from discovery.errors import InputError, suggestion
+from discovery.estimation.results import Estimates
+from discovery.evaluation.results import Evaluation
+from discovery.files.stored import read_json
+from discovery.files.tables import Frame, Tables
+from discovery.files.tables.where import Where
 from discovery.models.pool import Models
-from discovery.study import (
-    adjudicate,
-    annotate,
-    collect,
-    estimate,
-    evaluate,
-    export,
-    finalize,
-    init,
-    label,
-    run,
-    score,
-    sheets,
-    status,
-)
-from discovery.study.base import File, StudyBase
-from discovery.study.replication.replicate import replicate
-from discovery.study.review.session import review
+from discovery.progress import log
+from discovery.store.finalizing import Revision
+from discovery.store.folder import ConfigSource, File
+from discovery.store.snapshot import Snapshot, read_without_lock
+from discovery.study.adjudicate import Adjudication, adjudicate
+from discovery.study.annotate import ModelAnswers, annotate
+from discovery.study.collect import Collected, collect
+from discovery.study.estimate import estimate
+from discovery.study.evaluate import evaluate
+from discovery.study.export import export
+from discovery.study.finalize import finalize, guidelines
+from discovery.study.init import copy_example, write_config
+from discovery.study.label import Labelled, label
+from discovery.study.model_use import DryRun
+from discovery.study.replication.replicate import Replication, replicate
+from discovery.study.results import ResultFrame, candidates_table, texts_table
+from discovery.study.review.session import Review
+from discovery.study.run import Run, check_models, run
+from discovery.study.score import StudyAgreement, score
+from discovery.study.sheets import Sheets, sheets
+from discovery.study.status import Status, status
 
 
-class Study(StudyBase):
-    """A study, known by its config file. Each command is the method of the same name.
+class Study:
+    """A study of one target in one corpus. Each command is the method of the same name.
 
-    The config is read again at every call, so an edit takes effect at once. Whatever the user can
-    mend raises `InputError`; warnings go to the `discovery` logger.
+    The config is read again at every call, so an edit takes effect at once. Any problem that you
+    can fix raises `InputError`. Progress and warnings go to the `discovery` logger.
+
+    Args:
+        config: The study's config file.
+        corpus: A corpus to use in place of the config's.
+        model: A discovery model to use in place of the config's.
+        seed: A seed to use in place of the config's.
+        output: A folder for the study's files, in place of the config's.
+
+    Raises:
+        InputError: If the config is missing or invalid.
     """
 
-    run = run.run
-    review = review
-    guidelines = finalize.guidelines
-    finalize = finalize.finalize
-    sheets = sheets.sheets
-    collect = collect.collect
-    adjudicate = adjudicate.adjudicate
-    annotate = annotate.annotate
-    score = score.score
-    evaluate = evaluate.evaluate
-    label = label.label
-    estimate = estimate.estimate
-    export = export.export
-    replicate = staticmethod(replicate)
-    status = status.status
+    def __init__(
+        self,
+        config: File,
+        *,
+        corpus: File | None = None,
+        model: str | None = None,
+        seed: int | None = None,
+        output: File | None = None,
+    ) -> None:
+        self._source = ConfigSource(
+            Path(config),
+            corpus=Path(corpus) if corpus else None,
+            model=model,
+            seed=seed,
+            output=Path(output) if output else None,
+        )
+        self._shared_models: Models | None = None
+        self._source.open()
+
+    def __repr__(self) -> str:
+        return f"Study({str(self._source.path)!r})"
 
     @classmethod
     def init(
@@ -61,27 +90,63 @@ class Study(StudyBase):
         config: File = "study.yaml",
         text: str | None = None,
         header_row: int | None = None,
+        model: str | None = None,
     ) -> Self:
-        """Write a config for a corpus, and open it."""
+        """Write a commented config for a corpus, and open it.
+
+        Args:
+            corpus: A table of texts, or a folder of text files. A DataFrame is saved beside the
+                config, because later stages read the corpus again.
+            target: What the texts take a stance on, such as "Rent control".
+            config: The file to write. It must not exist yet.
+            text: The column that holds the texts. By default, it is detected.
+            header_row: The row that names the columns, or 0 if there is none. By default, it is
+                detected.
+            model: The model to write into the config. By default, the local one.
+
+        Returns:
+            The new study.
+        """
         origin = Frame(corpus) if isinstance(corpus, pd.DataFrame) else Path(corpus)
-        return cls(
-            init.write_config(origin, target, Path(config), text=text, header_row=header_row)
+        path = write_config(
+            origin, target, Path(config), text=text, header_row=header_row, model=model
         )
+        return cls(path)
 
     @classmethod
     def example(cls, folder: File) -> Self:
-        """Copy the example study into `folder`, and open it."""
-        return cls(init.copy_example(Path(folder)))
+        """Copy the example study, and open it.
+
+        Args:
+            folder: Where to put the example's config, corpus and simulation script.
+
+        Returns:
+            The example study.
+        """
+        return cls(copy_example(Path(folder)))
 
     @classmethod
     def several(cls, configs: Iterable[File], **overrides: Any) -> list[Self]:
-        """Studies to run in turn. All are checked before one runs, and each model loads once."""
-        studies, models = [cls(config, **overrides) for config in configs], Models()
+        """Open studies to run one after another. They share their models, so each loads once.
+
+        Args:
+            configs: The config file of each study.
+            **overrides: `corpus`, `model`, `seed` or `output`, as `Study` takes them.
+
+        Returns:
+            A study for each config, in the same order.
+
+        Raises:
+            InputError: If any config is invalid, or two of them name the same output folder.
+        """
+        studies = [cls(config, **overrides) for config in configs]
+        models = Models()
         owners: dict[Path, Path] = {}
         for study in studies:
-            path, (config, _) = study._path, study._open()
+            path = study._source.path
+            config, _ = study._source.open()
             try:
-                run.check_models(config)
+                check_models(config)
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
             owner = owners.setdefault(config.output.resolve(), path)
@@ -92,3 +157,614 @@ class Study(StudyBase):
                 )
             study._shared_models = models
         return studies
+
+    @overload
+    def run(
+        self,
+        *,
+        until: Literal["sample"] | None = None,
+        retry_failed: bool = False,
+        dry_run: Literal[False] = False,
+        reply: File | None = None,
+        uncovered: bool = False,
+    ) -> ResultFrame[Run]: ...
+    @overload
+    def run(self, *, dry_run: Literal[True], uncovered: bool = False) -> DryRun: ...
+    def run(
+        self,
+        *,
+        until: Literal["sample"] | None = None,
+        retry_failed: bool = False,
+        dry_run: bool = False,
+        reply: File | None = None,
+        uncovered: bool = False,
+    ) -> ResultFrame[Run] | DryRun:
+        """Sample the corpus, have a model name the issues, and draft candidate dimensions.
+
+        Only the steps whose inputs have changed are run again. The candidates are written to
+        `consolidation.yaml`, or beside it if you have edited or finalized that file.
+
+        Args:
+            until: "sample" stops once the sample is drawn, before any model loads.
+            retry_failed: Ask again wherever the model failed before.
+            dry_run: Only estimate what would be sent. Nothing is sent or written.
+            reply: With `model: chatbot`, a file that holds the chatbot's answer to the last
+                prompt. "-" reads it from stdin.
+            uncovered: Look only at the texts that no kept dimension covers. The new candidates go
+                to `consolidation.new.yaml`.
+
+        Returns:
+            A row for each candidate, best first, or for each text with `until="sample"`. The
+                table's `details` hold the sampled texts, the model's usage and the files that
+                were written. With `dry_run`, the estimate is returned instead.
+        """
+        config, folder = self._source.open()
+        return run(
+            config,
+            folder,
+            self._models(),
+            until=until,
+            retry_failed=retry_failed,
+            dry_run=dry_run,
+            reply=reply,
+            uncovered=uncovered,
+        )
+
+    def review(self) -> Review:
+        """Begin a review of `consolidation.yaml`.
+
+        Returns:
+            The session, which `discovery.review.serve` shows in a browser.
+        """
+        return Review(self._source, self._models(), self.finalize)
+
+    def finalize(
+        self,
+        *,
+        accept_top: int | None = None,
+        dry_run: bool = False,
+        approve: Callable[[Revision], bool] | None = None,
+    ) -> Codebook:
+        """Freeze the decisions in `consolidation.yaml` as the next codebook, and write guidelines.
+
+        Args:
+            accept_top: Keep this many of the first candidates, with no review. Every report says
+                that no person chose them.
+            dry_run: Only work out the next version. Nothing is written.
+            approve: A function that is shown the new version and its effects on the answers that
+                are already collected, and returns whether to write it. Without one, the effects
+                are logged as warnings.
+
+        Returns:
+            The codebook that the decisions amount to. If they have not changed, it is the newest
+                existing version.
+        """
+        config, folder = self._source.open()
+        return finalize(config, folder, accept_top=accept_top, dry_run=dry_run, approve=approve)
+
+    def guidelines(self) -> list[Path]:
+        """Write the newest codebook's guidelines again. A copy that you have edited is set aside.
+
+        Returns:
+            The Markdown file and the HTML page.
+        """
+        config, folder = self._source.open()
+        return guidelines(config, folder)
+
+    def sheets(
+        self,
+        annotators: Sequence[str] | None = None,
+        *,
+        format: str = "xlsx",
+        round: str = MAIN_ROUND,
+        size: int | None = None,
+        per_text: int | None = None,
+        layers: Pass | None = None,
+        missing: bool = False,
+        crowd: int | None = None,
+        checks: int | None = None,
+    ) -> Sheets:
+        """Make one blind packet for each annotator. An existing packet is never overwritten.
+
+        Args:
+            annotators: The names of those who are to annotate. Each keeps the same texts
+                throughout a round.
+            format: "xlsx", "html" or "label-studio".
+            round: The round's name. A new round draws fresh texts. A name that starts with "pilot"
+                keeps its answers out of the headline figures.
+            size: The number of texts in a new round, in place of the config's.
+            per_text: Give each text to this many annotators. By default, everyone gets every text.
+            layers: "label" or "dimensions" sends that layer by itself, and "both" sends them
+                together, which is the default. It is `--pass` on the command line.
+            missing: Ask only for the answers that are stale or missing. Without `annotators`,
+                everyone in the round is asked.
+            crowd: Make this many HTML packets for workers who are not known yet, whatever the
+                `format`. The config needs `annotation.crowd`.
+            checks: The number of attention checks in a packet. By default, 2 for a crowd and
+                otherwise none.
+
+        Returns:
+            A list of the packets' files. Its `wrote` holds the files that this call wrote, and its
+                `packets` say who is asked what.
+        """
+        config, folder = self._source.open()
+        return sheets(
+            config,
+            folder,
+            _as_list(annotators),
+            format=format,
+            round=round,
+            size=size,
+            per_text=per_text,
+            layers=layers,
+            missing=missing,
+            crowd=crowd,
+            checks=checks,
+        )
+
+    def collect(
+        self,
+        files: Tables,
+        *,
+        annotator: str | None = None,
+        account: str | None = None,
+        round: str | None = None,
+        codebook: int | None = None,
+        na: str | None = None,
+        replace: bool = False,
+        skip_invalid: bool = False,
+        simulated: bool = False,
+        missing: str | float | Sequence[str | float] = (),
+        where: Where | None = None,
+        rulings: bool = False,
+    ) -> ResultFrame[Collected]:
+        """Check returned answers, and store the new ones. If any is invalid, nothing is stored.
+
+        Args:
+            files: Returned packets, exports of annotation tools or plain tables: one path or
+                DataFrame, or several.
+            annotator: Who filled in these files, where they do not say so themselves.
+            account: Read only this account's work from a tool's export.
+            round: The round that a plain table belongs to. A packet knows its own.
+            codebook: The codebook version that a plain table was filled in under. By default, the
+                newest.
+            na: Another mark that stands for N/A (not addressed).
+            replace: Let changed or cleared answers replace the earlier ones, which stay on file.
+                Without it, the earlier answers stand and each change is logged as a warning.
+            skip_invalid: Store the valid answers even if others are invalid.
+            simulated: Mark the answers as simulated. Every report then says so.
+            missing: One or more codes that mean no answer, such as -99.
+            where: Read only the rows that match. It maps each column to a value or to a list of
+                values, as in `{"batch": ["1", "2"]}`.
+            rulings: Store the answers as rulings on disputed texts, which no agreement figure
+                uses.
+
+        Returns:
+            A row for each file, with the number of answers that were expected, read and left out.
+                The table's `details` hold the added records, the changed answers and the files
+                that were written.
+
+        Raises:
+            InputError: If a file cannot be read, or holds invalid answers and `skip_invalid` is
+                not set. The message names each place.
+        """
+        config, folder = self._source.open()
+        return collect(
+            config,
+            folder,
+            files,
+            annotator=annotator,
+            account=account,
+            round=round,
+            codebook=codebook,
+            na=na,
+            replace=replace,
+            skip_invalid=skip_invalid,
+            simulated=simulated,
+            missing=missing,
+            where=where,
+            rulings=rulings,
+        )
+
+    def adjudicate(
+        self,
+        *,
+        format: str = "html",
+        annotator: str = ADJUDICATOR,
+        size: int | None = None,
+        label_only: bool = False,
+        rounds: Sequence[str] | None = None,
+    ) -> Adjudication:
+        """Make a packet of the disputes that no ruling has settled, most disputed first.
+
+        The packet shows everyone's answers and notes. Read it back in with `collect`.
+
+        Args:
+            format: "html" or "xlsx".
+            annotator: The name of the person who rules.
+            size: The largest number of texts to put in the packet. By default, all disputed texts.
+            label_only: Ask only about the overall label, and not about the dimensions.
+            rounds: The rounds to read. By default, all but the pilots.
+
+        Returns:
+            The number of disputed texts and the packet's path, which is None if there are none.
+        """
+        config, folder = self._source.open()
+        return adjudicate(
+            config,
+            folder,
+            format=format,
+            annotator=annotator,
+            size=size,
+            label_only=label_only,
+            rounds=_as_list(rounds),
+        )
+
+    @overload
+    def annotate(
+        self,
+        *,
+        model: str | None = None,
+        round: str | None = None,
+        retry_failed: bool = False,
+        dry_run: Literal[False] = False,
+        reply: File | None = None,
+    ) -> ResultFrame[ModelAnswers]: ...
+    @overload
+    def annotate(
+        self, *, model: str | None = None, round: str | None = None, dry_run: Literal[True]
+    ) -> DryRun: ...
+    def annotate(
+        self,
+        *,
+        model: str | None = None,
+        round: str | None = None,
+        retry_failed: bool = False,
+        dry_run: bool = False,
+        reply: File | None = None,
+    ) -> ResultFrame[ModelAnswers] | DryRun:
+        """Have a model answer the codebook's questions, as a preview or as a baseline.
+
+        The answers are stored as model-labelled. They never enter people's agreement.
+
+        Args:
+            model: The annotator, such as "entailment" or "provider/name". By default,
+                `annotation.model` in the config, or else the local annotator.
+            round: The round whose texts to answer, or "sample" for the discovery sample. By
+                default, the main round or the only round, and the sample if there is no round.
+            retry_failed: Ask again wherever the model failed before.
+            dry_run: Only estimate what would be sent. Nothing is sent or written.
+            reply: With a chatbot as the model, a file that holds its answer to the last prompt.
+                "-" reads it from stdin.
+
+        Returns:
+            A row for each of the model's answers. The table's `details` say how often each
+                dimension is addressed, and which dimensions overlap. With `dry_run`, the estimate
+                is returned instead.
+        """
+        config, folder = self._source.open()
+        return annotate(
+            config,
+            folder,
+            self._models(),
+            model=model,
+            round=round,
+            retry_failed=retry_failed,
+            dry_run=dry_run,
+            reply=reply,
+        )
+
+    def score(
+        self, *, rounds: Sequence[str] | None = None, codebook: int | None = None
+    ) -> StudyAgreement:
+        """Measure people's agreement and the projection loss, and write the report.
+
+        The report of named rounds or of an earlier codebook goes under `reports/`, so it does not
+        replace the study's headline report.
+
+        Args:
+            rounds: The rounds to read. By default, all but the pilots.
+            codebook: The codebook version to read the answers under. By default, the newest.
+
+        Returns:
+            The figures, as `discovery.agreement` gives them, with the report's files in `wrote`.
+        """
+        config, folder = self._source.open()
+        return score(config, folder, rounds=_as_list(rounds), codebook=codebook)
+
+    def evaluate(
+        self,
+        predictions: Tables = (),
+        *,
+        epsilon: float = 0.15,
+        allow_missing: bool = False,
+        rounds: Sequence[str] | None = None,
+        codebook: int | None = None,
+        prediction_column: str | None = None,
+        remove: Sequence[str] = (),
+    ) -> Evaluation:
+        """Score stance models and the model annotator against people, and add them to the report.
+
+        The study keeps each system's predictions, and scores them again with later ones.
+
+        Args:
+            predictions: A table of predictions for each system: one path or DataFrame, or several.
+            epsilon: The lead that a person may have in the alternative annotator test. The usual
+                values are 0.2 for experts, 0.15 for students and 0.1 for crowd workers.
+            allow_missing: Score a system even if it has no prediction for some labelled texts.
+            rounds: The rounds to read. By default, all but the pilots.
+            codebook: The codebook version to read the answers under. By default, the newest.
+            prediction_column: The column that holds the predicted label. By default, it is
+                detected.
+            remove: The names of earlier systems to forget.
+
+        Returns:
+            Each system's figures, with the files that were written in `wrote`.
+        """
+        config, folder = self._source.open()
+        return evaluate(
+            config,
+            folder,
+            predictions,
+            epsilon=epsilon,
+            allow_missing=allow_missing,
+            rounds=_as_list(rounds),
+            codebook=codebook,
+            prediction_column=prediction_column,
+            remove=_as_list(remove) or [],
+        )
+
+    def label(
+        self,
+        *,
+        model: str | None = None,
+        predictions: File | pd.DataFrame | None = None,
+        prediction_column: str | None = None,
+        sample: int | str | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        retry_failed: bool = False,
+        dry_run: bool = False,
+        reply: File | None = None,
+    ) -> Labelled | DryRun:
+        """Label every text of the corpus, and store the labels in `labels/`.
+
+        A language model reads a random sample of the texts. A light classifier learns from its
+        answers, and labels the rest.
+
+        Args:
+            model: The annotator, such as "entailment" or "provider/name". By default,
+                `annotation.model` in the config, or else the local annotator.
+            predictions: A table of another system's labels to store, in which case no model runs.
+            prediction_column: The column of `predictions` that holds the predicted label. By
+                default, it is detected.
+            sample: How many texts the language model reads, or "all". By default, 2,000.
+            workers: Run local models in this many processes.
+            scheduler: The address of a Dask scheduler, to run local models on its cluster.
+            retry_failed: Ask again wherever the model failed before.
+            dry_run: Only estimate what would be sent. Nothing is sent or written.
+            reply: With a chatbot as the model, a file that holds its answer to the last prompt.
+                "-" reads it from stdin.
+
+        Returns:
+            The uncorrected counts of each answer. Its `to_frame()` has a row for each row of the
+                corpus. With `dry_run`, the estimate is returned instead.
+        """
+        config, folder = self._source.open()
+        with _each_warning_once():
+            return label(
+                config,
+                folder,
+                model=model,
+                predictions=predictions,
+                prediction_column=prediction_column,
+                sample=sample,
+                workers=workers,
+                scheduler=scheduler,
+                retry_failed=retry_failed,
+                dry_run=dry_run,
+                reply=reply,
+            )
+
+    def estimate(
+        self,
+        *,
+        by: str | None = None,
+        period: str | None = None,
+        dates: str | None = None,
+        rounds: Sequence[str] | None = None,
+        drawn_at_random: bool = False,
+    ) -> Estimates:
+        """Estimate each answer's share of the corpus, and write `estimates.html`.
+
+        The model's labels are corrected by people's answers on a random sample. With only one of
+        the two, the result says what it rests on.
+
+        Args:
+            by: A column of the corpus. The shares are also estimated for each of its groups.
+            period: How to group a `by` column of dates: "day", "week", "month", "quarter" or
+                "year", or "none" if they are not dates. By default, the shortest period with
+                enough answers.
+            dates: How to read a date such as 3/4/2024: "day-first" or "month-first".
+            rounds: The rounds whose answers correct the labels. By default, all but the pilots.
+            drawn_at_random: State that you drew people's texts from the corpus at random yourself.
+                Otherwise only the texts that the study drew are used.
+
+        Returns:
+            The shares and their intervals, with the files that were written in `wrote`.
+        """
+        config, folder = self._source.open()
+        with _each_warning_once():
+            return estimate(
+                config,
+                folder,
+                by=by,
+                period=period,
+                dates=dates,
+                rounds=_as_list(rounds),
+                drawn_at_random=drawn_at_random,
+            )
+
+    def export(
+        self,
+        *,
+        text: bool = True,
+        rounds: Sequence[str] | None = None,
+        codebook: int | None = None,
+        replication: bool = False,
+    ) -> Path:
+        """Write the two-layer benchmark: labels, dimensions, votes, codebook and data card.
+
+        Args:
+            text: Include the texts. Without them, the annotators also get pseudonyms.
+            rounds: The rounds to read. By default, all but the pilots.
+            codebook: The codebook version to read the answers under. By default, the newest.
+            replication: Add how the study was made, and everything that `replicate` needs. A
+                package that an earlier export wrote is kept up to date in any case.
+
+        Returns:
+            The benchmark's folder.
+        """
+        config, folder = self._source.open()
+        with _each_warning_once():
+            return export(
+                config,
+                folder,
+                text=text,
+                rounds=_as_list(rounds),
+                codebook=codebook,
+                replication=replication,
+            )
+
+    @staticmethod
+    def replicate(benchmark: File, *, output: File | None = None) -> Replication:
+        """Recompute a replication package's figures, and compare them with the published ones.
+
+        It needs no study, corpus or model.
+
+        Args:
+            benchmark: The folder that `export(replication=True)` wrote.
+            output: Where to write the recomputed figures and their report. By default,
+                `outputs/<benchmark>-replicated`.
+
+        Returns:
+            The number of figures that were checked, and those that came out differently.
+        """
+        return replicate(Path(benchmark), Path(output) if output else None)
+
+    def status(self) -> Status:
+        """Report where the study stands. It works while another command is running.
+
+        Returns:
+            A few words on each stage, what each annotator still owes, and the next command.
+        """
+        config, folder = self._source.open()
+        return read_without_lock(config, folder, status)
+
+    @property
+    def folder(self) -> Path:
+        """The folder that holds the study's files."""
+        _, folder = self._source.open()
+        return folder.path
+
+    def texts(self) -> pd.DataFrame:
+        """Return the texts of the sample, and then those of the rounds.
+
+        Returns:
+            A row for each text, with its `item`, `source_id` and `text`.
+        """
+        config, folder = self._source.open()
+        return texts_table(Snapshot(config, folder).texts.values())
+
+    def candidates(self) -> pd.DataFrame:
+        """Return the candidate dimensions that the last run found.
+
+        Returns:
+            A row for each candidate, best first.
+
+        Raises:
+            InputError: If the study has not been run yet.
+        """
+        _, folder = self._source.open()
+        if not folder.candidates.exists():
+            raise InputError(f"{folder.candidates}: is not there yet. Run the study first.")
+        return candidates_table(read_json(folder.candidates, Discovery))
+
+    def codebook(self, version: int | None = None) -> Codebook:
+        """Return a frozen codebook.
+
+        Args:
+            version: The version's number, counted from 1. By default, the newest.
+
+        Returns:
+            The codebook, with its `label` and `dimensions`.
+
+        Raises:
+            InputError: If the study has no such version.
+        """
+        config, folder = self._source.open()
+        return Snapshot(config, folder).codebook(version)
+
+    def answers(
+        self,
+        *,
+        rounds: Sequence[str] | None = None,
+        codebook: int | None = None,
+        kind: AnnotatorKind = "person",
+    ) -> pd.DataFrame:
+        """Return the answers that count under a codebook, without those of excluded annotators.
+
+        Args:
+            rounds: The rounds to read. By default, all but the pilots. Rulings belong to no round,
+                so all of them are returned.
+            codebook: The codebook version to read the answers under. By default, the newest.
+            kind: "person" for people's independent answers, "model" for model labels, "ruling"
+                for adjudicators' rulings, or "check" for answers to attention checks.
+
+        Returns:
+            A row for each answer, with its `item`, `annotator`, `question`, `answer` and `round`,
+                and whether it is `derived` from merged dimensions. A ruling has `item`,
+                `question`, `answer` and `reason`.
+
+        Raises:
+            InputError: If there is no such kind, round or codebook version.
+        """
+        kinds = get_args(AnnotatorKind)
+        if kind not in kinds:
+            fix = suggestion(str(kind), kinds)
+            raise InputError(f"`kind`: {kind!r} is not a kind of answer. {fix}")
+
+        def read(snapshot: Snapshot) -> pd.DataFrame:
+            if kind == "ruling":
+                return snapshot.rulings(codebook)
+            return snapshot.answers(_as_list(rounds), codebook, kind).frame
+
+        config, folder = self._source.open()
+        return read_without_lock(config, folder, read)
+
+    def _models(self) -> Models:
+        return self._shared_models or Models()
+
+
+def _as_list(names: Sequence[str] | None) -> list[str] | None:
+    """Return `names` as a list. A single string is one name, not a sequence of letters."""
+    if names is None:
+        return None
+    return [names] if isinstance(names, str) else list(names)
+
+
+@contextmanager
+def _each_warning_once() -> Iterator[None]:
+    """Drop repeated warnings, which come from a stage that reads the corpus several times."""
+    seen: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        is_repeated = record.levelno >= logging.WARNING and record.getMessage() in seen
+        seen.add(record.getMessage())
+        return not is_repeated
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)

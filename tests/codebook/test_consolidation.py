@@ -4,7 +4,7 @@ from discovery.candidates.records import Candidate, Discovery, TextCounts
 from discovery.codebook.consolidation import read_consolidation
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
-from discovery.study.finalize import offer_consolidation
+from discovery.store.finalizing import offer_consolidation
 from tests.support.studies import CONSOLIDATION, edit, sampled_study
 
 AWKWARD = ['He said "no": #never\n- id: x', "=1+1 </script> \u202eשלום 🙂", "{{ 7 * 7 }}", "No"]

@@ -6,7 +6,7 @@ import pytest
 
 from discovery.answers.rounds import read_rounds
 from discovery.config import load_config
-from discovery.study.scored_answers import read_scored_answers
+from discovery.store.snapshot import Snapshot
 from tests.support.packets import QUESTIONS, fill, opinion, sheet_rows
 from tests.support.studies import CONSOLIDATION, debts_of, edit, finalized_study
 
@@ -113,9 +113,9 @@ def test_the_order_of_passes_is_recorded(tmp_path, cli):
     assert list(sheet_rows(dimensions)[0])[3:-1] == QUESTIONS[1:]
     for packet in label, dimensions:
         send_back(api, packet)
-    assert read_scored_answers(
-        load_config(folder.path.parent / "study.yaml"), folder, None, None
-    ).answers.pass_order == ("label first",)
+    assert Snapshot(
+        load_config(folder.path.parent / "study.yaml"), folder
+    ).answers().pass_order == ("label first",)
     lines = label.with_name("assignments.jsonl").read_bytes().splitlines()
     assert [json.loads(line)["pass"] for line in lines] == ["label", "dimensions"]
 
@@ -125,9 +125,9 @@ def test_a_label_that_is_made_up_beside_the_dimensions_is_not_called_first(tmp_p
     for layers in "label", "dimensions":
         api.sheets(["ana"], layers=layers)
     send_back(api, *api.sheets(missing=True))
-    assert read_scored_answers(
-        load_config(folder.path.parent / "study.yaml"), folder, None, None
-    ).answers.pass_order == ("together",)
+    assert Snapshot(
+        load_config(folder.path.parent / "study.yaml"), folder
+    ).answers().pass_order == ("together",)
 
 
 def test_missing_asks_only_what_is_stale_or_blank(tmp_path, cli):

@@ -16,12 +16,12 @@ from discovery.progress import log
 from discovery.report.benchmark import with_pseudonyms
 from discovery.report.redaction import Redactor
 from discovery.store.folder import Folder
+from discovery.store.scored_answers import ScoredAnswers
 from discovery.study.evaluate import scored_systems
 from discovery.study.replication.materials import Materials, Settings
 from discovery.study.replication.provenance import package_versions, write_provenance
 from discovery.study.replication.shares import About, CorpusMaterials
 from discovery.study.score import stored_evaluation
-from discovery.study.scored_answers import ScoredAnswers
 
 # What an earlier export may have written, and this one not. Her own files stay.
 _OPTIONAL = ("annotations-*.jsonl", "corpus-*.parquet", "systems.json", "published/*.json")
@@ -46,7 +46,7 @@ def write_package(
 def _gather(config: Config, folder: Folder, basis: ScoredAnswers) -> Materials:
     book, others = basis.answers.codebook, _other_answers(folder, basis)
     epsilon, systems = _evaluated(folder, basis)
-    corpus = CorpusMaterials.gather(config, folder, book) if basis.results == folder.path else None
+    corpus = CorpusMaterials.gather(basis.snapshot, book) if basis.results == folder.path else None
     settings = Settings(
         codebook=book.version,
         seed=config.sample.seed,
@@ -99,7 +99,7 @@ def _evaluated(folder: Folder, basis: ScoredAnswers) -> tuple[float | None, list
     """The epsilon and the systems of the report's evaluation."""
     if not (stored := stored_evaluation(basis)):
         return None, []
-    known = {s.name: s for s in scored_systems(folder, basis, [], read_systems(folder.path))}
+    known = {s.name: s for s in scored_systems(basis, [], read_systems(folder.path))}
     names = [system.name for system in stored.systems]
     if lost := [name for name in names if name not in known]:
         log.warning("The package lacks %s. Run `discovery evaluate` on it again.", listing(lost))

@@ -16,7 +16,6 @@ from discovery.files.stored import read_json, read_jsonl, write_json
 from discovery.report.agreement import Edition, write_report
 from discovery.report.estimates import Stored, estimates_section, write_estimates
 from discovery.report.evaluation import evaluation_section
-from discovery.study.base import File
 from discovery.study.replication.materials import MANIFEST, PACKAGE, Figures, Materials, present
 from discovery.study.replication.provenance import package_versions
 
@@ -39,7 +38,7 @@ class _Item:
     Tweet: str = ""
 
 
-def replicate(benchmark: File, *, output: File | None = None) -> Replication:
+def replicate(benchmark: Path, output: Path | None) -> Replication:
     """Recompute the figures of a folder from `export(replication=True)`. It needs no study."""
     bundle = Path(benchmark)
     bundle = bundle.resolve().parent if (bundle / MANIFEST).is_file() else bundle

@@ -11,14 +11,13 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from discovery.codebook.model import Codebook
-from discovery.config import Config
 from discovery.errors import InputError
 from discovery.estimation.corpus import estimate_corpus
 from discovery.estimation.results import Estimates
 from discovery.files.atomic import write_bytes
 from discovery.predictions.preview import question_names
 from discovery.progress import log
-from discovery.store.folder import Folder
+from discovery.store.snapshot import Snapshot
 from discovery.study.estimate import read_basis, read_groups
 from discovery.study.score import current_estimates
 
@@ -53,12 +52,12 @@ class CorpusMaterials:
     """`item`, and the position of a `split` and of the text's `group` in it."""
 
     @classmethod
-    def gather(cls, config: Config, folder: Folder, book: Codebook) -> Self | None:
+    def gather(cls, snapshot: Snapshot, book: Codebook) -> Self | None:
         """Those of the estimates that the report has. It reads the corpus."""
-        if not (stored := current_estimates(config, folder)):
+        if not (stored := current_estimates(snapshot)):
             return None
         whole = stored.whole
-        basis = read_basis(config, folder, whole.rounds, whole.drawn_at_random)
+        basis = read_basis(snapshot, whole.rounds, whole.drawn_at_random)
         groupings = [read_groups(basis, s.by or "", s.period, s.dates) for s in stored.splits]
         about = About(
             splits=[Split(by=g.column, period=g.period, groups=[*g.groups]) for g in groupings],
@@ -82,7 +81,7 @@ class CorpusMaterials:
             log.warning(
                 "The package's estimates are not those of %s, which has outlived its corpus or "
                 "release. Run `discovery estimate` again.",
-                folder.estimates_page,
+                snapshot.folder.estimates_page,
             )
         return found
 

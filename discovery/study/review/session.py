@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,14 +18,16 @@ from discovery.codebook.content import Setting
 from discovery.codebook.edits import Add, Edit, Fill
 from discovery.codebook.entries import Entry
 from discovery.codebook.guidelines import guideline_blocks, guidelines_fragment
+from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
 from discovery.config import OwnDimension
 from discovery.errors import InputError
 from discovery.files.stored import fingerprint
 from discovery.models.masking import mask
+from discovery.models.pool import Models
 from discovery.progress import log
-from discovery.study.base import StudyBase
-from discovery.study.finalize import Revision, check_drafted, finalize
+from discovery.store.finalizing import Revision, check_drafted
+from discovery.store.folder import ConfigSource
 from discovery.study.review.assistant import Assistant
 from discovery.study.review.editor import Editor, version_of
 from discovery.study.review.evidence import Evidence
@@ -50,17 +52,15 @@ class Preview:
     warnings: list[str]
 
 
-def review(self: StudyBase) -> "Review":
-    """Begin a review of the consolidation file. `discovery.review.serve` shows it in a browser."""
-    return Review(self)
-
-
 class Review:
     """Any thread may call it. A `version` names the file that the caller has last seen."""
 
-    def __init__(self, study: StudyBase) -> None:
-        self._study, self._models, self._lock = study, study._models(), threading.RLock()
-        self._config, self._folder = study._open()
+    def __init__(
+        self, source: ConfigSource, models: Models, finalize: Callable[..., Codebook]
+    ) -> None:
+        self._source, self._models, self._finalize = source, models, finalize
+        self._lock = threading.RLock()
+        self._config, self._folder = source.open()
         check_drafted(self._folder)
         self._editor = Editor(self._folder, Setting(self._config.scale, {}, ()))
         self._drafts: list[Draft] = []
@@ -152,7 +152,7 @@ class Review:
             return False
 
         with self._lock, _warnings() as warnings:
-            finalize(self._study, approve=only_look)
+            self._finalize(approve=only_look)
             codebook = shown[0].codebook
             blocks = guideline_blocks(
                 codebook, self._editor.setting.history[: codebook.version - 1]
@@ -166,7 +166,7 @@ class Review:
             return True
 
         with self._lock:
-            finalize(self._study, approve=approve)
+            self._finalize(approve=approve)
 
     def next_step(self) -> tuple[str, ...]:
         """The next command and its arguments, without the config."""
@@ -184,7 +184,7 @@ class Review:
         """With the config, a new run and a new codebook, which may all come while she works."""
         inputs = self._inputs_now()
         if inputs != self._inputs:
-            config, folder = self._study._open()
+            config, folder = self._source.open()
             evidence = Evidence.read(config, folder)
             self._assistant = Assistant(config, folder, evidence, self._models, self._assistant)
             self._config, self._folder, self._evidence = config, folder, evidence
@@ -196,7 +196,7 @@ class Review:
             self._versions = versions
 
     def _inputs_now(self) -> str:
-        return _stamp(self._study._path, self._folder.sample, self._folder.candidates)
+        return _stamp(self._source.path, self._folder.sample, self._folder.candidates)
 
     def _name_for(self, items: tuple[str, ...]) -> str:
         evidence, taken = self._evidence, self._editor.read().decisions.names.values()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from discovery.answers.conduct import Conduct, review_conduct
 from discovery.answers.corrections import corrections, exclusions
-from discovery.answers.counting import CountedAnswers, count_answers, standing_rulings
+from discovery.answers.counting import CountedAnswers
 from discovery.answers.disclosures import (
     conduct_facts,
     disclosures,
@@ -16,22 +16,16 @@ from discovery.answers.disclosures import (
     ruling_disclosures,
     why_nothing_counts,
 )
-from discovery.answers.revisions import History
-from discovery.answers.rounds import is_pilot, read_rounds
 from discovery.answers.store import unknown_text
-from discovery.config import Config
 from discovery.errors import InputError
 from discovery.files.stored import fingerprint
 from discovery.progress import log, working
-from discovery.report.agreement import Edition
-from discovery.report.origins import origin_facts
-from discovery.store.folder import Folder
-from discovery.study.base import excluded, listed
-from discovery.study.proposals import read_proposals
+from discovery.store.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
 class ScoredAnswers:
+    snapshot: Snapshot
     answers: CountedAnswers
     rulings: pd.DataFrame
     """Those on the texts of `answers`."""
@@ -40,9 +34,7 @@ class ScoredAnswers:
     excluded: dict[str, str]
     results: Path
     """The study's folder for the headline figures; below it for a pilot's or an old version's."""
-    edition: Edition
-    state: str
-    """`Folder.answers_state` when the answers were read."""
+    scope: str
     facts: list[str]
     disclosures: list[str]
 
@@ -60,23 +52,20 @@ class ScoredAnswers:
 
 @working("Counting the answers")
 def read_scored_answers(
-    config: Config,
-    folder: Folder,
+    snapshot: Snapshot,
     rounds: Sequence[str] | None,
     version: int | None,
     *,
     needs_texts: bool = False,
 ) -> ScoredAnswers:
     """People's answers in `rounds` (all but the pilots) under a codebook `version` (the newest)."""
-    state, versions = folder.answers_state(config.annotation.exclude), folder.codebooks()
-    history = History(versions, folder.codebook_version(version))
-    sent, records = read_rounds(folder.rounds), folder.records()
-    texts, left_out = folder.texts(), excluded(config, records, sent)
+    folder, versions, history = snapshot.folder, snapshot.codebooks, snapshot.history(version)
+    records, texts, left_out = snapshot.records, snapshot.texts, snapshot.excluded
     if fault := unknown_text(folder.annotations, records, texts.keys()):
         if needs_texts:
             raise InputError(fault)
         log.warning("%s", fault)
-    answers = count_answers(records, sent, history, rounds=listed(rounds), exclude=left_out)
+    answers = snapshot.answers(rounds, version)
     if answers.frame.empty:
         raise InputError(f"{folder.path}: {why_nothing_counts(answers)}")
     name = [*(answers.rounds if rounds else ())]
@@ -84,20 +73,20 @@ def read_scored_answers(
     if history.under != versions[-1]:
         name.append(f"v{history.under.version}")
         scope.append(f"codebook version {history.under.version}")
-    rulings = standing_rulings(records, history)
+    rulings = snapshot.rulings(version)
     rulings = rulings[rulings["item"].isin(answers.frame["item"])]
-    packets = {a.packet: a for round_ in sent.values() for a in round_.assignments}
-    conduct = review_conduct(records[records["round"].isin(answers.rounds)], packets, texts)
+    conduct = review_conduct(
+        records[records["round"].isin(answers.rounds)], snapshot.packets, texts
+    )
     return ScoredAnswers(
+        snapshot,
         answers,
         rulings,
         conduct,
         left_out,
         folder.path / "reports" / "-".join(name) if name else folder.path,
-        Edition(all(map(is_pilot, answers.rounds)), "; ".join(scope), answers.simulated),
-        state,
+        "; ".join(scope),
         [
-            *origin_facts(history.under, read_proposals(folder)),
             *method_facts(answers),
             *conduct_facts(conduct, left_out),
         ],
@@ -105,8 +94,6 @@ def read_scored_answers(
             *disclosures(answers, versions),
             *exclusions(answers, records, history, left_out),
             *corrections(answers, records, history, left_out),
-            *ruling_disclosures(
-                rulings, simulated=bool(records.loc[records["kind"] == "ruling", "simulated"].any())
-            ),
+            *ruling_disclosures(rulings, simulated=snapshot.has_simulated_rulings),
         ],
     )

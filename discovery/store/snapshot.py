@@ -1,0 +1,245 @@
+"""One consistent view of a study: its corpus, codebooks, rounds, texts and answers.
+
+Every stage reads the study through a `Snapshot`, so all of them count the same answers. A stage
+that writes uses `Snapshot.locked`. A command that only reads uses `read_without_lock`, which also
+works while another command is running, and in a read-only folder.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Self, TypeVar
+
+import pandas as pd
+
+from discovery.answers.counting import CountedAnswers, count_answers, standing_rulings
+from discovery.answers.debts import Debt, find_debts
+from discovery.answers.exclusion import find_excluded
+from discovery.answers.records import AnnotatorKind
+from discovery.answers.revisions import History
+from discovery.answers.rounds import Assignment, Round, read_rounds
+from discovery.answers.store import by_people, read_annotations
+from discovery.codebook.model import Codebook
+from discovery.codebook.versions import read_versions
+from discovery.config import Config, CorpusSettings
+from discovery.corpus.texts import Text
+from discovery.errors import InputError
+from discovery.files.stored import fingerprint
+from discovery.files.tables.folder import corpus_hash
+from discovery.files.text import file_hash
+from discovery.progress import log
+from discovery.store.folder import Folder
+
+T = TypeVar("T")
+
+_READ_ATTEMPTS = 3
+
+
+class Snapshot:
+    """What a study holds at one moment, as its config asks for it to be read.
+
+    Each part is read when it is first used, and then kept. A snapshot therefore does not show what
+    a stage writes afterwards: take a new one for that.
+
+    Args:
+        config: The study's settings.
+        folder: The study's folder.
+    """
+
+    def __init__(self, config: Config, folder: Folder) -> None:
+        self.config = config
+        self.folder = folder
+
+    @classmethod
+    @contextmanager
+    def locked(cls, config: Config, folder: Folder) -> Iterator[Self]:
+        """Hold the lock of `folder`, and yield a snapshot that no other command can change.
+
+        Raises:
+            InputError: If the study has not been started, or another command is working on it.
+        """
+        if not folder.path.exists():  # taking the lock would create the folder
+            raise folder.no_codebook_error()
+        with folder.lock():
+            yield cls(config, folder)
+
+    @cached_property
+    def corpus(self) -> CorpusSettings:
+        """The config's corpus settings, with the path of the file that the study was sampled from.
+
+        It logs a warning if that file has changed, and raises `InputError` if it is gone.
+        """
+        settings = self.config.corpus
+        recorded = self.folder.record().corpus
+        if not recorded:
+            return settings
+        path = (self.folder.path.resolve() / recorded.path).resolve()
+        for copy in (path, settings.path):
+            if copy.exists() and corpus_hash(copy) == recorded.sha256:
+                return settings.model_copy(update={"path": copy})
+        if not path.exists() and settings.path.exists():
+            path = settings.path
+        if not path.exists():
+            raise InputError(
+                f"{path}: the corpus that this study was sampled from is gone. "
+                "Put it back, or point `corpus.path` in the config to a copy."
+            )
+        log.warning("%s has changed since the study's sample was drawn.", path)
+        return settings.model_copy(update={"path": path})
+
+    @cached_property
+    def codebooks(self) -> list[Codebook]:
+        """Every version of the codebook, oldest first. It is empty until `finalize` has run."""
+        self.folder.record()  # refuses a study that a newer release wrote
+        return read_versions(self.folder.codebook)
+
+    def codebook(self, version: int | None = None) -> Codebook:
+        """Return one `version` of the codebook, by default the newest.
+
+        Raises:
+            InputError: If the study has no such version, or no codebook at all.
+        """
+        if not self.codebooks:
+            raise self.folder.no_codebook_error()
+        if version is None:
+            return self.codebooks[-1]
+        if not 1 <= version <= len(self.codebooks):
+            raise InputError(
+                f"{self.folder.codebook}: has no version {version}. "
+                f"Choose from 1 to {len(self.codebooks)}."
+            )
+        return self.codebooks[version - 1]
+
+    def history(self, version: int | None = None) -> History:
+        """Return the meanings that the questions have had, as seen from a codebook `version`."""
+        return History(self.codebooks, self.codebook(version))
+
+    @cached_property
+    def rounds(self) -> dict[str, Round]:
+        """Every round, by name."""
+        return read_rounds(self.folder.rounds)
+
+    @cached_property
+    def packets(self) -> dict[str, Assignment]:
+        """Every packet that was made for a round, by its id."""
+        return {
+            assignment.packet: assignment
+            for round_ in self.rounds.values()
+            for assignment in round_.assignments
+        }
+
+    @cached_property
+    def sample(self) -> list[Text]:
+        """The texts of the discovery sample. It raises `InputError` if none has been drawn."""
+        return self.folder.sampled_texts()
+
+    @cached_property
+    def known_texts(self) -> list[Text]:
+        """The texts of the sample and then of each round, with every source id they have had."""
+        return self.folder.known_texts()
+
+    @cached_property
+    def texts(self) -> dict[str, Text]:
+        """The texts of the sample and of the rounds, by item."""
+        return {text.item: text for text in self.known_texts}
+
+    @cached_property
+    def records(self) -> pd.DataFrame:
+        """Every line of `annotations.jsonl`, oldest first, including those that do not count."""
+        return read_annotations(self.folder.annotations, self.codebooks)
+
+    @cached_property
+    def excluded(self) -> dict[str, str]:
+        """The reason for leaving out each annotator whom `annotation.exclude` names."""
+        answered = by_people(self.records)["annotator"].unique()
+        addressed = [packet.annotator for packet in self.packets.values()]
+        return find_excluded(self.config.annotation.exclude, [*answered, *addressed])
+
+    def answers(
+        self,
+        rounds: Collection[str] | None = None,
+        version: int | None = None,
+        kind: AnnotatorKind = "person",
+    ) -> CountedAnswers:
+        """Return the answers that count, without those of excluded annotators.
+
+        Args:
+            rounds: The rounds to read. By default, all but the pilots.
+            version: The codebook version to read them under. By default, the newest.
+            kind: Whose answers to read. The kinds are never pooled.
+        """
+        history = self.history(version)
+        return count_answers(
+            self.records, self.rounds, history, rounds=rounds, kind=kind, exclude=self.excluded
+        )
+
+    def model_answers(self, version: int | None = None) -> pd.DataFrame:
+        """Return the model annotators' answers from every round, under a codebook `version`."""
+        rounds = set(self.records.loc[self.records["kind"] == "model", "round"])
+        return self.answers(rounds, version, kind="model").frame
+
+    def rulings(self, version: int | None = None) -> pd.DataFrame:
+        """Return the latest ruling on each text and question, under a codebook `version`."""
+        history = self.history(version)
+        return standing_rulings(self.records, history)
+
+    @property
+    def has_simulated_rulings(self) -> bool:
+        """Whether any ruling was collected as simulated."""
+        return bool(self.records.loc[self.records["kind"] == "ruling", "simulated"].any())
+
+    @cached_property
+    def debts(self) -> list[Debt]:
+        """What each annotator owes in each round. Excluded annotators are listed too."""
+        if not self.codebooks:
+            return []
+        return find_debts(self.records, self.rounds, self.codebooks)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash that changes with every collected answer, codebook version and exclusion."""
+        paths = [self.folder.annotations, *sorted(self.folder.codebook.glob("v*.yaml"))]
+        hashes = [file_hash(path) for path in paths if path.exists()]
+        return fingerprint(hashes, *self.config.annotation.exclude.items())
+
+    @property
+    def fingerprint_with_labels(self) -> str:
+        """A hash that changes with `fingerprint`, and with the model's labels on the corpus."""
+        return fingerprint(self.fingerprint, self.folder.labels.manifest())
+
+
+def read_without_lock(config: Config, folder: Folder, read: Callable[[Snapshot], T]) -> T:
+    """Return what `read` makes of a snapshot, without waiting for other commands or writing.
+
+    If another command changes the study meanwhile, the snapshot may mix two states, so `read` is
+    called again with a new one.
+
+    Args:
+        config: The study's settings.
+        folder: The study's folder.
+        read: A function that has no side effects.
+    """
+    for _ in range(_READ_ATTEMPTS - 1):
+        before = _file_states(folder)
+        try:
+            result = read(Snapshot(config, folder))
+        except InputError:
+            if _file_states(folder) == before:
+                raise
+        else:
+            if _file_states(folder) == before:
+                return result
+    return read(Snapshot(config, folder))
+
+
+def _file_states(folder: Folder) -> dict[Path, tuple[int, int]]:
+    """Return the size and modification time of the sample, the answers, codebooks and rounds."""
+    paths = [
+        folder.sample,
+        folder.annotations,
+        *folder.codebook.glob("v*.yaml"),
+        *folder.rounds.glob("*/*.jsonl"),
+    ]
+    states = {path: path.stat() for path in paths if path.exists()}
+    return {path: (state.st_size, state.st_mtime_ns) for path, state in states.items()}
