@@ -1,6 +1,8 @@
 """Workers on Dask: a cluster of our own on this machine, or the user's."""
 
 import logging
+import re
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -21,6 +23,7 @@ T = TypeVar("T")
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_LOOKS = 20
+_OUT_OF_MEMORY = re.compile("out of memory|allocate memory|not enough memory", re.IGNORECASE)
 _GO_ON = "then run the command again: finished work is kept."
 
 # A worker's own. Its threads take turns, since a model uses all the cores that it is given.
@@ -47,9 +50,12 @@ def open_workers(count: int | None, scheduler: str | None) -> Iterator[Workers]:
     from distributed.utils import silence_logging_cmgr
 
     with ExitStack() as stack:
-        # Dask logs a page of tracebacks for each fault that we report in a line.
+        # Dask logs a page of tracebacks for each error that we report in a line.
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
-        address = scheduler if count is None else stack.enter_context(_local_cluster(count))
+        address = scheduler
+        if count is not None:
+            stack.enter_context(_main_script_hidden())
+            address = stack.enter_context(_local_cluster(count))
         try:
             if scheduler is not None:  # a client with a malformed address hangs as it closes
                 get_address_host_port(scheduler)
@@ -60,6 +66,22 @@ def open_workers(count: int | None, scheduler: str | None) -> Iterator[Workers]:
                 "address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
             ) from None
         yield _Cluster(stack.enter_context(client))
+
+
+@contextmanager
+def _main_script_hidden() -> Iterator[None]:
+    """Keep new worker processes from running the user's script again.
+
+    Python starts a process by importing the main script, which would start another cluster unless
+    it has a `__main__` guard. Our workers need nothing from it.
+    """
+    attributes = vars(sys.modules["__main__"])
+    hidden = {name: attributes[name] for name in ("__file__", "__spec__") if name in attributes}
+    attributes.update(dict.fromkeys(hidden))
+    try:
+        yield
+    finally:
+        attributes.update(hidden)
 
 
 def _local_cluster(count: int) -> Any:
@@ -83,17 +105,17 @@ class _Cluster:
 
     @property
     def room(self) -> int:
-        with self._faults():
+        with self._explaining_errors():
             return 2 * max(sum(self._client.nthreads().values()), 1)
 
     def submit(self, job: Callable[..., T], *arguments: Any) -> Callable[[], T]:
-        with self._faults():
+        with self._explaining_errors():
             # In one callable, so that Dask does not search the texts for names of tasks.
             future = self._client.submit(partial(_work, __version__, job, arguments), pure=False)
         return partial(self._wait, future)
 
     def _wait(self, future: "Future") -> Any:
-        with self._faults():
+        with self._explaining_errors():
             while True:
                 try:
                     return future.result(timeout=_SECONDS_BETWEEN_LOOKS)
@@ -104,7 +126,7 @@ class _Cluster:
                         log.info("The cluster has no worker. Waiting for one to join.")
 
     @contextmanager
-    def _faults(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
         from distributed import KilledWorker
 
         try:
@@ -116,12 +138,24 @@ class _Cluster:
             ) from None
         except (CancelledError, OSError) as error:
             raise InputError(f"The cluster was lost ({error}). Start it again, {_GO_ON}") from None
-        except (ImportError, RuntimeError) as error:
-            cause = str(error).strip().partition("\n")[0].partition(". ")[0]
-            raise InputError(
-                f"The cluster could not run a job ({cause}). Install dimension-discovery "
-                f"{__version__} for its scheduler and its workers, {_GO_ON}"
-            ) from None
+        except (ImportError, MemoryError, RuntimeError) as error:
+            raise InputError(_explain_job_error(error)) from None
+
+
+def _explain_job_error(error: Exception) -> str:
+    """Return a message with the cause of a job's error, and the fix that suits it."""
+    cause = str(error).strip().partition("\n")[0].partition(". ")[0]
+    if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):
+        return (
+            "A worker ran out of memory. Give each 8 GB or more, or start fewer. If they share a "
+            f"GPU, set `device: cpu` or start one for each GPU, {_GO_ON}"
+        )
+    # A scheduler that lacks the package fails to deserialise the job, and raises a RuntimeError.
+    if isinstance(error, ImportError) or "deserializ" in str(error):
+        fix = f"Install dimension-discovery {__version__} for its scheduler and its workers"
+    else:
+        fix = "Look for the cause in the workers' logs"
+    return f"The cluster could not run a job ({cause}). {fix}, {_GO_ON}"
 
 
 def _work(version: str, job: Callable[..., T], arguments: tuple[Any, ...]) -> T:

@@ -106,3 +106,38 @@ def test_real_models_give_the_same_labels_wherever_they_run(tmp_path):
     with running_cluster(tmp_path) as address:
         joined = labelled(tmp_path / "joined", corpus, scheduler=address, **options)
     pd.testing.assert_frame_equal(joined, alone)
+
+
+@pytest.mark.parametrize(
+    ("error", "fix"),
+    [
+        (RuntimeError("CUDA out of memory. Tried to allocate 2 GiB."), "ran out of memory"),
+        (RuntimeError("DefaultCPUAllocator: can't allocate memory"), "ran out of memory"),
+        (MemoryError(), "ran out of memory"),
+        (ModuleNotFoundError("No module named 'discovery'"), "Install dimension-discovery"),
+        (RuntimeError("Error during deserialization of the task graph."), "Install dimension"),
+        (RuntimeError("CUDA error: unspecified launch failure"), "workers' logs"),
+    ],
+)
+def test_a_workers_error_gets_the_fix_that_suits_it(error, fix):
+    class FailedJob:
+        def result(self, timeout):
+            raise error
+
+    with pytest.raises(InputError, match=fix):
+        cluster._Cluster(None)._wait(FailedJob())
+
+
+def test_a_script_without_a_main_guard_can_start_workers(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "from discovery.predictions.cluster import open_workers\n"
+        "with open_workers(1, None) as workers:\n"
+        "    print(workers.room > 0)\n"
+        "print(__file__)\n"
+    )
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(
+        [sys.executable, script], env=environment, capture_output=True, text=True, timeout=120
+    )
+    assert (done.stdout.split(), done.stderr) == (["True", str(script)], "")

@@ -10,7 +10,7 @@ from jinja2 import TemplateError
 
 from discovery.errors import InputError
 from discovery.models.choices import odds_text
-from discovery.models.local.loading import best_device, load_pretrained
+from discovery.models.local.loading import Device, best_device, load_pretrained, require_libraries
 from discovery.models.protocols import CUT_TO_FIT, Message, Reply, Request, Stop
 from discovery.models.thoughts import SPENT_ON_THOUGHT, with_thoughts_closed, without_thoughts
 
@@ -33,12 +33,15 @@ _TODAY, _FIXED_DAY = re.compile(r"strftime_now\([^)]*\)"), "'1 January 2025'"
 class LocalChat:
     """A `Chat` named by its hub name or folder. It loads on first use and decodes greedily."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: Device = "auto") -> None:
         self.name = name
+        self._device = device
 
     def complete(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
+        """Yield the index of each of `requests` with its reply, as it ends."""
         if not requests:
             return
+        require_libraries(self.name)
         from discovery.models.local.decoding import decode
 
         prompts = [self.tokenize(request.messages) for request in requests]
@@ -53,7 +56,7 @@ class LocalChat:
             yield index, Reply(text, ending, len(job.tokens), len(answer.tokens), detail)
 
     def tokenize(self, messages: Sequence[Message]) -> list[int]:
-        """The messages in the model's chat format, ending where its answer goes on."""
+        """Return the tokens of `messages` in the model's chat format, up to its answer."""
         turns = [{"role": role, "content": self._plain(content)} for role, content in messages]
         opening = turns.pop()["content"] if messages[-1].role == "assistant" else ""
         try:
@@ -68,7 +71,7 @@ class LocalChat:
         return self._encode(with_thoughts_closed(prompt) + opening)
 
     def _job(self, request: Request, prompt: list[int]) -> "Job":
-        """What the decoder is to do for a request, cut to fit the context."""
+        """Return the decoder's job for a request, with its prompt cut to fit the context."""
         from discovery.models.local.decoding import Job
 
         config = self.model.config.get_text_config()
@@ -93,22 +96,24 @@ class LocalChat:
 
     @property
     def model(self) -> Any:
+        """The transformers model."""
         return self._loaded[0]
 
     @property
     def tokenizer(self) -> Any:
+        """The model's tokenizer."""
         return self._loaded[1]
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        return load_pretrained(_load, self.name, "model")
+        model, tokenizer, folder = load_pretrained(_read_files, self.name, "model")
+        return _prepared(model, folder, self._device), tokenizer
 
     @cached_property
     def _end_tokens(self) -> set[int]:
         declared = self.model.generation_config.eos_token_id
-        return {*(declared if isinstance(declared, list) else [declared])} | {
-            self.tokenizer.eos_token_id
-        }
+        tokens = declared if isinstance(declared, list) else [declared]
+        return {*tokens, self.tokenizer.eos_token_id}
 
     @cached_property
     def _control_marks(self) -> re.Pattern[str]:
@@ -131,21 +136,30 @@ class LocalChat:
         return without_thoughts(self.tokenizer.decode(answer, **options))
 
 
-def _load(name: str, **where: object) -> tuple[Any, Any]:
-    import torch
+def _read_files(name: str, **where: object) -> tuple[Any, Any, Path]:
+    """Return a model as it is stored, its tokenizer and its folder."""
     from transformers import AutoModelForCausalLM, AutoTokenizer
     from transformers.utils import cached_file
-
-    from discovery.models.local import int8
 
     model = AutoModelForCausalLM.from_pretrained(name, dtype="auto", **where).eval()
     tokenizer = AutoTokenizer.from_pretrained(name, **where)
     if isinstance(tokenizer.chat_template, str):
         tokenizer.chat_template = _TODAY.sub(_FIXED_DAY, tokenizer.chat_template)
-    is_large = model.num_parameters() > _LARGE
-    device = best_device(model.num_parameters() * (2 if is_large else 4) + _WORKING_BYTES)
-    if device == "cpu" and is_large and int8.is_available():
-        int8.quantize(model, Path(cached_file(name, "config.json", **where)).parent)
-        return model, tokenizer
-    # Most CPUs only emulate 16-bit floats, several times slower, which only memory can justify.
-    return model.to(device, torch.bfloat16 if is_large else torch.float32), tokenizer
+    return model, tokenizer, Path(cached_file(name, "config.json", **where)).parent
+
+
+def _prepared(model: Any, folder: Path, setting: Device) -> Any:
+    """Return the model on its device, in the type of numbers that suits its size."""
+    import torch
+
+    from discovery.models.local import int8
+
+    parameters = model.num_parameters()
+    if parameters <= _LARGE:
+        # Most CPUs only emulate 16-bit floats, several times slower, which only memory can justify.
+        return model.to(best_device(setting, 4 * parameters + _WORKING_BYTES), torch.float32)
+    device = best_device(setting, 2 * parameters + _WORKING_BYTES, "bfloat16")
+    if device == "cpu" and int8.is_available():
+        int8.quantize(model, folder)
+        return model
+    return model.to(device, torch.bfloat16)

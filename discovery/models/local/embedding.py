@@ -1,15 +1,16 @@
 """Sentence embeddings from sentence-transformers, in this process."""
 
+import math
 import re
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from discovery.models.local.loading import best_device, load_pretrained
+from discovery.models.local.loading import Device, best_device, load_pretrained, require_libraries
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -19,20 +20,24 @@ _E5, _E5_PREFIX = re.compile(r"(^|[/_-])e5-", re.IGNORECASE), "query: "
 # Room in each piece for the model's own marks and the prefix, and for a word that is cut in two.
 _SPARE_TOKENS = 10
 _BATCH = 32
+_WORKING_BYTES = 5e8
 
 
 def default_embedder(*, english: bool) -> str:
+    """Return the name of the embedding model for texts that are, or are not, in English."""
     return DEFAULT_EMBEDDER if english else MULTILINGUAL_EMBEDDER
 
 
 def full_name(written: str) -> str:
-    """sentence-transformers lets its own models go without their owner, which the hub does not."""
+    """Return an embedding model's hub name, with the owner that sentence-transformers may omit."""
     if "/" in written or Path(written).is_dir():
         return written
+    require_libraries(written)
     from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
 
-    is_own = written.partition("@")[0].lower() not in ORIGINAL_TRANSFORMER_MODELS
-    return "sentence-transformers/" * is_own + written
+    if written.partition("@")[0].lower() in ORIGINAL_TRANSFORMER_MODELS:
+        return written
+    return f"sentence-transformers/{written}"
 
 
 class SentenceEmbedder:
@@ -41,21 +46,27 @@ class SentenceEmbedder:
     A text that is longer than the model reads is embedded in pieces, and these are averaged.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: Device = "auto") -> None:
         self.name = full_name(name)
+        self._device = device
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        spans = self._model.tokenizer(
+        """Return one vector of length 1 for each of `texts`."""
+        spans_by_text = self._model.tokenizer(
             list(texts), add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )["offset_mapping"]
-        cut = list(map(self._pieces, texts, spans))
-        pieces = [piece for own in cut for piece in own]
-        tokens = [len(whole) / len(own) for whole, own in zip(spans, cut, strict=True) for _ in own]
+        pieces: list[str] = []
+        lengths, starts = [], []
+        for text, spans in zip(texts, spans_by_text, strict=True):
+            parts = self._pieces(text, spans)
+            starts.append(len(pieces))
+            pieces += parts
+            lengths += [len(spans) / len(parts)] * len(parts)
         # `encode` batches by letters, which wastes a sixth of its time on tweets on padding.
-        order = np.argsort(tokens, kind="stable")
+        order = np.argsort(lengths, kind="stable")
         batches = np.split(order, range(_BATCH, len(order), _BATCH))
         vectors = np.concatenate([self._encode([pieces[n] for n in batch]) for batch in batches])
-        sums = np.add.reduceat(vectors[order.argsort()], np.cumsum([0, *map(len, cut)])[:-1])
+        sums = np.add.reduceat(vectors[order.argsort()], starts)
         return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), dtype=np.float32)
 
     def _encode(self, pieces: list[str]) -> Any:
@@ -68,14 +79,20 @@ class SentenceEmbedder:
         )
 
     def _pieces(self, text: str, spans: Sequence[tuple[int, int]]) -> list[str]:
-        """As few as the model can read whole, of equal length in tokens."""
-        count = -(-len(spans) // (self._model.max_seq_length - _SPARE_TOKENS))
+        """Cut a text into the fewest pieces of equal length that the model can read whole."""
+        count = math.ceil(len(spans) / (self._model.max_seq_length - _SPARE_TOKENS))
         cuts = [spans[number * len(spans) // count][0] for number in range(1, count)]
         return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
 
     @cached_property
     def _model(self) -> Any:
-        from sentence_transformers import SentenceTransformer
+        model = load_pretrained(_load, self.name, "embedding_model")
+        parameters = sum(weights.numel() for weights in model.parameters())
+        return model.to(best_device(self._device, 4 * parameters + _WORKING_BYTES))
 
-        load = partial(SentenceTransformer, device=best_device())
-        return load_pretrained(load, self.name, "embedding_model")
+
+def _load(name: str, **where: object) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    # Some models are stored in 16-bit floats, which most CPUs only emulate.
+    return SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"}, **where)

@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from discovery.errors import InputError
-from discovery.models.local.loading import best_device, load_pretrained
+from discovery.models.local.loading import Device, best_device, load_pretrained
 from discovery.models.protocols import Reply, Request, Stop
 
 _BATCH_TOKENS = 1024
 # Longer inputs take gigabytes, and these models are trained on none.
 _LONGEST_INPUT = 512
 _OVERLAP = 64
+_WORKING_BYTES = 5e8
 _LONGEST_HYPOTHESIS = _LONGEST_INPUT // 2
 
 _Window = dict[str, list[int]]
@@ -24,11 +25,13 @@ class EntailmentModel:
     A long text is read in overlapping windows, and entails what any of them does.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: Device = "auto") -> None:
         self.name = name
+        self._device = device
 
     def complete(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        windows = dict(enumerate(map(self._windows, requests)))
+        """Yield the index of each of `requests` with the probability that it is entailed."""
+        windows = {index: self._windows(request) for index, request in enumerate(requests)}
         batch: dict[int, list[_Window]] = {}
         # By length, so that a batch holds little padding.
         for index in sorted(windows, key=lambda index: _tokens(windows[index])):
@@ -49,7 +52,8 @@ class EntailmentModel:
         if len(tokenizer.tokenize(hypothesis, verbose=False)) > _LONGEST_HYPOTHESIS:
             return []
         encoded = tokenizer(
-            *(premise, hypothesis),
+            premise,
+            hypothesis,
             truncation="only_first",
             max_length=_LONGEST_INPUT,
             stride=_OVERLAP,
@@ -59,16 +63,16 @@ class EntailmentModel:
         return [{name: encoded[name][n] for name in names} for n in range(len(encoded.input_ids))]
 
     def _judge(self, batch: dict[int, list[_Window]]) -> Iterator[tuple[int, Reply]]:
-        windows = [window for own in batch.values() for window in own]
+        windows = [window for parts in batch.values() for window in parts]
         step = max(len(batch), _BATCH_TOKENS // _LONGEST_INPUT)
         probabilities = (
             probability
             for start in range(0, len(windows), step)
             for probability in self._probabilities(windows[start : start + step])
         )
-        for index, own in batch.items():
-            highest = max(next(probabilities) for _ in own)
-            yield index, Reply(repr(highest), input_tokens=_tokens(own))
+        for index, parts in batch.items():
+            highest = max(next(probabilities) for _ in parts)
+            yield index, Reply(repr(highest), input_tokens=_tokens(parts))
 
     def _probabilities(self, windows: list[_Window]) -> list[float]:
         import torch
@@ -88,7 +92,8 @@ class EntailmentModel:
                 f"{self.name} is not an entailment model: it has no label called `entailment`. "
                 f"For a chat model, write `local/{self.name}`."
             )
-        return model, tokenizer, labels["entailment"]
+        device = best_device(self._device, 4 * model.num_parameters() + _WORKING_BYTES)
+        return model.to(device), tokenizer, labels["entailment"]
 
 
 def _tokens(windows: Sequence[_Window]) -> int:
@@ -101,4 +106,4 @@ def _load(name: str, **where: object) -> tuple[Any, Any]:
 
     model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32, **where)
     tokenizer = AutoTokenizer.from_pretrained(name, **where)
-    return model.to(best_device()).eval(), tokenizer
+    return model.eval(), tokenizer
