@@ -1,4 +1,4 @@
-"""What calls cost: beforehand as an estimate, and as they run against `max_cost`."""
+"""The cost of model calls: estimates before a run, and the budget that enforces `max_cost`."""
 
 import json
 import math
@@ -17,26 +17,32 @@ _FRAME_TOKENS = 16
 
 
 def cost_of(price: Price | None, input_tokens: int, output_tokens: int) -> float | None:
+    """Return the dollars that the tokens cost at `price`, or None if the price is unknown."""
     if price is None:
         return None
     return (input_tokens * price.input + output_tokens * price.output) / 1e6
 
 
 def dollars(amount: float) -> str:
-    """In cents; a smaller amount to two significant digits."""
+    """Format `amount` to the cent, or to two significant digits if it is under ten cents."""
     if not 0 < amount < 0.1:
         return f"${amount:,.2f}"
     return f"${amount:.{1 - math.floor(math.log10(amount))}f}"
 
 
-def prompt_bytes(request: Request) -> int:
+def _prompt_bytes(request: Request) -> int:
     schema = json.dumps(request.schema) if request.schema else ""
     return len(schema) + sum(len(message.content.encode()) for message in request.messages)
 
 
 def prompt_tokens(request: Request) -> int:
-    """Roughly, where no server has counted them."""
-    return prompt_bytes(request) // BYTES_PER_TOKEN
+    """Return a rough count of the input tokens of `request`, for when no server has counted."""
+    return _prompt_bytes(request) // BYTES_PER_TOKEN
+
+
+def most_input_tokens(request: Request) -> int:
+    """Return an upper bound on the input tokens of `request`. No token is shorter than a byte."""
+    return _prompt_bytes(request) + _FRAME_TOKENS * (len(request.messages) + 1)
 
 
 @dataclass(frozen=True)
@@ -55,20 +61,43 @@ class Estimate:
 
 
 def estimate(endpoint: Endpoint, requests: Sequence[Request], *, stored: int) -> Estimate:
+    """Estimate what some requests would cost, without sending them.
+
+    Args:
+        endpoint: The model that would answer.
+        requests: The requests that would be sent.
+        stored: How many further requests the cache already answers.
+
+    Returns:
+        Their number, tokens and highest cost.
+    """
     limit = endpoint.settings.max_tokens if endpoint.is_remote else None
-    tokens = (
-        sum(map(prompt_tokens, requests)),
-        sum(limit or request.max_tokens for request in requests),
+    input_tokens = sum(prompt_tokens(request) for request in requests)
+    output_tokens = sum(limit or request.max_tokens for request in requests)
+    return Estimate(
+        model=endpoint.name,
+        host=endpoint.host,
+        calls=len(requests),
+        stored=stored,
+        input_tokens=input_tokens,
+        max_output_tokens=output_tokens,
+        cost=cost_of(endpoint.price, input_tokens, output_tokens),
     )
-    cost = cost_of(endpoint.price, *tokens)
-    return Estimate(endpoint.name, endpoint.host, len(requests), stored, *tokens, cost)
 
 
 class Budget:
-    """Lets a call start only if the limit would hold were it and all in flight at their dearest.
+    """Keeps a study's spending within `max_cost`.
 
-    Some providers bill reasoning beyond the limit on a reply. So a call is also taken to be as long
-    as the `longest` reply so far, in tokens, and until there is one, calls go singly.
+    A call may start only if the limit would hold when it and every call in flight cost the most
+    that they can. Some providers bill reasoning beyond a reply's token limit. So a call is also
+    assumed to be as long as the longest reply so far, and calls go one at a time until there is a
+    reply.
+
+    Args:
+        endpoint: The model, whose price must be known if there is a limit.
+        limit: The most dollars to spend, or None for no limit.
+        spent: The dollars that earlier runs have spent.
+        longest: The tokens of the longest reply in earlier runs.
     """
 
     def __init__(
@@ -87,14 +116,27 @@ class Budget:
         self._changed = threading.Condition()
 
     def hold(self, request: Request, max_tokens: int) -> float:
-        """Set aside the most that a call can cost, waiting for others to end if need be."""
-        # No token is shorter than a byte.
-        input_tokens = prompt_bytes(request) + _FRAME_TOKENS * (len(request.messages) + 1)
+        """Reserve the most that a call can cost, waiting for other calls to end if need be.
+
+        Args:
+            request: What the call asks.
+            max_tokens: The token limit of its reply.
+
+        Returns:
+            The dollars reserved, to be passed to `settle`.
+
+        Raises:
+            InputError: The call could pass the limit even with no other in flight.
+        """
+        input_tokens = most_input_tokens(request)
         with self._changed:
-            while most := cost_of(self._price, input_tokens, max(max_tokens, self._longest)) or 0:
+            while True:
+                most = cost_of(self._price, input_tokens, max(max_tokens, self._longest)) or 0
                 fits = self._spent + sum(self._held) + most <= self._limit
-                if fits and (self._longest or not self._held):
-                    break
+                must_go_alone = not self._longest and bool(self._held)
+                if not most or (fits and not must_go_alone):
+                    self._held.append(most)
+                    return most
                 if not self._held:
                     raise InputError(
                         f"Stopped before passing `max_cost` of {dollars(self._limit)}: this study "
@@ -103,13 +145,20 @@ class Budget:
                         "finished calls are kept."
                     )
                 self._changed.wait()
-            self._held.append(most)
-        return most
 
     def settle(self, held: float, tokens: tuple[int, int] | None) -> None:
-        """End a call. With no `tokens`, its bill is unknown and all that was held is spent."""
+        """Replace a call's reservation by what it cost.
+
+        Args:
+            held: What `hold` returned for the call.
+            tokens: The billed input and output tokens. If they are unknown, all of `held` is spent.
+        """
         with self._changed:
             self._held.remove(held)
-            self._longest = max(self._longest, tokens[1] if tokens else 0)
-            self._spent += held if tokens is None else cost_of(self._price, *tokens) or 0
+            if tokens is None:
+                self._spent += held
+            else:
+                input_tokens, output_tokens = tokens
+                self._longest = max(self._longest, output_tokens)
+                self._spent += cost_of(self._price, input_tokens, output_tokens) or 0
             self._changed.notify_all()

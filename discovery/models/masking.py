@@ -1,4 +1,4 @@
-"""Replace what identifies people in a text, before a model sees it."""
+"""Masking of handles, links, e-mail addresses and phone numbers before a model sees a text."""
 
 import re
 
@@ -27,20 +27,21 @@ _PLACEHOLDERS = {"emails": "[email]", "links": "[link]", "handles": "@user", "ph
 
 
 def mask(text: str, settings: MaskSettings | None) -> str:
+    """Return `text` with placeholders for what `settings` mask, or unchanged if they are None."""
     if settings is None:
         return text
     exceptions = {_bare(exception) for exception in settings.exceptions}
 
     def replacement(match: re.Match[str]) -> str:
         kind = str(match.lastgroup)
-        found = _bare(match[0])
-        site = found.partition("/")[0] if kind == "links" else found
-        kept = not getattr(settings, kind) or {found, site} & exceptions
-        return match[0] if kept else _PLACEHOLDERS[kind]
+        name = _bare(match[0])
+        site = name.partition("/")[0] if kind == "links" else name
+        is_kept = not getattr(settings, kind) or {name, site} & exceptions
+        return match[0] if is_kept else _PLACEHOLDERS[kind]
 
     return _PERSONAL.sub(replacement, text)
 
 
 def _bare(name: str) -> str:
-    """`@POTUS` and `potus` are the same exception, as are `https://www.who.int/` and `who.int`."""
+    """Normalise `name`, so that `@POTUS` equals `potus`, and `https://www.who.int/` `who.int`."""
     return re.sub(r"^(@|(https?://)?(www\.)?)|/$", "", name.strip().casefold())

@@ -1,4 +1,4 @@
-"""List prices, from the table that ships inside litellm. Reading it needs no import."""
+"""List prices of models, read from litellm's bundled table without importing litellm."""
 
 import importlib.util
 import json
@@ -12,11 +12,12 @@ _TABLE = "model_prices_and_context_window_backup.json"
 
 @cache
 def list_price(name: str) -> Price | None:
-    """The price of `provider/name`, or None if the table does not have it."""
+    """Return the price of `name`, given as `provider/model`, or None if it is not listed."""
     package = importlib.util.find_spec("litellm")
-    if not (
-        package and package.origin and (path := Path(package.origin).with_name(_TABLE)).exists()
-    ):
+    if not package or not package.origin:
+        return None
+    path = Path(package.origin).with_name(_TABLE)
+    if not path.exists():
         return None
     table = json.loads(path.read_bytes())
     provider, _, model = name.partition("/")

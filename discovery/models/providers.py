@@ -1,4 +1,7 @@
-"""litellm, set up to stay off the network, and its providers. Importing this takes seconds."""
+"""The providers that litellm knows, and litellm itself, configured to stay off the network.
+
+Importing this module takes seconds.
+"""
 
 import logging
 import os
@@ -24,7 +27,10 @@ _SELF_HOSTED = {"hosted_vllm", "litellm_proxy", "lm_studio", "openai_like"}
 
 
 def provider_url(model: str) -> str | None:
-    """Refuses a provider that is unknown, or that needs an address and has none."""
+    """Return the address that litellm would call for `model`, or None if it does not say.
+
+    Raises `InputError` if the provider is unknown, or needs an address and has none.
+    """
     provider = provider_name(model)
     stem = provider.upper().removesuffix("_CHAT")
     url = os.environ.get(f"{stem}_API_BASE") or os.environ.get(f"{stem}_BASE_URL")
@@ -40,6 +46,7 @@ def provider_url(model: str) -> str | None:
 
 
 def provider_name(model: str) -> str:
+    """Return the provider in `model`, or raise `InputError` if litellm does not know it."""
     provider = model.partition("/")[0]
     known = [str(getattr(name, "value", name)) for name in litellm.provider_list]
     if provider not in known:

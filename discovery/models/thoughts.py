@@ -1,4 +1,4 @@
-"""A reasoning model's thoughts, where they stand in the text of its reply."""
+"""Finding and removing the reasoning that some models write before their answer."""
 
 import re
 
@@ -14,14 +14,19 @@ _LEFT_OPEN = re.compile(rf"<({_TAG})>\s*\Z")
 
 
 def has_thoughts(text: str) -> bool:
+    """Return whether the reply `text` starts with tagged reasoning."""
     return bool(_THOUGHTS.match(text))
 
 
 def without_thoughts(text: str) -> str:
+    """Return the reply `text` without the reasoning at its start."""
     return _THOUGHTS.sub("", text).lstrip()
 
 
 def with_thoughts_closed(prompt: str) -> str:
-    """For a template that opens them whatever it is told. The model then goes on to answer."""
+    """Return `prompt` with a closing tag added if it ends in an open reasoning tag.
+
+    Some chat templates always open that tag. Closing it makes the model answer at once.
+    """
     opened = _LEFT_OPEN.search(prompt)
     return f"{prompt}\n</{opened[1]}>\n\n" if opened else prompt

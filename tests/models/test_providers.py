@@ -246,6 +246,39 @@ def test_our_temperature_gives_way_and_hers_does_not(server, model, send, said, 
         send({**model, "temperature": 0.2})
 
 
+@pytest.mark.parametrize(
+    ("name", "temperature"),
+    [
+        ("gemini-3-pro-preview", None),
+        ("google/gemini-3.5-flash", None),
+        ("gemini-flash-latest", None),
+        ("gemini-2.5-flash", 0),
+        ("gemma-3-27b-it", 0),
+    ],
+)
+def test_gemini_3_runs_at_its_default_temperature(server, model, send, said, name, temperature):
+    send({**model, "name": model["name"].replace("test", name)}, *texts(2))
+    assert [call.body.get("temperature") for call in server.calls] == [temperature] * 2
+    assert said("Google advises") == (1 if temperature is None else 0)
+    assert not said("does not take a temperature")
+
+
+def test_a_configured_temperature_reaches_gemini_3_with_a_warning(server, model, send, said):
+    send({**model, "name": model["name"].replace("test", "gemini-3-pro"), "temperature": 0})
+    assert server.calls[0].body["temperature"] == 0
+    assert said("remove `model.temperature`") == 1
+
+
+def test_googles_own_protocol_gets_no_temperature_of_0(server, send, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_BASE", f"http://{server.host}")
+    monkeypatch.setenv("GEMINI_API_KEY", "a-key")
+    answer = {"content": {"role": "model", "parts": [{"text": "fine"}]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    server.in_turn(Response({"candidates": [answer], "usageMetadata": usage}))
+    assert send({"name": "gemini/gemini-3-flash-preview"})[0].text == "fine"
+    assert server.calls[0].body["generationConfig"].get("temperature", 1) == 1
+
+
 def test_an_error_that_quotes_one_text_changes_nothing_for_the_others(server, model, send, said):
     def answer(call):
         return error(422, f"Bad: {json.dumps(call.body)}") if "rises" in call.last else "fine"

@@ -1,1 +1,1 @@
-"""Models on a server."""
+"""Chat models that run on a server, reached through the OpenAI client or through litellm."""

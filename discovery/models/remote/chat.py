@@ -1,4 +1,4 @@
-"""A model on a server, asked several things at once."""
+"""A chat model on a server, which is sent several requests at a time."""
 
 import queue
 import threading
@@ -12,22 +12,23 @@ from discovery.errors import InputError
 from discovery.models.cost import Budget
 from discovery.models.endpoint import Endpoint
 from discovery.models.protocols import Reply, Request, Stop
-from discovery.models.remote.caller import Caller, Client, Errand
+from discovery.models.remote.caller import Caller, Client, PendingRequest
 from discovery.models.remote.keys import Secrets, read_key
 
-# So many errors with no reply between them are the server's fault, and no longer the texts'.
+# This many errors with no reply between them mean that the server is down.
 _ERRORS_IN_A_ROW = 8
 _SECONDS_TO_DRAIN = 5
 
 
-class _Outcome(NamedTuple):
+class _CallResult(NamedTuple):
     number: int
     reply: Reply | None
-    """Beside an error, it only carries the bill for the calls before that."""
     error: Exception | None = None
 
 
 class RemoteChat:
+    """The `Chat` for a remote `endpoint`. It keeps its calls within `budget`."""
+
     def __init__(self, endpoint: Endpoint, budget: Budget) -> None:
         key = read_key(endpoint)
         self._endpoint = endpoint
@@ -35,46 +36,35 @@ class RemoteChat:
         self._caller = Caller(endpoint, self._client, budget, Secrets(key))
 
     def complete(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        """A call starts only once an earlier reply is taken, so a kill loses no more than those
-        in flight."""
-        arrived: queue.SimpleQueue[_Outcome] = queue.SimpleQueue()
-        ended = threading.Event()
-        unsent = iter(range(len(requests)))
+        """Yield the index of each of `requests` with its reply, in the order of arrival.
 
-        def ask(index: int) -> None:
-            errand = Errand(ended)
-            try:
-                arrived.put(_Outcome(index, self._caller.ask(requests[index], errand)))
-            except Exception as error:
-                bill = errand.billed(Reply("", Stop.ERROR, detail="the run ended first"))
-                arrived.put(_Outcome(index, bill if bill.input_tokens else None, error))
-
-        def start(most: int) -> int:
-            indices = list(islice(unsent, most))
-            for index in indices:
-                # An executor's threads would hold up Ctrl-C until every hung call had timed out.
-                threading.Thread(target=ask, args=(index,), daemon=True).start()
-            return len(indices)
-
+        A call starts only once an earlier reply has been taken, so a killed process loses no more
+        than the calls in flight. If the run ends early, each unfinished request that may have been
+        billed first yields an error reply that carries its tokens.
+        """
+        batch = _RequestBatch(self._caller, requests)
+        errors_in_a_row = 0
         try:
-            in_flight, errors = start(self._endpoint.settings.concurrency), 0
-            while in_flight:
-                index, reply, error = _next(arrived)
-                in_flight -= 1
+            batch.start(self._endpoint.settings.concurrency)
+            while batch.in_flight:
+                index, reply, error = batch.next_result()
                 if reply:
                     yield index, reply
-                    errors = errors + 1 if reply.stop is Stop.ERROR else 0
-                    if errors == _ERRORS_IN_A_ROW:
-                        error = error or self._outage(reply)
+                    errors_in_a_row = errors_in_a_row + 1 if reply.stop is Stop.ERROR else 0
+                    if errors_in_a_row == _ERRORS_IN_A_ROW and not error:
+                        error = self._outage(reply)
                 if error:
-                    ended.set()
-                    yield from _drain(arrived, in_flight)
+                    yield from batch.finish(_SECONDS_TO_DRAIN)
                     raise error
-                in_flight += start(1)
+                batch.start(1)
+        except KeyboardInterrupt:
+            yield from batch.finish(0)
+            raise
         finally:
-            ended.set()
+            batch.ended.set()
 
     def close(self) -> None:
+        """Close the connections to the server."""
         self._client.close()
 
     def _outage(self, last: Reply) -> InputError:
@@ -85,20 +75,59 @@ class RemoteChat:
         )
 
 
-def _next(arrived: queue.SimpleQueue[_Outcome]) -> _Outcome:
-    while True:
-        with suppress(queue.Empty):  # on Windows, Ctrl-C cannot break a wait that has no end
-            return arrived.get(timeout=0.2)
+class _RequestBatch:
+    """The requests of one `complete`, each asked in a thread of its own."""
+
+    def __init__(self, caller: Caller, requests: Sequence[Request]) -> None:
+        self.ended = threading.Event()
+        self.in_flight: dict[int, PendingRequest] = {}
+        self._caller = caller
+        self._unsent = enumerate(requests)
+        self._arrived: queue.SimpleQueue[_CallResult] = queue.SimpleQueue()
+
+    def start(self, count: int) -> None:
+        """Start up to `count` more requests."""
+        for index, request in islice(self._unsent, count):
+            pending = self.in_flight[index] = PendingRequest(self.ended)
+            # An executor's threads would hold up Ctrl-C until every hung call had timed out.
+            threading.Thread(target=self._ask, args=(index, request, pending), daemon=True).start()
+
+    def next_result(self) -> _CallResult:
+        """Wait for the next request to end, and return its result."""
+        while True:
+            with suppress(queue.Empty):  # on Windows, Ctrl-C cannot break a wait that has no end
+                return self._take(timeout=0.2)
+
+    def finish(self, seconds: float) -> Iterator[tuple[int, Reply]]:
+        """End the run. Yield the replies that arrive within `seconds`, then the others' bills."""
+        self.ended.set()
+        deadline = time.monotonic() + seconds
+        with suppress(queue.Empty):
+            while self.in_flight:
+                index, reply, _ = self._take(timeout=max(0, deadline - time.monotonic()))
+                if reply:
+                    yield index, reply
+        for index, pending in self.in_flight.items():
+            if bill := _unfinished_reply(pending):
+                yield index, bill
+
+    def _take(self, timeout: float) -> _CallResult:
+        result = self._arrived.get(timeout=timeout)
+        del self.in_flight[result.number]
+        return result
+
+    def _ask(self, index: int, request: Request, pending: PendingRequest) -> None:
+        try:
+            self._arrived.put(_CallResult(index, self._caller.ask(request, pending)))
+        except Exception as error:
+            self._arrived.put(_CallResult(index, _unfinished_reply(pending), error))
 
 
-def _drain(arrived: queue.SimpleQueue[_Outcome], in_flight: int) -> Iterator[tuple[int, Reply]]:
-    """The calls in flight when a run ends are paid for, so their replies are worth a short wait."""
-    deadline = time.monotonic() + _SECONDS_TO_DRAIN
-    with suppress(queue.Empty):
-        for _ in range(in_flight):
-            index, reply, _ = arrived.get(timeout=max(0, deadline - time.monotonic()))
-            if reply:
-                yield index, reply
+def _unfinished_reply(pending: PendingRequest) -> Reply | None:
+    """Return an error reply that carries the request's tokens, or None if it cost nothing."""
+    if not pending.input_tokens:
+        return None
+    return pending.billed(Reply("", Stop.ERROR, detail="the run ended first"))
 
 
 def _open_client(endpoint: Endpoint, key: str | None) -> Client:

@@ -1,4 +1,4 @@
-"""A call that brought no reply, and what its status and its words say of the cause."""
+"""Failed calls, and how their cause is read from an HTTP response or a connection error."""
 
 import re
 import time
@@ -9,18 +9,20 @@ from enum import Enum, auto
 
 
 class Cause(Enum):
-    # One request's.
+    """Why a call failed."""
+
+    # These concern one request.
     FILTERED = auto()
     OVERFLOW = auto()
     LIMIT_SPENT = auto()
     REJECTED = auto()
     FORBIDDEN = auto()
-    # Passing.
+    # These are temporary.
     RATE_LIMIT = auto()
     TIMEOUT = auto()
     SERVER = auto()
     LOADING = auto()
-    # The run's.
+    # These concern the whole run.
     UNREACHABLE = auto()
     UNSET = auto()
     KEY = auto()
@@ -31,20 +33,37 @@ class Cause(Enum):
 
 
 class Failure(Exception):
-    def __init__(self, cause: Cause, words: str, retry_after: float | None = None) -> None:
-        super().__init__(words)
+    """A call that brought no reply.
+
+    Attributes:
+        cause: Why it failed.
+        detail: What the server or the client said about it.
+        retry_after: The seconds that the server asked us to wait, if it did.
+        billed: The input and output tokens that the server charged. None means that the call was
+            cut off, so the server may have finished it and charged an unknown amount.
+    """
+
+    def __init__(
+        self,
+        cause: Cause,
+        detail: str,
+        retry_after: float | None = None,
+        *,
+        billed: tuple[int, int] | None = (0, 0),
+    ) -> None:
+        super().__init__(detail)
         self.cause = cause
-        self.words = words
+        self.detail = detail
         self.retry_after = retry_after
-        self.billed: tuple[int, int] | None = None if cause is Cause.TIMEOUT else (0, 0)
-        """Tokens in and out. Unknown after a timeout, since the server may have finished."""
+        self.billed = billed
 
 
+_GATEWAY_TIMEOUTS = (504, 524)  # the model behind the gateway may still finish the call
 _ANY = range(600)
-_BUT_RATE_LIMIT = set(_ANY) - {429}
+_EXCEPT_RATE_LIMIT = set(_ANY) - {429}
 # Some servers quote the request in an error, so these are codes and phrases that no text is
-# likely to hold. Statuses differ between servers, so the words go first.
-_WORDS: list[tuple[Cause, Container[int], str]] = [
+# likely to hold. Statuses differ between servers, so the patterns are tried first.
+_PATTERNS: list[tuple[Cause, Container[int], str]] = [
     (
         Cause.QUOTA,
         _ANY,
@@ -53,12 +72,12 @@ _WORDS: list[tuple[Cause, Container[int], str]] = [
     ),
     (
         Cause.KEY,
-        _BUT_RATE_LIMIT,
+        _EXCEPT_RATE_LIMIT,
         r"invalid_api_key|api_key_invalid|authentication_?error|api key not valid",
     ),
     (
         Cause.FILTERED,
-        _BUT_RATE_LIMIT,
+        _EXCEPT_RATE_LIMIT,
         r"content_?filter|content_?policy_?violation|invalid_prompt"
         r"|content (management|filtering) policy|requires moderation",
     ),
@@ -73,7 +92,7 @@ _WORDS: list[tuple[Cause, Container[int], str]] = [
     ),
     (
         Cause.MODEL,
-        _BUT_RATE_LIMIT,
+        _EXCEPT_RATE_LIMIT,
         r"model_not_found|invalid model|unknown model|not a valid model"
         r"|model \S+ (does not exist|not found)|server is pinned to",
     ),
@@ -81,15 +100,17 @@ _WORDS: list[tuple[Cause, Container[int], str]] = [
 ]
 
 
-def from_response(status: int, words: str, headers: Mapping[str, str]) -> Failure:
+def response_failure(status: int, body: str, headers: Mapping[str, str]) -> Failure:
+    """Return the failure that an HTTP error's `status`, `body` and `headers` describe."""
     retry_after = _retry_after(headers)
     # OpenRouter asks for a wait in this way while calls in flight hold all the credit.
-    cause = Cause.RATE_LIMIT if status == 402 and retry_after else _cause(status, words)
-    return Failure(cause, f"HTTP {status}: {words}", retry_after)
+    cause = Cause.RATE_LIMIT if status == 402 and retry_after else _cause(status, body)
+    billed = None if status in _GATEWAY_TIMEOUTS else (0, 0)
+    return Failure(cause, f"HTTP {status}: {body}", retry_after, billed=billed)
 
 
-def unwrapped(error: BaseException) -> list[BaseException]:
-    """An error and those behind it, the first cause last. Clients wrap several times over."""
+def error_chain(error: BaseException) -> list[BaseException]:
+    """Return `error` and the errors that it wraps, with the root cause last."""
     chain: list[BaseException] = []
     link: BaseException | None = error
     while link and link not in chain:
@@ -98,23 +119,23 @@ def unwrapped(error: BaseException) -> list[BaseException]:
     return chain
 
 
-def from_connection(error: BaseException) -> Failure | None:
-    """The network's part in an error; None if it had none."""
-    chain = unwrapped(error)
-    # By name, since the two clients use two HTTP libraries with the same classes.
+def connection_failure(error: BaseException) -> Failure | None:
+    """Return the network failure behind `error`, or None if the network was not the cause."""
+    chain = error_chain(error)
+    # The two clients use two HTTP libraries, whose classes differ but have the same names.
     kinds = {kind.__name__ for link in chain for kind in type(link).__mro__}
     if kinds & {"ConnectError", "ConnectTimeout", "ProxyError"}:
         return Failure(Cause.UNREACHABLE, str(chain[-1]))
     if "TimeoutException" in kinds:
-        return Failure(Cause.TIMEOUT, "no reply within `model.timeout`")
+        return Failure(Cause.TIMEOUT, "no reply within `model.timeout`", billed=None)
     if "TransportError" in kinds:
-        return Failure(Cause.SERVER, f"the connection broke: {chain[-1]}")
+        return Failure(Cause.SERVER, f"the connection broke: {chain[-1]}", billed=None)
     return None
 
 
-def _cause(status: int, words: str) -> Cause:
-    for cause, statuses, pattern in _WORDS:
-        if status in statuses and re.search(pattern, words, re.IGNORECASE):
+def _cause(status: int, body: str) -> Cause:
+    for cause, statuses, pattern in _PATTERNS:
+        if status in statuses and re.search(pattern, body, re.IGNORECASE):
             return cause
     match status:
         case 401:

@@ -1,4 +1,4 @@
-"""Which key goes to a server, and keeping keys out of everything else."""
+"""Finding a server's API key, and keeping keys out of messages and stored files."""
 
 import os
 import re
@@ -14,12 +14,19 @@ _SHORTEST_SECRET = 8
 
 
 def key_variable(endpoint: Endpoint) -> str | None:
-    """The variable that holds this endpoint's key. With none, litellm finds its provider's own."""
+    """Return the environment variable that holds the key of `endpoint`.
+
+    None means that there is no key, or that litellm finds the provider's variable by itself.
+    """
     is_openai = endpoint.kind == "openai" and not endpoint.settings.base_url
     return endpoint.settings.api_key_env or ("OPENAI_API_KEY" if is_openai else None)
 
 
 def read_key(endpoint: Endpoint) -> str | None:
+    """Return the key of `endpoint`, or None if it needs none from us.
+
+    Raises `InputError` if the variable is not set or cannot be a key.
+    """
     if not (variable := key_variable(endpoint)):
         return None
     key = os.environ.get(variable, "").strip()
@@ -34,17 +41,21 @@ def read_key(endpoint: Endpoint) -> str | None:
 
 
 class Secrets:
-    """The keys of this environment. Servers repeat them in their errors, whole or in part."""
+    """Removes `key` and the environment's other keys from what a server sends back."""
 
     def __init__(self, key: str | None) -> None:
-        found = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-        long_enough = {s.strip() for s in (*found, key or "") if len(s.strip()) >= _SHORTEST_SECRET}
+        values = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+        if key:
+            values.add(key.strip())
+        long_enough = [value for value in values if len(value) >= _SHORTEST_SECRET]
         self._secrets = sorted(long_enough, key=len, reverse=True)
 
-    def removed(self, text: str) -> str:
+    def redact(self, text: str) -> str:
+        """Return `text` with every known key replaced by `[key]`."""
         for secret in self._secrets:
             text = text.replace(secret, "[key]")
         return text
 
-    def removed_from_error(self, text: str) -> str:
-        return _SHOWN_IN_PART.sub("[key]", self.removed(text))
+    def redact_error(self, text: str) -> str:
+        """Return the error `text` without keys, including those that it shows only in part."""
+        return _SHOWN_IN_PART.sub("[key]", self.redact(text))

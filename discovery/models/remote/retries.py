@@ -1,4 +1,4 @@
-"""The one retry layer: how often, and after what wait, a call is repeated as it was."""
+"""Retries: how often, and after what wait, a failed call is repeated unchanged."""
 
 import random
 import threading
@@ -17,7 +17,7 @@ FIRST_WAIT = 0.5
 _LONGEST_WAIT = 30
 _LONGEST_RETRY_AFTER = 120
 
-_PASSING = {Cause.RATE_LIMIT, Cause.TIMEOUT, Cause.SERVER, Cause.LOADING, Cause.UNREACHABLE}
+_TEMPORARY = {Cause.RATE_LIMIT, Cause.TIMEOUT, Cause.SERVER, Cause.LOADING, Cause.UNREACHABLE}
 
 
 class Abandoned(Exception):
@@ -25,23 +25,32 @@ class Abandoned(Exception):
 
 
 class Retrier:
-    """Shared by all threads, so that a server's wish for a pause holds for every one."""
+    """Repeats failed calls as `settings` allow, and calls `report` before each retry.
+
+    All threads share one, so that a pause that the server asks for holds for all of them.
+    """
 
     def __init__(self, settings: ModelSettings, report: Callable[[Failure], None]) -> None:
         self.answered = 0
-        """The calls that have got through."""
+        """How many calls have succeeded."""
         self._settings = settings
         self._report = report
         self._not_before = 0.0
 
     def call(self, attempt: Callable[[], T], ended: threading.Event) -> T:
-        """Raises the last `Failure` if it is not a passing one, or does not pass."""
+        """Call `attempt` until it succeeds, and return its result.
+
+        Raises:
+            Failure: The failure is not temporary, or it outlasts the retries.
+            Abandoned: `ended` was set during a wait.
+        """
         failures, answered = 0, self.answered
 
         def count(state: RetryCallState) -> None:
             nonlocal failures, answered
             cause = _failure_of(state).cause
-            is_queue = cause is Cause.RATE_LIMIT and self.answered > answered  # others get through
+            # A rate limit is only a queue while other calls succeed, so it uses up no retry.
+            is_queue = cause is Cause.RATE_LIMIT and self.answered > answered
             failures = 1 if is_queue or cause is Cause.LOADING else failures + 1
             answered = self.answered
 
@@ -51,10 +60,10 @@ class Retrier:
 
         pause(0)
         result = Retrying(
-            retry=retry_if_exception(_is_passing),
+            retry=retry_if_exception(_is_temporary),
             after=count,
             wait=lambda state: _wait_after(_failure_of(state), failures),
-            stop=lambda state: self._is_enough(state, failures),
+            stop=lambda state: self._should_stop(state, failures),
             before_sleep=self._before_sleep,
             sleep=pause,
             reraise=True,
@@ -62,7 +71,7 @@ class Retrier:
         self.answered += 1
         return result
 
-    def _is_enough(self, state: RetryCallState, failures: int) -> bool:
+    def _should_stop(self, state: RetryCallState, failures: int) -> bool:
         cause, retries = _failure_of(state).cause, self._settings.retries
         if cause is Cause.LOADING and (state.seconds_since_start or 0) > self._settings.timeout:
             return True
@@ -70,20 +79,22 @@ class Retrier:
         return failures > (min(1, retries) if never_up else retries)
 
     def _before_sleep(self, state: RetryCallState) -> None:
-        self._report(failure := _failure_of(state))
+        failure = _failure_of(state)
+        self._report(failure)
         self._not_before = max(self._not_before, time.monotonic() + (failure.retry_after or 0))
 
 
-def _is_passing(error: BaseException) -> bool:
+def _is_temporary(error: BaseException) -> bool:
     return (
         isinstance(error, Failure)
-        and error.cause in _PASSING
+        and error.cause in _TEMPORARY
         and (error.retry_after or 0) <= _LONGEST_RETRY_AFTER
     )
 
 
 def _failure_of(state: RetryCallState) -> Failure:
-    return cast(Failure, state.outcome and state.outcome.exception())
+    assert state.outcome is not None
+    return cast(Failure, state.outcome.exception())
 
 
 def _wait_after(failure: Failure, failures: int) -> float:
