@@ -14,15 +14,15 @@ from discovery.files.tables.writer import csv_text
 from discovery.files.templates import render
 from discovery.files.yaml import yaml_document
 from discovery.progress import working
+from discovery.publishing.materials import MANIFEST, PACKAGE
+from discovery.publishing.package import write_package
+from discovery.publishing.redaction import Redactor
 from discovery.ratings.scoring import DATASET
 from discovery.report import benchmark
-from discovery.report.redaction import Redactor
 from discovery.store.editable import write_keeping_edits
 from discovery.store.folder import Folder
 from discovery.store.scored_answers import ScoredAnswers, read_scored_answers
 from discovery.store.snapshot import Snapshot
-from discovery.study.replication.materials import MANIFEST, PACKAGE
-from discovery.study.replication.package import write_package
 from discovery.study.score import with_origins
 
 

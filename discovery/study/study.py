@@ -20,6 +20,7 @@ from discovery.files.tables import Frame, Tables
 from discovery.files.tables.where import Where
 from discovery.models.pool import Models
 from discovery.progress import log
+from discovery.publishing.replicate import Replication, replicate
 from discovery.store.finalizing import Revision
 from discovery.store.folder import ConfigSource, File
 from discovery.store.snapshot import Snapshot, read_without_lock
@@ -33,7 +34,6 @@ from discovery.study.finalize import finalize, guidelines
 from discovery.study.init import copy_example, write_config
 from discovery.study.label import Labelled, label
 from discovery.study.model_use import DryRun
-from discovery.study.replication.replicate import Replication, replicate
 from discovery.study.results import ResultFrame, candidates_table, texts_table
 from discovery.study.review.session import Review
 from discovery.study.run import Run, check_models, run

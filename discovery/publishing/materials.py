@@ -18,8 +18,8 @@ from discovery.evaluation.judgments import System
 from discovery.evaluation.kept import KeptSystem, read_systems, write_systems
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import FORMAT, read_json, read_jsonl, write_json, write_jsonl
+from discovery.publishing.shares import About, CorpusMaterials
 from discovery.report.benchmark import annotation_rows
-from discovery.study.replication.shares import About, CorpusMaterials
 from discovery.study.score import score_answers
 
 PACKAGE = "replication"

@@ -18,7 +18,7 @@ from discovery.files.text import read_text
 from discovery.files.yaml import read_yaml, yaml_document
 from discovery.models.prompts import load_prompt
 from discovery.progress import log
-from discovery.report.redaction import Redactor
+from discovery.publishing.redaction import Redactor
 from discovery.store.folder import Folder
 from discovery.study.proposals import read_proposals
 

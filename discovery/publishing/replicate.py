@@ -13,11 +13,11 @@ from discovery.agreement.results import Agreement
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.stored import read_json, read_jsonl, write_json
+from discovery.publishing.materials import MANIFEST, PACKAGE, Figures, Materials, present
+from discovery.publishing.provenance import package_versions
 from discovery.report.agreement import Edition, write_report
 from discovery.report.estimates import Stored, estimates_section, write_estimates
 from discovery.report.evaluation import evaluation_section
-from discovery.study.replication.materials import MANIFEST, PACKAGE, Figures, Materials, present
-from discovery.study.replication.provenance import package_versions
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pytest
 from discovery import InputError, Study
 from discovery.config import load_config
 from discovery.files.atomic import write_text
-from discovery.report.redaction import Redactor
+from discovery.publishing.redaction import Redactor
 from tests.support.annotated import NAMES, WORDS, weighing_answers
 from tests.support.market import answer, draw_round, market_corpus, market_study, true_answers
 from tests.support.models import fake_models, market_texts

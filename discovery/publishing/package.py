@@ -13,14 +13,14 @@ from discovery.evaluation.judgments import System
 from discovery.evaluation.kept import read_systems
 from discovery.files.stored import write_json
 from discovery.progress import log
+from discovery.publishing.materials import Materials, Settings
+from discovery.publishing.provenance import package_versions, write_provenance
+from discovery.publishing.redaction import Redactor
+from discovery.publishing.shares import About, CorpusMaterials
 from discovery.report.benchmark import with_pseudonyms
-from discovery.report.redaction import Redactor
 from discovery.store.folder import Folder
 from discovery.store.scored_answers import ScoredAnswers
 from discovery.study.evaluate import scored_systems
-from discovery.study.replication.materials import Materials, Settings
-from discovery.study.replication.provenance import package_versions, write_provenance
-from discovery.study.replication.shares import About, CorpusMaterials
 from discovery.study.score import stored_evaluation
 
 # What an earlier export may have written, and this one not. Her own files stay.

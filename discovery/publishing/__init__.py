@@ -1,0 +1,1 @@
+"""What a study publishes: its benchmark and its replication package."""
