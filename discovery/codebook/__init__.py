@@ -1,1 +1,1 @@
-"""The consolidation file, the frozen versions made from it, and their guidelines."""
+"""The consolidation file that a researcher edits, and the codebook versions made from it."""

@@ -1,4 +1,4 @@
-"""What differs between two codebook versions, in words for researchers and annotators alike."""
+"""Describe the differences between two codebook versions, for researchers and annotators."""
 
 from collections.abc import Iterator, Mapping
 
@@ -7,7 +7,17 @@ from discovery.scale import LABEL
 
 
 def list_changes(old: Codebook, new: Codebook, merged: Mapping[str, str]) -> tuple[Change, ...]:
-    changes = [*_label_changes(old, new)]
+    """List what changed from one codebook version to the next.
+
+    Args:
+        old: The earlier version.
+        new: The later version.
+        merged: Maps the id of each merged entry to the id of the dimension that took it in.
+
+    Returns:
+        The changes to the label, then those to each dimension, then the dropped dimensions.
+    """
+    changes = list(_label_changes(old, new))
     continued = set(merged)
     for dimension in new.dimensions:
         before = next(
@@ -26,7 +36,7 @@ def list_changes(old: Codebook, new: Codebook, merged: Mapping[str, str]) -> tup
 
 
 def _label_changes(old: Codebook, new: Codebook) -> Iterator[Change]:
-    if {*old.categories} != {*new.categories}:
+    if set(old.categories) != set(new.categories):
         description = f"The answers are now: {', '.join(new.categories)}."
         yield Change(question=LABEL, kind="redefined", description=description)
     elif old.label.meaning != new.label.meaning:

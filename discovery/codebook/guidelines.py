@@ -1,7 +1,7 @@
-"""The annotators' guidelines, as blocks that each format sets in its own way.
+"""The annotators' guidelines, as a list of blocks that each output format lays out in its own way.
 
-They never say how to weigh dimensions into the overall label, give no overall label for an example
-and do not state the hypothesis: each would remove what the study measures.
+The guidelines never say how to weigh dimensions into the overall label, give no overall label for
+an example, and do not state the hypothesis. Any of these would bias what the study measures.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,8 @@ from discovery.scale import LABEL, NOT_ADDRESSED, SKIP
 
 
 class Block(NamedTuple):
+    """One heading, paragraph, list item or quotation of the guidelines."""
+
     kind: Literal["title", "heading", "subheading", "paragraph", "item", "quote"]
     text: str
     lead: str = ""
@@ -22,30 +24,41 @@ class Block(NamedTuple):
 
 
 def guidelines_markdown(blocks: Sequence[Block]) -> str:
+    """Render the guidelines' blocks as Markdown."""
     return render("guidelines.md", blocks=blocks)
 
 
 def guidelines_fragment(blocks: Sequence[Block]) -> Markup:
-    """HTML to set inside another page."""
+    """Render the guidelines' blocks as HTML to embed in another page."""
     return Markup(render("guidelines_body.html", blocks=blocks))
 
 
 def guidelines_html(blocks: Sequence[Block]) -> str:
-    """A page of its own, to read or print."""
+    """Render the guidelines' blocks as a complete HTML page, to read or print."""
     return render("guidelines.html", title=blocks[0].text, body=guidelines_fragment(blocks))
 
 
 def guideline_blocks(
     codebook: Codebook, earlier: Sequence[Codebook] = (), *, dimensions: bool = True
 ) -> list[Block]:
-    """With `dimensions` false, for the label's own pass, nothing shows that there are any."""
+    """Write the guidelines for a codebook.
+
+    Args:
+        codebook: The version to explain.
+        earlier: The versions before it, oldest first. Their changes are listed too.
+        dimensions: If false, never mention the dimensions. This is for annotators who give the
+            overall label first.
+
+    Returns:
+        The blocks in reading order, starting with the title.
+    """
     return [
         *_opening(codebook, earlier, dimensions),
         *_overall(codebook, dimensions),
         *(_dimensions(codebook) if dimensions else ()),
         *_hard_cases(),
         *_procedure(dimensions),
-        *_crib(codebook, dimensions),
+        *_summary(codebook, dimensions),
     ]
 
 
@@ -121,14 +134,14 @@ def _dimensions(book: Codebook) -> Iterator[Block]:
         "text says on that issue. Your answers may point in different directions, and that is "
         "fine. A mention is not a stance: naming an issue is not taking a side on it.",
     )
-    names = {dimension.id: dimension for dimension in book.dimensions}
+    by_id = {dimension.id: dimension for dimension in book.dimensions}
     for dimension in book.dimensions:
         yield Block("subheading", f"{dimension.name} ({dimension.id})")
         yield Block("paragraph", dimension.definition)
         if dimension.includes:
             yield Block("paragraph", "; ".join(dimension.includes) + ".", "It also covers:")
         yield from _dimension_answers(book, dimension)
-        if neighbour := names.get(dimension.neighbour or ""):
+        if neighbour := by_id.get(dimension.neighbour or ""):
             yield Block(
                 "paragraph",
                 f"{neighbour.definition} A text may address both.",
@@ -165,14 +178,14 @@ def _procedure(dimensions: bool) -> Iterator[Block]:
     yield Block("item", "Use the note for anything that these guidelines do not settle.")
 
 
-def _crib(book: Codebook, dimensions: bool) -> Iterator[Block]:
+def _summary(book: Codebook, dimensions: bool) -> Iterator[Block]:
     yield Block("heading", "Crib")
     yield Block("subheading", f"Overall: {book.target}")
     yield from _label_answers(book)
-    for dimension in book.dimensions if dimensions else ():
-        yield Block("subheading", dimension.name)
-        yield from _sides(book, dimension.id)
     if dimensions:
+        for dimension in book.dimensions:
+            yield Block("subheading", dimension.name)
+            yield from _pole_descriptions(book, dimension.id)
         yield Block("subheading", "On every dimension")
         meanings = book.scale.meanings(book.dimensions[0].id)
         for name in [NOT_ADDRESSED] if _has_steps(book) else meanings:
@@ -181,19 +194,19 @@ def _crib(book: Codebook, dimensions: bool) -> Iterator[Block]:
 
 
 def _label_answers(book: Codebook) -> Iterator[Block]:
-    yield from _sides(book, LABEL)
+    yield from _pole_descriptions(book, LABEL)
     meanings, others = book.meanings(LABEL), book.scale.others
     if not _has_steps(book):
         yield from (
             Block("item", meanings[name], f"{name}:") for name in others if name in meanings
         )
-    if not meanings.keys() >= {*others}:
+    if any(name not in meanings for name in others):
         lead = "The answers are, in order:" if book.ordered else "The answers are:"
         yield Block("item", ", ".join(book.categories) + ".", lead)
 
 
 def _dimension_answers(book: Codebook, dimension: Dimension) -> Iterator[Block]:
-    yield from _sides(book, dimension.id)
+    yield from _pole_descriptions(book, dimension.id)
     meanings = book.scale.meanings(dimension.id)
     meanings[NOT_ADDRESSED] += " Do not infer it from the other answers."
     for name in [NOT_ADDRESSED] if _has_steps(book) else meanings:
@@ -204,8 +217,8 @@ def _has_steps(book: Codebook) -> bool:
     return book.ordered and book.poles is not None
 
 
-def _sides(book: Codebook, question: str) -> Iterator[Block]:
-    """Every step of an ordered scale; else the two poles."""
+def _pole_descriptions(book: Codebook, question: str) -> Iterator[Block]:
+    """Describe the two poles of a question, or every step if the scale is ordered."""
     if _has_steps(book):
         meanings = book.meanings(question)
         yield from (Block("item", meanings[step], f"{step}:") for step in book.categories)

@@ -1,4 +1,4 @@
-"""A frozen codebook: the questions that annotators answer."""
+"""The data model of a codebook version: the questions that annotators answer."""
 
 from typing import Literal
 
@@ -9,30 +9,38 @@ from discovery.scale import LABEL, Level, Poles, Scale
 
 
 class Example(Section):
+    """A text that the guidelines show as an example of a dimension."""
+
     text: str
     answer: str | None = None
-    """The answer on this dimension. With none, the text only shows what addresses it."""
+    """The answer on this dimension. If None, the text only illustrates the issue."""
     reason: str | None = added_field(None)
     item: str | None = added_field(None)
-    """The study's text that this one was tidied or cut from."""
+    """The id of the study's text that this one is an edited or shortened copy of."""
 
 
 class Question(Section):
+    """What the overall label and the dimensions have in common: two poles and a meaning."""
+
     favor: str
     against: str
     meaning: str
-    """Such as `cost@1`: the id and version that set what the question means.
+    """The id and the version that last changed the question's meaning, such as `cost@1`.
 
     Answers given under two versions can be pooled exactly when this is the same in both.
     """
 
 
 class Label(Question):
+    """The overall question: the author's stance toward the target."""
+
     answers: dict[str, str] = {}
-    """What the steps, or the categories other than the two poles, mean, in her words."""
+    """The researcher's descriptions of a scale's steps, or of the categories that are not poles."""
 
 
 class Dimension(Question):
+    """One issue that people argue about, as annotators are asked it."""
+
     id: str
     name: str
     definition: str
@@ -40,15 +48,15 @@ class Dimension(Question):
     neighbour: str | None = None
     """The id of the dimension that it is most easily confused with."""
     includes: tuple[str, ...] | None = added_field(None)
-    """The names of the entries that were merged into it; None in versions that did not say."""
+    """The names of the entries merged into it. None in files written by release 1.0.0."""
     merged_from: tuple[str, ...] = ()
-    """The earlier meanings from whose answers this one's can be derived."""
+    """The meanings of earlier dimensions. Answers to this one can be derived from theirs."""
     same_meaning: bool = False
-    """Whether the researcher had declared a rewording to mean the same."""
+    """Whether the researcher declared that a rewording keeps the meaning."""
 
 
 class Change(Section):
-    """One difference from the version before."""
+    """One difference between a codebook version and the previous one."""
 
     question: str
     kind: Literal["added", "dropped", "merged", "redefined", "reworded", "edited"]
@@ -56,6 +64,8 @@ class Change(Section):
 
 
 class Codebook(Section):
+    """One frozen version of the codebook, as stored in `codebook/v1.yaml` and so on."""
+
     format: int = FORMAT
     version: int
     target: str
@@ -66,42 +76,48 @@ class Codebook(Section):
     dimensions: tuple[Dimension, ...]
     changes: tuple[Change, ...] = ()
     accept_top: int | None = None
-    """Set where `--accept-top`, and no person, chose the dimensions."""
+    """The number of dimensions if `--accept-top` chose any of them, and otherwise None."""
 
     @property
     def scale(self) -> Scale:
+        """The answer categories, with their order and poles."""
         return Scale(self.categories, self.poles, self.ordered)
 
     @property
     def level(self) -> Level:
+        """The level of measurement of the answers."""
         return "ordinal" if self.ordered else "nominal"
 
     @property
     def sides(self) -> tuple[str, str] | None:
+        """The favor and the against category, or None if the scale has no poles."""
         return self.scale.sides
 
     @property
     def other_categories(self) -> list[str]:
+        """The categories that are on neither side."""
         return self.scale.others
 
     @property
     def questions(self) -> dict[str, Question]:
-        """The label, then each dimension, by id."""
+        """All questions by id: first the label, then the dimensions."""
         return {LABEL: self.label, **{dimension.id: dimension for dimension in self.dimensions}}
 
     def options(self, question: str) -> list[str]:
+        """Return the possible answers to the question with this id."""
         return self.scale.answers(question)
 
     def meanings(self, question: str) -> dict[str, str]:
-        """What each answer to a question means, as far as the scale or the researcher has said."""
+        """Return the description of each answer to the question with this id, where it has one."""
         asked = self.questions[question]
         known = self.scale.meanings(question) | self.scale.pole_meanings(asked.favor, asked.against)
         if question == LABEL:
-            fixed = () if self.ordered else self.sides or ()
-            known |= {name: said for name, said in self.label.answers.items() if name not in fixed}
+            # On an unordered scale, `favor` and `against` alone describe the two poles.
+            poles = self.sides if self.sides and not self.ordered else ()
+            known |= {name: text for name, text in self.label.answers.items() if name not in poles}
         return {answer: known[answer] for answer in self.options(question) if answer in known}
 
     @property
     def example_items(self) -> frozenset[str]:
-        """The texts that this version's guidelines show, which therefore cannot be scored."""
+        """The ids of the texts that the guidelines show as examples. These are never scored."""
         return frozenset(e.item or item_id(e.text) for d in self.dimensions for e in d.examples)

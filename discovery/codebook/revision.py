@@ -1,15 +1,19 @@
-"""From a person's decisions to the next codebook version, and which earlier answers still hold."""
+"""Build the next codebook version, and decide which questions keep their earlier meaning."""
 
+import re
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 
 from discovery.codebook.changes import list_changes
-from discovery.codebook.consolidation import Consolidation
-from discovery.codebook.entries import Entry
-from discovery.codebook.examples import traced
-from discovery.codebook.model import Codebook, Dimension, Label
-from discovery.corpus.texts import Text, canonical
+from discovery.codebook.consolidation import Consolidation, Entry
+from discovery.codebook.model import Codebook, Dimension, Example, Label
+from discovery.corpus.texts import Text, canonical, item_id
 from discovery.progress import log
 from discovery.scale import LABEL, Scale
+
+# For finding the text that an example was copied from.
+_MIN_EXCERPT_LETTERS = 25
+_MIN_SIMILARITY = 0.9
 
 
 def next_codebook(
@@ -19,15 +23,26 @@ def next_codebook(
     history: Sequence[Codebook],
     texts: Mapping[str, Text] | None = None,
 ) -> Codebook:
-    """The version after `history`, or its newest one if the decisions change nothing."""
+    """Build the codebook version that follows from the researcher's decisions.
+
+    Args:
+        decisions: The checked consolidation file.
+        target: What the texts take a stance on.
+        scale: The answer categories.
+        history: The codebook versions so far, oldest first.
+        texts: The study's texts by item id, to find those that the examples were copied from.
+
+    Returns:
+        The new version with its list of changes, or the last of `history` if nothing changed.
+    """
     version = len(history) + 1
     # No answer carries over from a version that offered other answers.
     comparable = [
         book
         for book in reversed(history)
-        if {*book.categories} == {*scale.categories} and _has_same_sides(book.scale, scale)
+        if set(book.categories) == set(scale.categories) and _has_same_sides(book.scale, scale)
     ]
-    by_machine = any(entry.decision == "undecided" for entry in decisions.kept)
+    used_accept_top = any(entry.decision == "undecided" for entry in decisions.kept)
     codebook = Codebook(
         version=version,
         target=target,
@@ -38,25 +53,31 @@ def next_codebook(
         dimensions=tuple(
             _dimension(e, decisions, comparable, version, texts or {}) for e in decisions.kept
         ),
-        accept_top=len(decisions.kept) if by_machine else None,
+        accept_top=len(decisions.kept) if used_accept_top else None,
     )
     if not history:
         return codebook
     last = history[-1]
-    as_then: dict[str, object] = {"version": last.version, "changes": last.changes}
-    if all(d.includes is None for d in last.dimensions):
-        guessed = {d.id: d.neighbour for d in last.dimensions}  # release 1.0.0 gave each one
-        as_then["dimensions"] = tuple(
-            d.model_copy(update={"includes": None, "neighbour": d.neighbour or guessed.get(d.id)})
-            for d in codebook.dimensions
-        )
-    if codebook.model_copy(update=as_then) == last:
+    if _is_unchanged(last, codebook):
         return last
     return codebook.model_copy(update={"changes": list_changes(last, codebook, decisions.merged)})
 
 
+def _is_unchanged(old: Codebook, new: Codebook) -> bool:
+    """Whether two codebooks differ only in their version number and list of changes."""
+    ignored: dict[str, object] = {"version": old.version, "changes": old.changes}
+    if all(d.includes is None for d in old.dimensions):
+        # Release 1.0.0 recorded no `includes`, and guessed a neighbour for every dimension.
+        guessed = {d.id: d.neighbour for d in old.dimensions}
+        ignored["dimensions"] = tuple(
+            d.model_copy(update={"includes": None, "neighbour": d.neighbour or guessed.get(d.id)})
+            for d in new.dimensions
+        )
+    return new.model_copy(update=ignored) == old
+
+
 def _has_same_sides(old: Scale, new: Scale) -> bool:
-    """Steps keep their answers when they are declared ordered, even if that gives them poles."""
+    """Whether no category has changed sides. On an ordered scale, a category may gain a side."""
     if not new.ordered:
         return old.poles == new.poles
     return all(sign in (0, new.signs[name]) for name, sign in old.signs.items())
@@ -66,19 +87,14 @@ def _label(
     decisions: Consolidation, target: str, newest_first: Sequence[Codebook], version: int
 ) -> Label:
     entry = decisions.label
-    same = (
-        book.label.meaning
-        for book in newest_first
-        if entry.same_meaning
-        or (book.target, book.label.favor, book.label.against, book.label.answers)
-        == (target, canonical(entry.favor), canonical(entry.against), entry.answers)
-    )
-    return Label(
-        favor=canonical(entry.favor),
-        against=canonical(entry.against),
-        answers=entry.answers,
-        meaning=next(same, f"{LABEL}@{version}"),
-    )
+    favor, against = canonical(entry.favor), canonical(entry.against)
+    meaning = f"{LABEL}@{version}"
+    for book in newest_first:
+        earlier = (book.target, book.label.favor, book.label.against, book.label.answers)
+        if entry.same_meaning or earlier == (target, favor, against, entry.answers):
+            meaning = book.label.meaning
+            break
+    return Label(favor=favor, against=against, answers=entry.answers, meaning=meaning)
 
 
 def _dimension(
@@ -92,16 +108,16 @@ def _dimension(
     last = {d.id: d for d in newest_first[0].dimensions} if newest_first else {}
     absorbed = [d.meaning for d in last.values() if decisions.merged.get(d.id) == entry.id]
     meaning = f"{entry.id}@{version}"
-    parts: tuple[str, ...] = ()
-    if earlier and not absorbed:
-        meaning, parts = earlier.meaning, earlier.merged_from
-    elif earlier:
-        parts = (earlier.meaning, *absorbed)
+    merged_from: tuple[str, ...] = ()
+    if earlier and not absorbed:  # the same question as before
+        meaning, merged_from = earlier.meaning, earlier.merged_from
+    elif earlier:  # an earlier question that takes in others
+        merged_from = (earlier.meaning, *absorbed)
     elif entry.id not in last and (len(absorbed) > 1 or entry.same_meaning):
-        parts = tuple(absorbed)
+        merged_from = tuple(absorbed)  # a new entry that replaces earlier questions
     definition, favor, against = _wording(entry)
-    taken_in = (name for name, heir in decisions.merged.items() if heir == entry.id)
-    # An example keeps what it was traced to, so that drawing more texts makes no new version.
+    merged_ids = [source for source, into in decisions.merged.items() if into == entry.id]
+    # An example keeps the source found earlier, or drawing more texts could make a new version.
     shown = {e.model_copy(update={"item": None}): e for d in last.values() for e in d.examples}
     return Dimension(
         id=entry.id,
@@ -109,11 +125,11 @@ def _dimension(
         definition=definition,
         favor=favor,
         against=against,
-        examples=tuple(shown.get(e) or traced(e, texts) for e in entry.examples),
-        includes=tuple(canonical(decisions.names[name]) for name in taken_in),
+        examples=tuple(shown.get(e) or _with_source(e, texts) for e in entry.examples),
+        includes=tuple(canonical(decisions.names[source]) for source in merged_ids),
         neighbour=_neighbour(entry, decisions),
         meaning=meaning,
-        merged_from=parts,
+        merged_from=merged_from,
         same_meaning=entry.same_meaning,
     )
 
@@ -121,7 +137,7 @@ def _dimension(
 def _same_dimension(
     entry: Entry, decisions: Consolidation, newest_first: Sequence[Codebook]
 ) -> Dimension | None:
-    """The newest earlier dimension that asked the same: in the same words, or declared so."""
+    """Find the newest earlier dimension with the entry's wording, or declared to mean the same."""
     others = {other.id for other in decisions.kept} - {entry.id}
     for earlier in (d for book in newest_first for d in book.dimensions):
         origins = {earlier.id, *(meaning.rpartition("@")[0] for meaning in earlier.merged_from)}
@@ -145,6 +161,29 @@ def _wording(dimension: Entry | Dimension) -> tuple[str, str, str]:
 
 
 def _neighbour(entry: Entry, decisions: Consolidation) -> str | None:
-    """The entry's `neighbour`, if that is kept as a dimension of its own."""
+    """Return the id of the entry's neighbour after merges, if that is another kept dimension."""
     named = decisions.merged.get(entry.neighbour or "", entry.neighbour)
     return named if named in {other.id for other in decisions.kept} - {entry.id} else None
+
+
+def _with_source(example: Example, texts: Mapping[str, Text]) -> Example:
+    """Set `item` on an example that is an excerpt or a near copy of one of the study's texts.
+
+    Annotators have in effect been shown that text's answer, so it must not be scored.
+    """
+    letters = _letters(example.text)
+    if example.item or item_id(example.text) in texts or not letters:
+        return example
+    items = {_letters(text.text): item for item, text in texts.items()}
+    matches = []
+    if len(letters) >= _MIN_EXCERPT_LETTERS:
+        matches = [text for text in items if letters in text]
+    if len(matches) != 1:
+        numbers = re.findall(r"\d+", letters)
+        same_numbers = (text for text in items if re.findall(r"\d+", text) == numbers)
+        matches = get_close_matches(letters, same_numbers, n=1, cutoff=_MIN_SIMILARITY)
+    return example.model_copy(update={"item": items[matches[0]]}) if matches else example
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).casefold()

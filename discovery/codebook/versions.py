@@ -1,4 +1,4 @@
-"""`codebook/v1.yaml`, `v2.yaml` and so on. A version is written once."""
+"""Read and write the frozen codebook files: `codebook/v1.yaml`, `v2.yaml` and so on."""
 
 import re
 from pathlib import Path
@@ -16,16 +16,18 @@ _HEADING = (
 
 
 def read_versions(folder: Path) -> list[Codebook]:
-    """Every version, oldest first, so that version n is at index n - 1."""
+    """Read every codebook version in `folder`, oldest first. Version n is at index n - 1."""
     count = sum(1 for path in folder.glob("v*.yaml") if re.fullmatch(r"v\d+", path.stem))
     return [_read(version_path(folder, version)) for version in range(1, count + 1)]
 
 
 def version_path(folder: Path, version: int) -> Path:
+    """Return the path in `folder` of the codebook with this version number."""
     return folder / f"v{version}.yaml"
 
 
 def write_version(folder: Path, codebook: Codebook) -> Path:
+    """Write `codebook` into `folder`, and return the file's path."""
     content = codebook.model_dump(mode="json", exclude_none=True)
     return write_text(version_path(folder, codebook.version), _HEADING + yaml_document(content))
 

@@ -14,7 +14,7 @@ from discovery.answers.debts import find_debts
 from discovery.answers.revisions import History
 from discovery.answers.rounds import is_pilot, keep_texts, read_assignments, read_rounds
 from discovery.answers.store import add_annotations, by_people, collected
-from discovery.codebook.examples import offered_examples
+from discovery.codebook.draft import offered_examples
 from discovery.config import Config
 from discovery.corpus.search import find_texts
 from discovery.corpus.texts import Text

@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from discovery.codebook.content import Setting
-from discovery.codebook.edits import Edit
+from discovery.codebook.edits import Edit, EditContext
 from discovery.codebook.working_copy import WorkingCopy
 from discovery.corpus.texts import Text, item_id
 from discovery.errors import InputError
@@ -27,7 +26,7 @@ SCALE = Scale.of(STANCES)
 def edited(text, *edits, scale=SCALE):
     copy = WorkingCopy(text, Path("c.yaml"), scale.categories, [])
     for edit in edits:
-        copy = copy.changed(TypeAdapter(Edit).validate_python(edit), Setting(scale, TEXTS, []))
+        copy = copy.changed(TypeAdapter(Edit).validate_python(edit), EditContext(scale, TEXTS, []))
     return copy
 
 

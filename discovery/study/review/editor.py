@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from discovery.codebook.content import Setting
-from discovery.codebook.edits import Edit, Reword, SetExample
+from discovery.codebook.edits import Edit, EditContext, Reword, SetExample
 from discovery.codebook.working_copy import WorkingCopy
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
@@ -23,7 +22,7 @@ def version_of(copy: WorkingCopy) -> str:
 @dataclass
 class Editor:
     folder: Folder
-    setting: Setting
+    setting: EditContext
     _undo: list[str] = field(default_factory=list)
     _redo: list[str] = field(default_factory=list)
     _last: WorkingCopy | None = None
@@ -79,7 +78,7 @@ class Editor:
         self._typing = None
         return self.read()
 
-    def move_to(self, folder: Folder, setting: Setting) -> None:
+    def move_to(self, folder: Folder, setting: EditContext) -> None:
         """Go on under a changed config or a new codebook, with the steps so far."""
         self.folder, self.setting = folder, setting
         self._last = self._last and self._open(self._last.text)

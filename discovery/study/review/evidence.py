@@ -8,7 +8,7 @@ from discovery.candidates.coverage import Cover
 from discovery.candidates.map import ring_order
 from discovery.candidates.records import Candidate, Discovery, Mention
 from discovery.candidates.words import looks_english
-from discovery.codebook.entries import Entry
+from discovery.codebook.consolidation import Entry
 from discovery.config import Config
 from discovery.corpus.texts import Text
 from discovery.files.stored import read_json, read_jsonl

@@ -14,9 +14,8 @@ from discovery.candidates.drafts import Draft
 from discovery.candidates.likely import shared_issue
 from discovery.candidates.wording import Topic
 from discovery.candidates.words import readable
-from discovery.codebook.content import Setting
-from discovery.codebook.edits import Add, Edit, Fill
-from discovery.codebook.entries import Entry
+from discovery.codebook.consolidation import Entry
+from discovery.codebook.edits import AddEntry, Edit, EditContext, FillBlanks
 from discovery.codebook.guidelines import guideline_blocks, guidelines_fragment
 from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
@@ -62,7 +61,7 @@ class Review:
         self._lock = threading.RLock()
         self._config, self._folder = source.open()
         check_drafted(self._folder)
-        self._editor = Editor(self._folder, Setting(self._config.scale, {}, ()))
+        self._editor = Editor(self._folder, EditContext(self._config.scale, {}, ()))
         self._drafts: list[Draft] = []
         self._inputs, self._versions = self._inputs_now(), ""
         self._evidence = Evidence.read(self._config, self._folder)
@@ -113,10 +112,12 @@ class Review:
         with self._lock:
             self._catch_up()
             old = self._editor.read()
-            if isinstance(edit, Add) and not edit.name:
+            if isinstance(edit, AddEntry) and not edit.name:
                 edit = edit.model_copy(update={"name": self._name_for(edit.items)})
             new = self._editor.apply(edit, version)
-            if isinstance(edit, Fill) and (draft := self._assistant.drafts.pop(edit.id, None)):
+            if isinstance(edit, FillBlanks) and (
+                draft := self._assistant.drafts.pop(edit.id, None)
+            ):
                 self._drafts.append(draft)
             if new is old:
                 return Saved(version)  # she has still to see a file that has changed
@@ -191,7 +192,7 @@ class Review:
             self._inputs, self._versions = inputs, ""
         if (versions := _stamp(self._folder.codebook)) != self._versions:
             history = read_versions(self._folder.codebook)
-            setting = Setting(self._config.scale, self._evidence.texts, history)
+            setting = EditContext(self._config.scale, self._evidence.texts, history)
             self._editor.move_to(self._folder, setting)
             self._versions = versions
 

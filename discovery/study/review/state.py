@@ -8,7 +8,7 @@ from discovery.candidates.coverage import Cover, Standing, merged, standings
 from discovery.candidates.drafts import Draft
 from discovery.candidates.map import Map, draw_map
 from discovery.candidates.records import Candidate
-from discovery.codebook.entries import Entry, LabelEntry
+from discovery.codebook.consolidation import Entry, LabelEntry
 from discovery.codebook.model import Codebook, Example
 from discovery.codebook.working_copy import Fault, WorkingCopy
 from discovery.config import Config
