@@ -5,7 +5,7 @@ EXAMPLE := configs/example/study.yaml
 SIMULATED := outputs/example/simulated-annotations.csv
 BENCHMARKS := annotator calibration estimates labelling paper poles quality review size speed throughput
 
-.PHONY: setup demo test lint test-integration bench-agreement $(BENCHMARKS:%=bench-%)
+.PHONY: setup demo test lint docs docs-refresh test-integration bench-agreement $(BENCHMARKS:%=bench-%)
 
 setup: .venv/dev.installed
 
@@ -30,11 +30,17 @@ demo: setup
 test: setup
 	$(BIN)/python -m pytest
 
-lint: setup
+lint: setup docs
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: setup
+	$(BIN)/mkdocs build
+
+docs-refresh: setup
+	$(BIN)/python -m docs.refresh
 
 test-integration: setup .venv/integration.installed
 	$(BIN)/python -m pytest -m integration

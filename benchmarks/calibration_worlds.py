@@ -1,4 +1,4 @@
-"""Simulated annotation studies in which the truth is known. docs/statistics.md describes them."""
+"""Simulated annotation studies in which the truth is known, as docs/benchmarks.md describes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,25 +1,26 @@
-"""The manual's examples, run as written. Stand-ins play the models and the annotators."""
+"""The manual's examples run as written. Stand-ins play the models and the annotators."""
 
 import re
-import shlex
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+import typer
 
+from discovery.cli.app import app
 from discovery.config import Config, load_config
 from discovery.files.atomic import write_text
 from discovery.models.choices import odds_text
+from tests.support.manual import DOCS, FOLDER, GUIDES, code_blocks, commands, follow, run_notebook
 from tests.support.models import fake_models, local_answer, market_texts
 from tests.support.packets import fill, opinion
 from tests.support.studies import write_csv
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
 
 
 def blocks(page):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", text)
+    return [(block.language, block.text) for block in code_blocks(page)]
 
 
 def send_back(packets, folder, categories):
@@ -32,31 +33,45 @@ def send_back(packets, folder, categories):
         )
 
 
-def test_the_tutorial_leads_from_a_csv_file_to_a_report(cli, tmp_path, monkeypatch):
+def page_name(page):
+    return page.relative_to(DOCS.parent).as_posix()
+
+
+@pytest.mark.parametrize("guide", GUIDES, ids=page_name)
+def test_a_guide_can_be_followed(guide, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow(guide)
+    if guide.name == "colleagues.md":
+        assert "70 texts, 3 annotators" in (FOLDER / "report.html").read_text(encoding="utf-8")
+        assert b"<title>Pilot report: " in (FOLDER / "reports/pilot/report.html").read_bytes()
+        assert "A pilot serves" in cli("score", "study.yaml", "--round", "pilot").out
+        assert "A pilot serves" not in cli("score", "study.yaml").out
+
+
+def test_the_guides_steps_that_need_a_model_run(cli, tmp_path, monkeypatch):
+    """`follow` loads no model, so these steps run here, on texts that the stand-in understands."""
     monkeypatch.chdir(tmp_path)
     fake_models(monkeypatch)
     write_csv("comments.csv", ["comment"], ([text] for text in market_texts(200)))
-    study = Path("outputs", "study")
-    for language, block in [*blocks("tutorial.md"), *blocks("evaluation.md")]:
-        if language == "yaml":
-            write_text(study / "consolidation.yaml", block)
-        for line in block.splitlines() if language == "sh" else ():
-            arguments = shlex.split(line)[1:]
-            if arguments[0] == "review":  # it serves until Ctrl-C, and has its own tests
-                continue
-            if arguments[0] == "collect":
-                name = Path(arguments[2]).parent.name
-                send_back((study / "rounds" / name).glob("*.xlsx"), name, ("favor", "against"))
-            if arguments[0] == "evaluate":
-                for name in arguments[2:]:
-                    write_csv(name, ["id", "label"], ([n, "favor"] for n in range(1, 201)))
-            result = cli(*arguments)
-            assert result.code == 0, (line, result.err)
-            assert "Next: " in result.out
-            if arguments[0] == "score":
-                assert ("A pilot serves" in result.out) == ("pilot" in arguments)
-    assert "70 texts, 3 annotators" in (study / "report.html").read_text(encoding="utf-8")
-    assert b"<title>Pilot report: " in (study / "reports" / "pilot" / "report.html").read_bytes()
+    assert cli("init", "comments.csv", "--target", "The night market").code == 0
+    first_study = code_blocks("guides/first-study.md")
+    steps = [step for block in first_study for step in commands(block) if step[0] == "run"]
+    assert [cli(*step).code for step in steps] == [0]
+
+    for block in code_blocks("guides/dimensions.md"):
+        if block.language == "yaml":
+            write_text(FOLDER / "consolidation.yaml", block.text)
+        for step in commands(block):
+            if step[0] != "review":  # It serves until Ctrl-C, and has tests of its own.
+                result = cli(*step)
+                assert result.code == 0, (step, result.err)
+                assert "Next: " in result.out
+
+
+def test_the_notebook_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_notebook()
+    assert (tmp_path / "my-study" / FOLDER / "estimates.html").exists()
 
 
 def test_the_python_page_runs(tmp_path, monkeypatch):
@@ -73,7 +88,7 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 
     fake_models(monkeypatch, answer)
     names = {}
-    for _, block in blocks("python.md"):
+    for _, block in blocks("reference/python.md"):
         exec(block, names)
         send_back(names["packets"], "returned", ("favor", "against"))
     study, result = names["study"], names["result"]
@@ -85,15 +100,33 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 
 
 def test_the_config_page_has_a_working_example_and_every_key(tmp_path):
-    (_, example), *_ = blocks("config.md")
+    (_, example), *_ = blocks("reference/config.md")
     config = load_config(write_text(tmp_path / "c.yaml", example))
-    page = (ROOT / "docs" / "config.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference" / "config.md").read_text(encoding="utf-8")
     for key, field in (Config.model_fields | type(config.corpus).model_fields).items():
         assert f"`{field.alias or key}" in page
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+def test_the_commands_page_has_every_command_and_option():
+    page = (DOCS / "reference" / "commands.md").read_text(encoding="utf-8")
+    sections = re.findall(r"(?ms)^## `discovery (\w+)`$(.*?)(?=^## |\Z)", page)
+    listed = {name: set(re.findall(r"(?m)^\| `(--[\w-]+)", section)) for name, section in sections}
+    offered = {
+        name: {option.opts[0] for option in command.params if option.param_type_name == "option"}
+        for name, command in typer.main.get_command(app).commands.items()
+    }
+    assert listed == offered, "Run `make docs-refresh`."
+
+
+@pytest.mark.parametrize("package", ["discovery", "discovery.agreement", "discovery.estimation"])
+def test_the_api_page_has_every_public_name(package):
+    page = (DOCS / "reference" / "api.md").read_text(encoding="utf-8")
+    for name in import_module(package).__all__:
+        assert f"::: {package}.{name}\n" in page
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_links_lead_somewhere_on_a_git_host(page):
     links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
     for name, anchor in links:
         target = page.parent / name if name else page

@@ -118,7 +118,7 @@ def test_json_is_found_among_other_words(reply, number):
 
 
 def test_the_configs_in_the_docs_load(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/models.md").read_text(encoding="utf-8")
     endpoints = []
     for block in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL):
         (tmp_path / "study.yaml").write_text(f"target: A\ncorpus: a.csv\n{block}", encoding="utf-8")

@@ -16,12 +16,12 @@ CROWD = "annotation: {crowd: {url: https://lab.example/s, upload_url: https://la
 
 def test_from_packets_through_flags_exclusion_and_rulings_to_an_export(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    settings, exclusion = (block for _, block in blocks("annotation.md") if "upload_url" in block)
+    settings, exclusion = (block for _, block in blocks("guides/crowd.md") if "upload_url" in block)
     config, api, folder = finalized_study(tmp_path, settings=settings)
     said = {}
     lines = (
         line
-        for kind, block in blocks("annotation.md")
+        for kind, block in blocks("guides/crowd.md")
         if kind == "sh"
         for line in block.splitlines()
     )

@@ -218,9 +218,7 @@ def test_the_manuals_commands_run(cli, tmp_path, monkeypatch):
     study = market_study(tmp_path, market_corpus(170))
     monkeypatch.chdir(tmp_path)
     fake_models(monkeypatch, reads_well)
-    for language, block in blocks("estimation.md"):
-        if "import share" in block:
-            exec(block, {})
+    for language, block in blocks("guides/estimating.md"):
         for line in block.splitlines() if language == "sh" else ():
             if "collect" in line:
                 send_back(study.folder.rounds.glob("main/*.xlsx"), "main", ("favor", "against"))
