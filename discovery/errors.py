@@ -1,32 +1,54 @@
-"""The one error that a user can mend, and the helpers that word it."""
+"""The error for problems that a user can fix, and helpers that word its messages."""
 
 import difflib
 from collections.abc import Iterable
 
 
 class InputError(Exception):
-    """Something that the user can mend. The message names the place, the cause and the mend."""
+    """A problem with the input that the user can fix.
+
+    The message names the place, the cause and the fix. The command line prints it and exits with
+    status 2.
+    """
 
     @classmethod
     def together(cls, problems: Iterable[str], *, most: int = 20) -> "InputError":
-        """One error for several problems, so that they can be mended in one go."""
-        found = list(problems)
-        if len(found) == 1:
-            return cls(found[0])
-        lines = [f"{len(found)} problems:", *(f"  {problem}" for problem in found[:most])]
-        if len(found) > most:
-            lines.append(f"  ... and {len(found) - most} more.")
+        """Combine several problems into one error, so that they can be fixed in one go.
+
+        Args:
+            problems: A message for each problem.
+            most: How many to show. The rest are counted.
+
+        Returns:
+            The error, ready to raise.
+        """
+        messages = list(problems)
+        if len(messages) == 1:
+            return cls(messages[0])
+        lines = [f"{len(messages)} problems:"]
+        lines += [f"  {message}" for message in messages[:most]]
+        if len(messages) > most:
+            lines.append(f"  ... and {len(messages) - most} more.")
         return cls("\n".join(lines))
 
     @classmethod
     def two_readings(cls, doubt: str, *readings: tuple[str, str]) -> "InputError":
-        """Ask instead of guessing: a line for each reading, with what to add to choose it."""
-        lines = (f"  {reading}: {choice}" for reading, choice in readings)
-        return cls("\n".join([f"{doubt} Say which is meant:", *lines]))
+        """Make an error that asks the user to choose between interpretations of the input.
+
+        Args:
+            doubt: A sentence that says what is ambiguous, and where.
+            *readings: Each interpretation, paired with the flag or setting that chooses it.
+
+        Returns:
+            The error, ready to raise.
+        """
+        lines = [f"{doubt} Say which is meant:"]
+        lines += [f"  {reading}: {choice}" for reading, choice in readings]
+        return cls("\n".join(lines))
 
 
 def listing(values: Iterable[object], *, most: int = 12) -> str:
-    """Values for a message: `'a', 'b' and 3 more`."""
+    """Return up to `most` of `values` for a message, such as `'a', 'b' and 3 more`."""
     shown = [repr(_short(value)) for value in values]
     rest = f" and {len(shown) - most} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
@@ -37,7 +59,7 @@ def _short(value: object) -> object:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """The mend for an unknown name: the nearest known one, or else all of them."""
+    """Return a sentence that offers the `known` name nearest to `word`, or else all of them."""
     names = {name.casefold(): name for name in known}
     if nearest := difflib.get_close_matches(word.casefold(), names, n=1):
         return f"Did you mean {names[nearest[0]]!r}?"
@@ -45,5 +67,5 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 text`, `1,200 texts`."""
+    """Return `number` with `noun` in the singular or plural, such as `1 text` or `1,200 texts`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

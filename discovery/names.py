@@ -1,4 +1,4 @@
-"""Names as people retype them: of columns, and of annotators and rounds, which also name files."""
+"""Comparing and checking the names that people type for columns, annotators and rounds."""
 
 import re
 import unicodedata
@@ -13,12 +13,12 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNOREC
 
 @lru_cache(maxsize=4096)  # a table repeats its names on every row
 def fold(name: str) -> str:
-    """A name without the differences that people do not mean."""
+    """Return `name` in a form for comparison, without differences of case, spacing or encoding."""
     return " ".join(unicodedata.normalize("NFC", name).replace("\ufeff", "").split()).casefold()
 
 
 class Names:
-    """`Ana ` is `ana`: a name keeps the spelling that it was first given."""
+    """A set of names, starting with those `known`, in which `Ana ` and `ana` are the same."""
 
     def __init__(self, known: Iterable[str]) -> None:
         self._known: dict[str, str] = {}
@@ -29,11 +29,23 @@ class Names:
         return fold(name) in self._known
 
     def spell(self, name: str) -> str:
+        """Return the spelling with which `name` was first seen, adding it if it is new."""
         return self._known.setdefault(fold(name), " ".join(name.split()))
 
 
 def file_safe(name: str, option: str) -> str:
-    """`name`, if it can name a file on every system."""
+    """Check that a name can be a file's name on every system.
+
+    Args:
+        name: The name of an annotator or a round.
+        option: The flag that gave it, for the error message.
+
+    Returns:
+        The name, unchanged.
+
+    Raises:
+        InputError: Some system would refuse the name.
+    """
     if not _USABLE.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
         raise InputError(
             f"{option}: {name!r} cannot name a file on every system. Start it with a letter or a "

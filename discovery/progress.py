@@ -16,17 +16,17 @@ T = TypeVar("T")
 log = logging.getLogger("discovery")
 
 SECONDS_BETWEEN_LINES = 10.0
-_SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_BETWEEN_POLLS = 0.5
 
 Advance = Callable[..., None]
-"""It takes the number of parts that were just done; by default, one."""
+"""A function that takes the number of parts just done, which is one by default."""
 
 _unfinished: list[threading.Event] = []
-"""The steps that are logged, innermost last."""
+"""An event for each running step that logs lines. Only the last, the innermost, writes any."""
 
 
 def track(steps: Iterable[T], description: str, total: int) -> Iterator[T]:
-    """Yield `steps`, showing how many of them are done."""
+    """Yield `steps`, showing under `description` how many of the `total` are done."""
     with working(description, total) as advance:
         for step in steps:
             advance()
@@ -35,28 +35,42 @@ def track(steps: Iterable[T], description: str, total: int) -> Iterator[T]:
 
 @contextmanager
 def working(description: str, total: int | None = None) -> Iterator[Advance]:
-    """Show a step as a bar or, where stderr is no terminal, as a line now and then.
+    """Show that a step is running: as a bar in a terminal, and elsewhere as occasional log lines.
 
-    Steps may nest, and a quick one leaves no trace. Call what is yielded as each of `total` parts
-    is done.
+    Steps may be nested, and a quick one leaves no trace.
+
+    Args:
+        description: What the step does.
+        total: How many parts it has, if that is known.
+
+    Yields:
+        A function to call as parts are done.
     """
     from rich.console import Console
 
     console = Console(stderr=True)
     has_bar = console.is_terminal or (console.is_jupyter and total is not None)
-    with (_bar if has_bar else _lines)(description, total) as advance:
+    display = _bar if has_bar else _lines
+    with display(description, total) as advance:
         yield advance
 
 
 @contextmanager
 def watching(description: str, total: int | None, count: Callable[[], int]) -> Iterator[None]:
-    """`working`, for a step that cannot report: `count` is asked how far it has come."""
+    """Show the progress of a step that cannot report it, by polling.
+
+    Args:
+        description: What the step does.
+        total: How many parts it has, if that is known.
+        count: Returns how many parts are done so far.
+    """
     finished = threading.Event()
 
     def watch(advance: Advance) -> None:
         done = 0
-        while not finished.wait(_SECONDS_BETWEEN_LOOKS):
-            advance((now := count()) - done)
+        while not finished.wait(_SECONDS_BETWEEN_POLLS):
+            now = count()
+            advance(now - done)
             done = now
 
     with working(description, total) as advance:
@@ -101,21 +115,23 @@ def _bars() -> "Progress":
 
 @contextmanager
 def _lines(description: str, total: int | None) -> Iterator[Advance]:
-    """A thread writes the lines, since one part of a step can take minutes."""
-    started, finished, done = time.monotonic(), threading.Event(), 0
+    """Log progress from a thread, since one part of a step can take minutes."""
+    started = time.monotonic()
+    finished = threading.Event()
+    done = 0
 
     def advance(parts: int = 1) -> None:
         nonlocal done
         done += parts
 
-    def tell() -> None:
+    def log_progress() -> None:
         while not finished.wait(SECONDS_BETWEEN_LINES):
             if _unfinished[-1:] == [finished]:
                 so_far = f"{time.monotonic() - started:.0f} s so far"
                 log.info("%s: %s", description, f"{done:,} of {total:,}" if total else so_far)
 
     _unfinished.append(finished)
-    threading.Thread(target=tell, daemon=True).start()
+    threading.Thread(target=log_progress, daemon=True).start()
     try:
         yield advance
     finally:

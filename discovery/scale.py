@@ -1,4 +1,4 @@
-"""The answers on offer: the categories, their order, poles, meanings and spellings."""
+"""The answers that annotators can give: their categories, order, poles and spellings."""
 
 import re
 import unicodedata
@@ -37,7 +37,9 @@ _SIDE_WORDS = {
     0: {"neutral", "neither", "undecided"},
 }
 _DEGREE_WORDS = {"strongly", "strong", "very", "somewhat", "slightly", "weakly", "mildly", "lean"}
-_WEAKEST, _STRONGEST = "Mildly, or with reservations", "Firmly or emphatically"
+_STRONG_WORDS = {"strongly", "strong", "very"}
+_WEAKEST = "Mildly, or with reservations"
+_STRONGEST = "Firmly or emphatically"
 _DEGREES = {2: (_WEAKEST, _STRONGEST), 3: (_WEAKEST, "Plainly, with no emphasis", _STRONGEST)}
 
 Level = Literal["nominal", "ordinal"]
@@ -45,7 +47,7 @@ Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Poles(BaseModel):
-    """Which of the categories speak for and against the target."""
+    """The two categories that speak for and against the target."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -54,7 +56,7 @@ class Poles(BaseModel):
 
 
 class Scale(NamedTuple):
-    """The categories of both layers, in order, and, where known, which two have a direction."""
+    """The categories that the label and every dimension are answered in, and their poles."""
 
     categories: tuple[str, ...]
     poles: Poles | None
@@ -65,39 +67,54 @@ class Scale(NamedTuple):
     def of(
         cls, categories: Sequence[str], sides: Sequence[str] | None = None, *, ordered: bool = False
     ) -> Self:
-        """Its poles are the categories that `sides` spell, or else those called favor and against.
+        """Make a scale and find its poles.
 
-        Failing that, they are the ends of an ordered scale, if their names take sides.
+        Args:
+            categories: The answers on offer.
+            sides: The categories for favor and against, as a user typed them. By default they are
+                those called favor and against, or else the two ends of an ordered scale if their
+                names take opposite sides.
+            ordered: Whether the categories are steps from one end to the other.
+
+        Returns:
+            The scale. Its `poles` are None if they could not be found.
         """
         named = STANCES[:2] if sides is None else sides
         match [spelled(side, categories, initials=False) for side in named]:
             case [str(favor), str(against)] if favor != against:
                 return cls(tuple(categories), Poles(favor=favor, against=against), ordered)
-        ends = {_named_side(end): end for end in (*categories[:1], *categories[-1:])}
-        if ordered and sides is None and ends.keys() == {1, -1}:
-            return cls(tuple(categories), Poles(favor=ends[1], against=ends[-1]), ordered)
+        if ordered and sides is None and categories:
+            ends = {_named_side(end): end for end in (categories[0], categories[-1])}
+            if ends.keys() == {1, -1}:
+                return cls(tuple(categories), Poles(favor=ends[1], against=ends[-1]), ordered)
         return cls(tuple(categories), None, ordered)
 
     @property
     def signs(self) -> dict[str, int]:
         """Each category's side: 1 for the target, -1 against it, and 0 for neither.
 
-        An ordered scale turns at its neutral step, or else midway between the poles.
+        An ordered scale changes sides at its neutral step, or else midway between the poles.
         """
-        if not self.sides or not self.ordered:
-            poles = dict(zip(self.sides or (), (1, -1), strict=False))
-            return {name: poles.get(name, 0) for name in self.categories}
-        favor, against = map(self.categories.index, self.sides)
+        signs = dict.fromkeys(self.categories, 0)
+        if not self.poles:
+            return signs
+        if not self.ordered:
+            pole_signs = {self.poles.favor: 1, self.poles.against: -1}
+            return {name: pole_signs.get(name, 0) for name in self.categories}
+        favor = self.categories.index(self.poles.favor)
+        against = self.categories.index(self.poles.against)
         between = range(min(favor, against) + 1, max(favor, against))
-        neutral = (k for k in between if _named_side(self.categories[k]) == 0)
-        turn = next(neutral, (favor + against) / 2)
-        toward = ((k - turn) * (favor - against) for k in range(len(self.categories)))
-        return {name: (x > 0) - (x < 0) for name, x in zip(self.categories, toward, strict=True)}
+        neutral = [step for step in between if _named_side(self.categories[step]) == 0]
+        middle = neutral[0] if neutral else (favor + against) / 2
+        for step, name in enumerate(self.categories):
+            if step != middle:
+                signs[name] = 1 if (step > middle) == (favor > against) else -1
+        return signs
 
     def steps(self, sign: int) -> list[str]:
-        """The categories on one side, mildest first."""
-        side = [name for name, own in self.signs.items() if own == sign]
-        return side[::-1] if self.categories[0] in side else side
+        """Return the categories whose side is `sign` (1 or -1), mildest first."""
+        names = [name for name, side in self.signs.items() if side == sign]
+        return names[::-1] if self.categories[0] in names else names
 
     @property
     def has_degrees(self) -> bool:
@@ -106,17 +123,20 @@ class Scale(NamedTuple):
 
     @property
     def mildest(self) -> Poles | None:
-        """The answers of someone who can tell a side, but not its strength."""
-        return self.poles and Poles(favor=self.steps(1)[0], against=self.steps(-1)[0])
+        """The mildest step on each side, for an annotator who can tell a side but not a degree."""
+        if not self.poles:
+            return None
+        return Poles(favor=self.steps(1)[0], against=self.steps(-1)[0])
 
     def pole_meanings(self, favor: str, against: str) -> dict[str, str]:
-        """What each category with a side means, on a question whose poles are worded so."""
+        """Return what each category with a side means, given a question's wording of its poles."""
         meanings = {}
         for sign, pole in (1, favor), (-1, against):
-            n = len(steps := self.steps(sign))
-            degrees = _DEGREES.get(n) or [f"With strength {k + 1} of {n}" for k in range(n)]
-            for step, degree in zip(steps, degrees, strict=True):
-                meanings[step] = f"{degree}: {pole}" if n > 1 else pole
+            steps = self.steps(sign)
+            count = len(steps)
+            numbered = [f"With strength {number} of {count}" for number in range(1, count + 1)]
+            for step, degree in zip(steps, _DEGREES.get(count, numbered), strict=True):
+                meanings[step] = f"{degree}: {pole}" if count > 1 else pole
         return meanings
 
     @property
@@ -126,9 +146,10 @@ class Scale(NamedTuple):
 
     @property
     def side_names(self) -> tuple[str, str]:
-        """What a form calls the two directions."""
-        named = None if self.has_degrees else self.sides
-        return named or ("For the target", "Against the target")
+        """The headings that a form gives the two sides."""
+        if self.sides and not self.has_degrees:
+            return self.sides
+        return "For the target", "Against the target"
 
     @property
     def others(self) -> list[str]:
@@ -141,15 +162,17 @@ class Scale(NamedTuple):
         return self.others[0] if len(self.others) == 1 else None
 
     def answers(self, question: str) -> list[str]:
-        """Only a dimension can be not addressed."""
-        return [*self.categories, *([] if question == LABEL else [NOT_ADDRESSED])]
+        """Return the possible answers to `question`: the categories, and N/A for a dimension."""
+        if question == LABEL:
+            return list(self.categories)
+        return [*self.categories, NOT_ADDRESSED]
 
     def choices(self, question: str) -> tuple[str, ...]:
-        """What a form offers: a person may skip any question."""
+        """Return what a form offers for `question`: its answers, and skip."""
         return (*self.answers(question), SKIP)
 
     def meanings(self, question: str) -> dict[str, str]:
-        """What the answers mean that mean the same in every study. A codebook words the poles."""
+        """Return what the neutral answer and N/A mean on `question`, which no codebook changes."""
         if question == LABEL:
             return {self.neutral: "The author is neither for nor against."} if self.neutral else {}
         if not self.neutral:
@@ -160,38 +183,43 @@ class Scale(NamedTuple):
         }
 
     def read(self, typed: str) -> str | None:
-        """The category, `N/A` or `skip` that someone typed; None if it is none of them."""
+        """Return the category, N/A or skip that `typed` spells, or None if it spells none."""
         return spelled(typed, [*self.categories, NOT_ADDRESSED, SKIP])
 
 
 def is_ordinal(level: str) -> bool:
-    """Whether `--scale` says that the categories are in order."""
+    """Return whether `level` is `ordinal`. Raise `InputError` if it is not `nominal` either."""
     if fold(level) not in ("nominal", "ordinal"):
         raise InputError(f"--scale: {level!r} is no scale. {suggestion(level, get_args(Level))}")
     return fold(level) == "ordinal"
 
 
 def step_numbers(categories: Sequence[str]) -> list[float] | None:
-    """The categories as numbers, if all of them are."""
+    """Return `categories` as numbers, or None unless all of them are numbers."""
     texts = [plain(name).replace("−", "-") for name in categories]
     are_numbers = all(re.fullmatch(r"[-+]?\d+(\.\d+)?", text) for text in texts)
     return [float(text) for text in texts] if are_numbers else None
 
 
 def looks_ordered(categories: Sequence[str]) -> bool:
-    """Three numbers are as often codes for favor, against and none, so it takes four."""
+    """Return whether `categories` look like the steps of an ordered scale.
+
+    That takes at least four, since three numbers are as often codes for favor, against and none.
+    """
     has_degrees = any(_words(name) & _DEGREE_WORDS for name in categories)
     return len(categories) > 3 and (has_degrees or step_numbers(categories) is not None)
 
 
 def is_in_order(categories: Sequence[str]) -> bool:
-    """False where the names themselves show that these are not steps from one end to the other."""
-    places = step_numbers(categories) or [
-        side * (1 + bool(_words(name) & {"strongly", "strong", "very"}))
-        for name in categories
-        if (side := _named_side(name)) is not None
-    ]
-    return places in (sorted(places), sorted(places, reverse=True))
+    """Return False if the names of `categories` show that they are out of order."""
+    positions = step_numbers(categories)
+    if positions is None:
+        positions = []
+        for name in categories:
+            side = _named_side(name)
+            if side is not None:
+                positions.append(2 * side if _words(name) & _STRONG_WORDS else side)
+    return positions in (sorted(positions), sorted(positions, reverse=True))
 
 
 def _words(name: str) -> set[str]:
@@ -199,12 +227,24 @@ def _words(name: str) -> set[str]:
 
 
 def _named_side(name: str) -> int | None:
+    """Return the side that a category's name takes, or None if it does not name exactly one."""
     sides = [side for side, words in _SIDE_WORDS.items() if words & _words(name)]
-    return 0 if 0 in sides or plain(name) == "0" else sides[0] if len(sides) == 1 else None
+    if 0 in sides or plain(name) == "0":
+        return 0
+    return sides[0] if len(sides) == 1 else None
 
 
 def spelled(typed: str, answers: Sequence[str], *, initials: bool = True) -> str | None:
-    """The one of `answers` that `typed` spells, or is the initial of; None if none or several."""
+    """Find the answer that someone meant, trying the closest kinds of match first.
+
+    Args:
+        typed: What they typed.
+        answers: The answers on offer.
+        initials: Whether a single letter may stand for the answer that starts with it.
+
+    Returns:
+        The answer, or None if there is no match or several equally close ones.
+    """
     bare = plain(typed)
     for matches in (
         [answer for answer in answers if answer == typed],
@@ -220,10 +260,10 @@ def spelled(typed: str, answers: Sequence[str], *, initials: bool = True) -> str
 
 
 def plain(answer: str) -> str:
-    """An answer without what typing and saving add to it.
+    """Return `answer` without the differences that typing and saving introduce.
 
-    That is case, stray spaces, wide letters, a full stop, British spelling, a spreadsheet's
-    guarding apostrophe and pandas' `.0`.
+    Those are case, stray spaces, wide letters, a final full stop, British spelling, the apostrophe
+    that guards a spreadsheet cell, and the `.0` that pandas adds.
     """
     folded = fold(unicodedata.normalize("NFKC", answer)).replace("favour", "favor")
     unguarded = re.sub(r"^'(?=[-+=@])|(?<=[^\W\d]{2})\.$", "", folded)

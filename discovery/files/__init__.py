@@ -1,1 +1,1 @@
-"""Tables, YAML, templates and atomic writes. The only package that knows an encoding."""
+"""Reading and writing files: tables, YAML, JSON and templates. All encodings are handled here."""

@@ -1,4 +1,4 @@
-"""Check a YAML document against a pydantic model, in words that name the line and the mend."""
+"""Validating YAML against pydantic models, with errors that name the line and the fix."""
 
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -30,22 +30,36 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _without_blanks(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            return {key: value for key, value in given.items() if value is not None}
-        return given
+    def _drop_blank_keys(cls, content: Any) -> Any:
+        if isinstance(content, dict):
+            return {key: value for key, value in content.items() if value is not None}
+        return content
 
 
 def short_for(key: str) -> BeforeValidator:
-    """Let `model: local` stand for `model: {name: local}`."""
-    return BeforeValidator(lambda given: {key: given} if isinstance(given, str | Path) else given)
+    """Return a validator that reads one value as `{key: value}`, as in `model: local`."""
+
+    def expand(value: Any) -> Any:
+        return {key: value} if isinstance(value, str | Path) else value
+
+    return BeforeValidator(expand)
 
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def check(document: Document, model: type[Model], content: Any, key: Key = ()) -> Model | None:
-    """`content`, found at `key`, as a `model`; or None, with its problems in the document."""
+    """Validate part of a YAML document, and add any problems to the document.
+
+    Args:
+        document: The parsed file.
+        model: The pydantic model that the part should fit.
+        content: The part.
+        key: Where the part stands in the document, so that problems get their lines.
+
+    Returns:
+        The validated part, or None if it has problems.
+    """
     try:
         return model.model_validate(content, context={"folder": document.path.parent})
     except ValidationError as error:
@@ -72,7 +86,7 @@ def _explain(detail: ErrorDetails, model: type[BaseModel]) -> str:
 
 
 def _keys(model: type[BaseModel], names: list[str]) -> list[str]:
-    """The keys allowed in the section that `names` leads to."""
+    """Return the keys allowed in the section that `names` leads to."""
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     if not names:
         return list(fields)

@@ -15,16 +15,19 @@ from discovery.files.text import json_encoding, read_text, text_hash
 
 FORMAT = 1
 
-Stored = TypeVar("Stored")
+Content = TypeVar("Content")
 
 
 def added_field(default: Any) -> Any:
-    """A field that is written only where it is set, so that older files keep their hashes."""
+    """Return a pydantic field that is not written while it has its `default`.
+
+    A model that gains such a field keeps the hashes that earlier releases stored.
+    """
     return Field(default, exclude_if=lambda value: value == default)
 
 
 def check_format(number: object, path: Path) -> None:
-    """Refuse a file that a later release wrote, before anything misreads or overwrites it."""
+    """Raise `InputError` unless this release reads the format `number` of the file `path`."""
     if str(number) == str(FORMAT):
         return
     if str(number).isdecimal() and int(str(number)) > FORMAT:
@@ -35,8 +38,19 @@ def check_format(number: object, path: Path) -> None:
     raise _damaged(path, f"its format is {number!r}, not {FORMAT}")
 
 
-def read_json(path: Path, model: type[Stored]) -> Stored:
-    """A stored JSON file, checked for its format number and then against `model`."""
+def read_json(path: Path, model: type[Content]) -> Content:
+    """Read a stored JSON file.
+
+    Args:
+        path: The file.
+        model: The type that its content must fit.
+
+    Returns:
+        The validated content.
+
+    Raises:
+        InputError: The file is missing, damaged or from a newer release.
+    """
     try:
         content = json.loads(read_text(path, encoding=json_encoding(path)))
         check_format(content.get("format") if isinstance(content, dict) else None, path)
@@ -47,12 +61,16 @@ def read_json(path: Path, model: type[Stored]) -> Stored:
         raise _damaged(path, _cause(error)) from None
 
 
-def read_jsonl(path: Path, model: type[Stored]) -> list[Stored]:
+def read_jsonl(path: Path, model: type[Content]) -> list[Content]:
+    """Return the records of the JSON Lines file `path`, each validated as a `model`."""
     return list(stream_jsonl(path, model))
 
 
-def stream_jsonl(path: Path, model: type[Stored]) -> Iterator[Stored]:
-    """A stored JSON Lines file. Its format number stands in `run.json`."""
+def stream_jsonl(path: Path, model: type[Content]) -> Iterator[Content]:
+    """Yield the records of the JSON Lines file `path`, each validated as a `model`.
+
+    Such a file has no format number of its own. That of `run.json` holds for it.
+    """
     validate = TypeAdapter(model).validator.validate_json
     for number, line in enumerate(whole_lines(path), 1):
         try:
@@ -63,17 +81,18 @@ def stream_jsonl(path: Path, model: type[Stored]) -> Iterator[Stored]:
 
 
 def damaged_line(path: Path, number: int, cause: str) -> str:
+    """Return the error message for line `number` of `path`, which is damaged by `cause`."""
     return f"{path}, line {number}: is damaged ({cause}). Mend or delete that line."
 
 
 def line_of(path: Path, index: int) -> int:
-    """The line that holds the record at `index` of a JSON Lines file."""
+    """Return the number of the line that holds record `index` of the JSON Lines file `path`."""
     filled = (number for number, line in enumerate(whole_lines(path), 1) if line.strip())
     return next(islice(filled, index, None))
 
 
 def json_text(content: BaseModel | dict[str, Any], *, indent: int | None = 2) -> str:
-    """Strict JSON, with every script left readable."""
+    """Return `content` as strict JSON with non-ASCII text unescaped, on one line if no `indent`."""
     plain = content.model_dump(mode="json") if isinstance(content, BaseModel) else content
     text = json.dumps(plain, indent=indent, ensure_ascii=False, allow_nan=False)
     for separator in "\x85\u2028\u2029":  # legal in JSON, but some readers break lines at them
@@ -83,20 +102,22 @@ def json_text(content: BaseModel | dict[str, Any], *, indent: int | None = 2) ->
 
 
 def write_json(path: Path, content: BaseModel | dict[str, Any]) -> Path:
+    """Write `content` to `path` as JSON, atomically, and return `path`."""
     return write_text(path, json_text(content))
 
 
 def write_jsonl(path: Path, records: Iterable[BaseModel | dict[str, Any]]) -> Path:
+    """Write `records` to `path` as JSON Lines, atomically, and return `path`."""
     return write_text(path, "".join(json_text(record, indent=None) for record in records))
 
 
 def append_jsonl(path: Path, records: Iterable[BaseModel | dict[str, Any]]) -> None:
-    """Add all of `records` or none, keeping the earlier lines as they are."""
+    """Append all of `records` to `path`, or none of them if interrupted."""
     append_lines(path, (json_text(record, indent=None) for record in records))
 
 
 def fingerprint(*inputs: object) -> str:
-    """A short hash of everything that a stored result depends on."""
+    """Return a short hash of `inputs`, which shows later whether any of them has changed."""
 
     def plain(value: object) -> object:
         return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
@@ -108,7 +129,8 @@ def _cause(error: ValidationError) -> str:
     first = error.errors()[0]
     if first["type"] in ("json_invalid", "string_unicode"):
         return "not JSON"
-    return ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+    field = ".".join(str(part) for part in first["loc"])
+    return f"{field}: {first['msg']}" if field else first["msg"]
 
 
 def _damaged(place: Path | str, cause: str) -> InputError:

@@ -11,27 +11,30 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def shipped(*parts: str) -> Path:
-    """`prompts/` or `configs/example/`: inside the package in a wheel, beside it in a checkout."""
+    """Return the path of a shipped file, whose `parts` start with `prompts` or `configs`.
+
+    These folders are inside the package in a wheel, and beside it in a checkout.
+    """
     root = _PACKAGE / "shipped"
     return (root if root.is_dir() else _PACKAGE.parent).joinpath(*parts)
 
 
 def render(template: str, /, **values: object) -> str:
-    """Fill a file of `discovery/templates/`.
+    """Return the file `template` of `discovery/templates/`, filled in with `values`.
 
-    HTML and XML are escaped by themselves. Other formats name their filter: `md` or `yaml`.
+    HTML and XML are escaped automatically. Other formats use the `md` or `yaml` filter.
     """
     return _environment().get_template(template).render(**values)
 
 
 def markdown_text(text: str) -> str:
-    """One line that Markdown shows as it is."""
+    """Return `text` on one line, escaped so that Markdown shows it literally."""
     inline = re.sub(r"([\\`*_\[\]<>|~&#$])", r"\\\1", " ".join(text.split()))
     return re.sub(r"^(\d*)([-+=.)])(?=[\s=-]|$)", r"\1\\\2", inline)
 
 
 def yaml_text(text: str) -> str:
-    """A double-quoted YAML string on one line, with every script left readable."""
+    """Return `text` as a double-quoted YAML string on one line, with non-ASCII text unescaped."""
     quoted = json.dumps(text, ensure_ascii=False)
     unprintable = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
     return re.sub(unprintable, lambda match: f"\\u{ord(match[0]):04x}", quoted)

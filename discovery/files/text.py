@@ -1,4 +1,4 @@
-"""Bytes to text, for files as people save them: gzip, UTF-8, UTF-16 or Windows-1252."""
+"""Reading and hashing text files, which may be gzipped and in UTF-8, UTF-16 or Windows-1252."""
 
 import codecs
 import gzip
@@ -24,13 +24,17 @@ _FREELY_UNPACKED = 20_000_000
 # Undecodable bytes are kept as lone surrogates, so that readers can name the row that holds them.
 BROKEN = re.compile("[\ud800-\udfff\x00]")
 # Windows-1252's ß and a mark after it are valid UTF-8 too, for a letter of Syriac, Thaana or N'Ko.
-_HARDLY_UTF8 = re.compile(f"{BROKEN.pattern}|[A-Za-z][\u0700-\u07ff]")
+_UNLIKELY_IN_UTF8 = re.compile(f"{BROKEN.pattern}|[A-Za-z][\u0700-\u07ff]")
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
-class _Unpacked(io.RawIOBase):
+class _LimitedGzip(io.RawIOBase):
+    """A gzip stream that raises `InputError` once it unpacks to an implausible size."""
+
     def __init__(self, packed: io.BufferedReader, path: Path) -> None:
-        self._packed, self._path, self._file = packed, path, gzip.GzipFile(fileobj=packed)
+        self._packed = packed
+        self._path = path
+        self._file = gzip.GzipFile(fileobj=packed)
 
     def readable(self) -> bool:
         return True
@@ -46,11 +50,11 @@ class _Unpacked(io.RawIOBase):
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
-    """The file's bytes, unpacked if it is gzipped."""
+    """Open `path` for reading bytes, unpacking it if it is gzipped."""
     try:
         with path.open("rb") as raw:
             gzipped = raw.peek(2).startswith(b"\x1f\x8b")
-            yield io.BufferedReader(_Unpacked(raw, path), 1 << 16) if gzipped else raw
+            yield io.BufferedReader(_LimitedGzip(raw, path), 1 << 16) if gzipped else raw
     except FileNotFoundError:
         raise InputError(f"{path}: there is no such file. Check the path.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -62,18 +66,20 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
 
 
 def find_encoding(path: Path) -> str:
-    """What charset-normalizer makes of the first line, and of the next five that are not ASCII.
+    """Return the encoding of `path`, judged by its first line and five that are not ASCII.
 
-    Sound UTF-8 is not put to it, since it takes a lone `€` or `CO₂` for Windows-1252. Where it
-    knows no encoding that fits, the file is UTF-8 with damage, which the reader names.
+    Valid UTF-8 is accepted at once, because charset-normalizer takes a lone `€` or `CO₂` for
+    Windows-1252. If no encoding fits, the file counts as damaged UTF-8, and the reader names the
+    row.
     """
     with open_text(path, "latin-1") as file:
         lines = iter(partial(file.readline, 1 << 20), "")
-        telling = [*islice(lines, 1), *islice(filterfalse(str.isascii, lines), 5)]
-    excerpt = "".join(telling).encode("latin-1")
-    if len(telling) > 5:  # the last may be the start of a long line, and end inside a character
+        sample = [next(lines, "")]
+        sample.extend(islice(filterfalse(str.isascii, lines), 5))
+    excerpt = "".join(sample).encode("latin-1")
+    if len(sample) > 5:  # the last may be the start of a long line, and end inside a character
         excerpt = excerpt.rstrip(bytes(range(128, 256)))
-    if not _HARDLY_UTF8.search(excerpt.decode("utf-8", "surrogateescape")):
+    if not _UNLIKELY_IN_UTF8.search(excerpt.decode("utf-8", "surrogateescape")):
         return "utf_8"
     from charset_normalizer import from_bytes
 
@@ -86,7 +92,16 @@ def find_encoding(path: Path) -> str:
 
 @contextmanager
 def open_text(path: Path, encoding: str, size: int = -1) -> Iterator[TextIO]:
-    """The file, or its first `size` bytes, with every kind of line end turned into `\\n`."""
+    """Open a text file for reading, with every kind of line end turned into `\\n`.
+
+    Args:
+        path: The file, which may be gzipped.
+        encoding: Its encoding. Bytes that do not fit become lone surrogates, which match `BROKEN`.
+        size: How many bytes to read. By default, all of them.
+
+    Yields:
+        The open file.
+    """
     name = codecs.lookup(encoding).name
     errors = "surrogatepass" if name.startswith(("utf-16", "utf-32")) else "surrogateescape"
     with open_bytes(path) as file:
@@ -100,6 +115,7 @@ def open_text(path: Path, encoding: str, size: int = -1) -> Iterator[TextIO]:
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Yield the lines of `path` in `encoding`. A line over `MAX_LINE` raises `InputError`."""
     with open_text(path, encoding) as file:
         for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
@@ -111,7 +127,19 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def read_text(path: Path, *, most: int = -1, encoding: str | None = None) -> str:
-    """A whole text file, or its first `most` characters."""
+    """Read a text file.
+
+    Args:
+        path: The file, which may be gzipped.
+        most: How many characters to read. By default, all of them.
+        encoding: Its encoding. By default, it is detected.
+
+    Returns:
+        The text, with `\\n` line ends.
+
+    Raises:
+        InputError: The file cannot be read, or holds a broken character.
+    """
     with open_text(path, encoding or find_encoding(path)) as file:
         text = file.read(most)
     if broken := BROKEN.search(text):
@@ -123,17 +151,17 @@ def read_text(path: Path, *, most: int = -1, encoding: str | None = None) -> str
 
 
 def json_encoding(path: Path) -> str:
-    """The encoding of a JSON file that we wrote: UTF-8, or the UTF that an editor saved it in."""
+    """Return the encoding of our JSON file `path`: UTF-8, or the UTF that an editor chose."""
     with open_bytes(path) as file:
         return json.detect_encoding(file.read(4))
 
 
 def file_hash(path: Path) -> str:
-    """SHA-256 of the file's unpacked bytes."""
+    """Return the SHA-256 of the bytes of `path`, after unpacking if it is gzipped."""
     with open_bytes(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def text_hash(text: str) -> str:
-    """SHA-256 of the text as we would write it."""
+    """Return the SHA-256 of `text` in UTF-8."""
     return hashlib.sha256(text.encode("utf-8")).hexdigest()

@@ -1,4 +1,4 @@
-"""YAML that people edit: every value is text, and every value knows its line."""
+"""Reading and writing the YAML files that people edit. Every value is read as text."""
 
 import io
 import json
@@ -23,9 +23,12 @@ MAX_DEPTH = 30
 MAX_VALUES = 100_000  # counted with aliases expanded
 
 Key = tuple[str | int, ...]
+"""The path to a value, such as `("dimensions", 0, "name")`."""
 
 
 class Problem(NamedTuple):
+    """Something wrong in a YAML file, and where it is."""
+
     line: int
     message: str
     key: Key = ()
@@ -33,34 +36,39 @@ class Problem(NamedTuple):
 
 @dataclass
 class Document:
-    """A parsed file. `No` and `007` stay as typed; only nothing, `~` and `null` are None."""
+    """A parsed file with its problems. `No` and `007` stay text; `~` and `null` are None."""
 
     path: Path
     content: Any = None
     tree: Any = None
-    """The same as ruamel's round trip holds it, with lines and comments."""
+    """The content as ruamel's round-trip objects, which know their lines and comments."""
     problems: list[Problem] = field(default_factory=list)
 
     def line(self, key: Key) -> int:
-        """The line of `key` or, where that is missing, of the nearest key above it."""
+        """Return the line of `key` or, if it is missing, of the nearest key above it."""
         if not key:
             return 1
         parent = self._at(key[:-1])
-        return parent.lc.data[key[-1]][0] + 1 if key[-1] in _keys(parent) else self.line(key[:-1])
+        if key[-1] not in _keys(parent):
+            return self.line(key[:-1])
+        return int(parent.lc.data[key[-1]][0]) + 1
 
     def comment(self, key: Key) -> str:
-        """The comment that follows a value, on its line, if the value is unquoted."""
+        """Return the comment after the value at `key`, or "" if it has none or is quoted."""
         parent = self._at(key[:-1])
         if key[-1] not in _keys(parent) or type(parent[key[-1]]) not in (str, type(None)):
             return ""
-        token = parent.ca.items.get(key[-1], [None] * 4)[2 if isinstance(parent, dict) else 0]
+        # ruamel has four slots for an entry's comments. This one follows the value.
+        slot = 2 if isinstance(parent, dict) else 0
+        token = parent.ca.items.get(key[-1], [None] * 4)[slot]
         return token.value.partition("\n")[0].strip() if token else ""
 
     def complain(self, key: Key, message: str) -> None:
+        """Record `message` as a problem at `key`."""
         self.problems.append(Problem(self.line(key), message, key))
 
     def check_uncut(self, key: Key) -> None:
-        """Complain if an unquoted `#tag` has made the end of a text under `key` into a comment."""
+        """Record a problem wherever an unquoted `#tag` has cut short a text under `key`."""
         if re.match(r"#[^\s#]", comment := self.comment(key)):
             self.complain(
                 key,
@@ -71,6 +79,7 @@ class Document:
             self.check_uncut((*key, inner))
 
     def raise_problems(self) -> None:
+        """Raise one `InputError` that lists the recorded problems, if there are any."""
         if self.problems:
             in_order = sorted(self.problems, key=lambda problem: problem.line)
             raise InputError.together(
@@ -84,11 +93,15 @@ class Document:
         return value
 
 
-class _AsTyped(VersionedResolver):
+class _TextResolver(VersionedResolver):
+    """Resolves no plain value to a number, a boolean or a date."""
+
     versioned_resolver = {None: [("tag:yaml.org,2002:null", re.compile("(|~|null)$"))]}
 
 
-class _NotingDuplicates(RoundTripConstructor):
+class _DuplicateKeyConstructor(RoundTripConstructor):
+    """Records a duplicate key as a problem, where ruamel would raise."""
+
     yaml_constructors = {  # a tag such as !!int converts nothing
         tag: make
         for tag, make in RoundTripConstructor.yaml_constructors.items()
@@ -96,6 +109,7 @@ class _NotingDuplicates(RoundTripConstructor):
     }
 
     def check_mapping_key(self, node: Any, name: Any, mapping: Any, key: Any, value: Any) -> bool:
+        """Return whether `key` is new to `mapping`. ruamel calls this for each key."""
         if key in mapping:
             first = mapping.lc.data[key][0] + 1
             problem = f"duplicate key {key!r}, first given on line {first}. Keep one."
@@ -104,20 +118,27 @@ class _NotingDuplicates(RoundTripConstructor):
 
 
 def read_yaml(path: Path) -> Document:
-    """Parse `path`. Bad syntax raises; duplicate keys wait in `problems` for the other checks."""
+    """Return the parsed file at `path`.
+
+    Invalid syntax raises `InputError`. Duplicate keys are only recorded in `problems`, so that they
+    are reported together with what later checks find.
+    """
     return parse_yaml(read_text(path, most=MAX_CHARACTERS + 1), path)
 
 
 def parse_yaml(text: str, path: Path) -> Document:
-    """`read_yaml` for a text that is, or is to be, in `path`."""
+    """Parse `text` as `read_yaml` would if it were the content of `path`."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(
             f"{path}: is over the limit of {MAX_CHARACTERS:,} characters for a YAML file. "
             "Check that it is the right file."
         )
     parser: Any = YAML(pure=True)
-    parser.Resolver, parser.Constructor, parser.problems = _AsTyped, _NotingDuplicates, []
-    parser.max_depth, parser.preserve_quotes = MAX_DEPTH, True
+    parser.Resolver = _TextResolver
+    parser.Constructor = _DuplicateKeyConstructor
+    parser.problems = []
+    parser.max_depth = MAX_DEPTH
+    parser.preserve_quotes = True
     try:
         tree = parser.load(text)
         # JSON's encoder expands aliases lazily, in about three pieces a value.
@@ -131,7 +152,7 @@ def parse_yaml(text: str, path: Path) -> Document:
 
 
 def yaml_document(content: dict[str, Any]) -> str:
-    """Block-style YAML in the order given. Texts are quoted, so `No` is text to every reader."""
+    """Return `content` as block-style YAML. Texts are quoted, so no reader takes `No` for false."""
     writer = YAML()
     writer.width = MAX_CHARACTERS
     writer.indent(mapping=2, sequence=4, offset=2)
@@ -149,7 +170,10 @@ def _quoted(value: Any) -> Any:
 
 
 def _keys(value: Any) -> Any:
-    return value if isinstance(value, dict) else range(len(value) if isinstance(value, list) else 0)
+    """Return the keys of a mapping or the indices of a list. Any other value has none."""
+    if isinstance(value, dict):
+        return value
+    return range(len(value)) if isinstance(value, list) else ()
 
 
 def _too_large(path: Path) -> InputError:

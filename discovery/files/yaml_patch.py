@@ -1,8 +1,8 @@
-"""Change what a YAML file says, and leave every other line of it as it was typed.
+"""Changing the values in a YAML file while keeping its comments and every other line as typed.
 
-ruamel's round trip hangs the comments above an entry on the last value of the entry before. Moving
-an entry would leave them behind, and removing that value would delete them. So its scanner only
-tells comments from values here, and whole lines are kept, moved or replaced.
+ruamel's round trip attaches the comments above an entry to the last value of the entry before.
+Moving an entry would leave them behind, and removing that value would delete them. So ruamel's
+scanner is only used to tell comments from values, and whole lines are kept, moved or replaced.
 """
 
 import re
@@ -21,32 +21,42 @@ class Bare(str):
 
 
 @dataclass(frozen=True)
-class _Line:
+class _YamlLine:
     code: str
     comment: str = ""
-    """With the spaces before it."""
+    """The comment, with the spaces before it."""
     continues: bool = False
     """Whether it begins inside a text or a bracket, so that its indent means nothing."""
 
     @property
     def has_code(self) -> bool:
+        """Whether the line holds content, and not just a comment or a document marker."""
         return self.continues or not re.fullmatch(r"\s*|---\s*|\.\.\.\s*|%.*", self.code)
 
     @property
     def indent(self) -> int:
+        """The number of spaces that the line starts with."""
         whole = self.code + self.comment
         return len(whole) - len(whole.lstrip(" "))
 
 
-Lines = list[_Line]
+_Block = list[_YamlLine]
 
 
 def patched(text: str, old: Any, new: Any, *, disposable: str = "(?!)") -> str:
-    """`text`, which says `old`, changed to say `new`. Parse the result before trusting it.
+    """Change a YAML text so that it holds new content.
 
-    No comment is lost, but for one that matches `disposable` and stands on a value that goes.
+    Args:
+        text: The YAML as it stands.
+        old: Its parsed content.
+        new: The content that it should have.
+        disposable: A pattern for comments that may be dropped with the value that they stand
+            beside. Every other comment is kept.
+
+    Returns:
+        The changed text. The caller should parse it to check that it holds `new`.
     """
-    lines = _Patcher(re.compile(disposable)).value([*_lines(text)], old, new)
+    lines = _Patcher(re.compile(disposable)).value(list(_lines(text)), old, new)
     return "".join(f"{line.code}{line.comment}\n" for line in lines)
 
 
@@ -54,77 +64,86 @@ def patched(text: str, old: Any, new: Any, *, disposable: str = "(?!)") -> str:
 class _Patcher:
     disposable: re.Pattern[str]
 
-    def value(self, lines: Lines, old: Any, new: Any) -> Lines:
+    def value(self, lines: _Block, old: Any, new: Any) -> _Block:
+        """Return `lines`, which hold the value `old`, changed to hold `new`."""
         if old == new:
             return lines
         members = _members(lines, old) if new and type(new) is type(old) else None
         if not members:
-            return self._rewritten(lines, new)
+            return self._rewrite(lines, new)
         *members, rest = members
         column = lines[_first_code(lines)].indent
         patch = self._mapping if isinstance(old, dict) else self._sequence
         return [*patch(members, old, new, column), *rest]
 
-    def _mapping(self, members: list[Lines], old: Any, new: Any, column: int) -> Iterator[_Line]:
+    def _mapping(
+        self, members: list[_Block], old: Any, new: Any, column: int
+    ) -> Iterator[_YamlLine]:
         pairs = dict(zip(old, members, strict=True))
         for key, value in new.items():
             if key in pairs:
                 yield from self._pair(pairs[key], key, old[key], value)
             else:
-                yield from _written({key: value}, column)
+                yield from _new_lines({key: value}, column)
         for key in old:
             if key not in new:
                 yield from self._comments(pairs[key], column)
 
-    def _pair(self, lines: Lines, key: str, old: Any, new: Any) -> Lines:
+    def _pair(self, lines: _Block, key: str, old: Any, new: Any) -> _Block:
         if old == new:
             return lines
         below = _first_code(lines) + 1
         if old and new and isinstance(new, dict | list) and lines[below - 1].code.endswith(":"):
             return [*lines[:below], *self.value(lines[below:], old, new)]
-        return self._rewritten(lines, {key: new})
+        return self._rewrite(lines, {key: new})
 
-    def _sequence(self, members: list[Lines], old: Any, new: Any, column: int) -> Iterator[_Line]:
-        """An item keeps its lines wherever it moves. Changed items are paired in their order."""
+    def _sequence(
+        self, members: list[_Block], old: Any, new: Any, column: int
+    ) -> Iterator[_YamlLine]:
+        """Patch a list. A moved item keeps its lines, and changed items are paired in order."""
         unused = list(range(len(old)))
-
-        def take(found: int | None) -> int | None:
-            return None if found is None else unused.pop(unused.index(found))
-
-        same = [take(next((n for n in unused if old[n] == item), None)) for item in new]
-        for item, origin in zip(new, same, strict=True):
-            if origin is None and (origin := take(next(iter(unused), None))) is None:
-                if members[-1][0] == _Line(""):
-                    yield _Line("")
-                yield from _written([item], column)
-            elif old[origin] == item:
-                yield from members[origin]
+        unchanged: list[int | None] = []
+        for item in new:
+            position = next((index for index in unused if old[index] == item), None)
+            if position is not None:
+                unused.remove(position)
+            unchanged.append(position)
+        for item, position in zip(new, unchanged, strict=True):
+            if position is not None:
+                yield from members[position]
+            elif unused:
+                position = unused.pop(0)
+                bare = _with_dash_replaced(members[position], column, " ")
+                yield from _with_dash_replaced(self.value(bare, old[position], item), column, "-")
             else:
-                bare = _marked(members[origin], column, " ")
-                yield from _marked(self.value(bare, old[origin], item), column, "-")
-        for origin in unused:
-            yield from self._comments(members[origin], column)
+                if members[-1][0] == _YamlLine(""):  # the items are separated by blank lines
+                    yield _YamlLine("")
+                yield from _new_lines([item], column)
+        for position in unused:
+            yield from self._comments(members[position], column)
 
-    def _rewritten(self, lines: Lines, value: Any) -> Lines:
+    def _rewrite(self, lines: _Block, value: Any) -> _Block:
+        """Write `value` afresh in place of `lines`, keeping their comments."""
         first = _first_code(lines)
         column, beside = lines[first].indent, lines[first].comment
-        head, *tail = _written(value, column)
+        head, *tail = _new_lines(value, column)
         head = replace(head, comment="" if self.disposable.search(beside) else beside)
         return [*lines[:first], head, *tail, *self._comments(lines[first + 1 :], column)]
 
-    def _comments(self, lines: Lines, column: int) -> Iterator[_Line]:
-        """Those of lines that go, each on a line of its own."""
+    def _comments(self, lines: _Block, column: int) -> Iterator[_YamlLine]:
+        """Yield the comments of `lines` that are being removed, each on a line of its own."""
         for line in lines:
             if not line.has_code:
                 yield line
             elif line.comment and not self.disposable.search(line.comment):
-                yield _Line("", " " * column + line.comment.lstrip())
+                yield _YamlLine("", " " * column + line.comment.lstrip())
 
 
-def _members(lines: Lines, collection: Any) -> list[Lines] | None:
-    """The lines of each pair or item, then those left over. None unless it is in block style.
+def _members(lines: _Block, collection: Any) -> list[_Block] | None:
+    """Split `lines` into those of each pair or item, followed by those left over.
 
-    A member has the comments above it, and those below it that are indented further than it is.
+    A member owns the comments above it, and those below it that are indented further than it is.
+    The result is None unless `collection` is written in block style.
     """
     first = lines[_first_code(lines)]
     if not isinstance(collection, dict | list) or first.code.lstrip()[0] in "[{*&!":
@@ -146,30 +165,34 @@ def _members(lines: Lines, collection: Any) -> list[Lines] | None:
     return [lines[start:end] for start, end in pairwise([0, *ends, len(lines)])]
 
 
-def _first_code(lines: Lines) -> int:
+def _first_code(lines: _Block) -> int:
     return next(number for number, line in enumerate(lines) if line.has_code)
 
 
-def _marked(lines: Lines, column: int, mark: str) -> Lines:
-    """With an item's dash put in, or taken out so that it reads as a value by itself."""
+def _with_dash_replaced(lines: _Block, column: int, mark: str) -> _Block:
+    """Put `mark` where a list item's dash stands. With a space, it reads as a plain value."""
     first = _first_code(lines)
     code = lines[first].code
     marked = replace(lines[first], code=code[:column] + mark + code[column + 1 :])
     return [*lines[:first], marked, *lines[first + 1 :]]
 
 
-def _written(value: Any, column: int) -> Lines:
-    margin, lines = " " * column, []
+def _new_lines(value: Any, column: int) -> _Block:
+    """Return the lines for a new `value`, indented to `column`."""
+    margin = " " * column
+    lines: _Block = []
     if not value or not isinstance(value, dict | list):
-        return [_Line(margin + _scalar(value))]
+        return [_YamlLine(margin + _scalar(value))]
     if isinstance(value, list):
-        return [line for item in value for line in _marked(_written(item, column + 2), column, "-")]
+        for item in value:
+            lines += _with_dash_replaced(_new_lines(item, column + 2), column, "-")
+        return lines
     for key, inner in value.items():
         name = margin + (key if key.isidentifier() else yaml_text(key))
         if inner and isinstance(inner, dict | list):
-            lines += [_Line(f"{name}:"), *_written(inner, column + 2)]
+            lines += [_YamlLine(f"{name}:"), *_new_lines(inner, column + 2)]
         else:
-            lines.append(_Line(f"{name}: {_scalar(inner)}"))
+            lines.append(_YamlLine(f"{name}: {_scalar(inner)}"))
     return lines
 
 
@@ -179,8 +202,11 @@ def _scalar(value: Any) -> str:
     return "null" if value is None else str(value)
 
 
-def _lines(text: str) -> Iterator[_Line]:
-    outside, continuing, opened = list(text), set[int](), []
+def _lines(text: str) -> Iterator[_YamlLine]:
+    """Split each line of `text` into its content and its comment."""
+    outside = list(text)  # the text with its values masked, so that any `#` starts a comment
+    continuing: set[int] = set()  # the positions inside a value or a bracket
+    opened: list[int] = []
     for token in YAML(typ="safe", pure=True).scan(text):
         start, end = token.start_mark.index, token.end_mark.index
         if isinstance(token, tokens.FlowMappingStartToken | tokens.FlowSequenceStartToken):
@@ -198,4 +224,4 @@ def _lines(text: str) -> Iterator[_Line]:
         start, end = line.span(1)
         comment = re.search(r"[ \t]*#.*", masked[start:end])
         cut = start + comment.start() if comment else end
-        yield _Line(text[start:cut], text[cut:end], continues=start - 1 in continuing)
+        yield _YamlLine(text[start:cut], text[cut:end], continues=start - 1 in continuing)

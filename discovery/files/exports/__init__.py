@@ -1,21 +1,28 @@
-"""What annotation and survey tools export, as plain tables. One file a tool.
+"""Reading the exports of annotation and survey tools as plain tables.
 
-A plain table has a column for each question, beside the columns of the user's own that say what a
+A plain table has a column for each question, beside the user's own columns that say which text a
 row is about. The tool's number for a text is called `task`, and its name for a person `account`.
 """
 
 from collections.abc import Collection
 from dataclasses import replace
 
-from discovery.files.exports import doccano, label_studio, mturk, potato, prodigy, surveys
-from discovery.files.exports.plain import ACCOUNT, SKIPPED, TASK
+from discovery.files.exports import annotation_tools, label_studio, mturk, surveys
+from discovery.files.exports.plain_table import ACCOUNT, SKIPPED, TASK
 from discovery.files.tables import Origin, Table, TableOptions, open_table
 from discovery.files.tables.where import Where, rows_where
 from discovery.names import fold
 
 __all__ = ["ACCOUNT", "SKIPPED", "TASK", "read_answers"]
 
-TOOLS = (label_studio.read, mturk.read, prodigy.read, potato.read, doccano.read, surveys.read)
+TOOLS = (
+    label_studio.read,
+    mturk.read,
+    annotation_tools.read_prodigy,
+    annotation_tools.read_potato,
+    annotation_tools.read_doccano,
+    surveys.read,
+)
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt")
 
 
@@ -27,16 +34,34 @@ def read_answers(
     where: Where,
     header_flag: str | None = None,
 ) -> Table:
-    """A table of answers, whichever tool wrote it. Half an emoji in a text does not hold it up."""
+    """Read a table of answers, whichever tool wrote it.
+
+    Broken characters are replaced, and repeated headers and a last row of totals are dropped.
+
+    Args:
+        origin: The file or DataFrame.
+        options: How to read it.
+        expect: Likely column names, which help to find the header.
+        where: The values that a row must have to be kept.
+        header_flag: How the user can name the header's row, with `{}` for its number.
+
+    Returns:
+        The plain table. Its `left_out` describes the rows that were not kept.
+    """
     options = options.model_copy(update={"replace_broken": True})
     source = open_table(origin, options, expect=expect, whole=True)
     source.require_header(header_flag)
     table = _without_total(_without_repeated_headers(Table.read(source)))
-    table = next((plain for read in TOOLS if (plain := read(table)) is not None), table)
+    for read in TOOLS:
+        plain = read(table)
+        if plain is not None:
+            table = plain
+            break
     return rows_where(mturk.without_rejected(table, where), where)
 
 
 def _without_total(table: Table) -> Table:
+    """Drop the last row if it is a spreadsheet's row of totals."""
     *above, last = map(fold, table.cells[table.columns[0]] or [""])
     if last.rstrip(":") not in _TOTALS or last in above:
         return table
@@ -45,7 +70,7 @@ def _without_total(table: Table) -> Table:
 
 
 def _without_repeated_headers(table: Table) -> Table:
-    """Files that were joined end to end repeat their header."""
+    """Drop the copies of the header that joining files end to end leaves behind."""
     first = table.columns[0]
     if not any(cell.strip("\ufeff ") == first for cell in set(table.cells[first])):
         return table

@@ -1,79 +1,98 @@
-"""Label Studio: its full JSON export, and the flat CSV and JSON-MIN."""
+"""The exports of Label Studio: the full JSON, and the flat CSV and JSON-MIN."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from discovery.errors import InputError
-from discovery.files.exports.plain import ACCOUNT, SKIPPED, TASK, as_cell, passed_on, plain_table
+from discovery.files.exports.plain_table import (
+    ACCOUNT,
+    SKIPPED,
+    TASK,
+    choices_cell,
+    identifying_columns,
+    make_plain_table,
+)
 from discovery.files.tables import Table
 from discovery.scale import plain
 
 NAME = "Label Studio"
 
 # `asks` is a field of our own packets.
-_OWN = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement", "asks")
+_TOOL_COLUMNS = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement", "asks")
 
 
-class _Value(BaseModel):
+class _ResultValue(BaseModel):
     choices: list[str] = []
     rating: str = ""
     text: list[str] | str = []
 
 
-class _Result(BaseModel):
+class _QuestionResult(BaseModel):
     from_name: str = ""
-    value: _Value = _Value()
+    value: _ResultValue = _ResultValue()
 
 
-class _Annotation(BaseModel):
-    result: list[_Result] = []
+class _TaskAnnotation(BaseModel):
+    result: list[_QuestionResult] = []
     completed_by: str | dict[str, Any] | None = None
     was_cancelled: bool = False
 
 
-_ANNOTATIONS = TypeAdapter(list[_Annotation])
+_ANNOTATIONS = TypeAdapter(list[_TaskAnnotation])
 
 
 def read(table: Table) -> Table | None:
-    if {"annotation_id", "annotator"} <= {*table.columns} and {"lead_time", "packet"} & {
-        *table.columns
-    }:
-        names = {"id": TASK, "annotator": ACCOUNT}
-        return plain_table(
-            table, NAME, {c: names.get(c, c) for c in table.columns if c not in _OWN}
-        )
-    if "annotations" in table.columns and any(c.startswith("data.") for c in table.columns):
+    """Return `table` as a plain table, or None if Label Studio did not export it."""
+    columns = set(table.columns)
+    if {"annotation_id", "annotator"} <= columns and columns & {"lead_time", "packet"}:
+        renamed = {"id": TASK, "annotator": ACCOUNT}
+        names = {
+            name: renamed.get(name, name) for name in table.columns if name not in _TOOL_COLUMNS
+        }
+        return make_plain_table(table, NAME, names)
+    if "annotations" in columns and any(name.startswith("data.") for name in columns):
         return _from_tasks(table)
     return None
 
 
 def _from_tasks(tasks: Table) -> Table:
-    """A row for each annotation. A task's `drafts` and `predictions` are not answers."""
-    made = [(i, a) for i in range(len(tasks)) for a in _annotations(tasks, i) or [_Annotation()]]
+    """Make a row for each annotation. A task's `drafts` and `predictions` are not answers."""
+    task_indices = []
+    annotations = []
+    for index in range(len(tasks)):
+        for annotation in _annotations(tasks, index) or [_TaskAnnotation()]:
+            task_indices.append(index)
+            annotations.append(annotation)
     rows = replace(
         tasks,
-        numbers=[tasks.numbers[i] for i, _ in made],
-        cells={name: [cells[i] for i, _ in made] for name, cells in tasks.cells.items()},
+        numbers=[tasks.numbers[i] for i in task_indices],
+        cells={name: [cells[i] for i in task_indices] for name, cells in tasks.cells.items()},
     )
-    names: dict[str, str] = {}  # the first spelling of each question
-    answers = [
-        {}
-        if a.was_cancelled
-        else {names.setdefault(plain(r.from_name), r.from_name): _cell(r.value) for r in a.result}
-        for _, a in made
-    ]
-    questions = dict.fromkeys(question for given in answers for question in given if question)
     columns = {
-        ACCOUNT: [_account(annotation) for _, annotation in made],
-        SKIPPED: ["true" * annotation.was_cancelled for _, annotation in made],
-        **{question: [given.get(question, "") for given in answers] for question in questions},
+        ACCOUNT: [_account(annotation) for annotation in annotations],
+        SKIPPED: ["true" if annotation.was_cancelled else "" for annotation in annotations],
     }
-    return plain_table(rows, NAME, {"id": TASK} | passed_on(tasks, "data."), columns)
+    names = {"id": TASK} | identifying_columns(tasks, "data.")
+    return make_plain_table(rows, NAME, names, columns | _answer_columns(annotations))
 
 
-def _annotations(tasks: Table, index: int) -> list[_Annotation]:
+def _answer_columns(annotations: list[_TaskAnnotation]) -> dict[str, list[str]]:
+    """Return a column for each question, under its first spelling, with a cell per annotation."""
+    spellings: dict[str, str] = {}
+    columns: dict[str, list[str]] = defaultdict(lambda: [""] * len(annotations))
+    for index, annotation in enumerate(annotations):
+        if annotation.was_cancelled:
+            continue
+        for result in annotation.result:
+            if question := spellings.setdefault(plain(result.from_name), result.from_name):
+                columns[question][index] = _cell(result.value)
+    return dict(columns)
+
+
+def _annotations(tasks: Table, index: int) -> list[_TaskAnnotation]:
     try:
         return _ANNOTATIONS.validate_json(tasks.cells["annotations"][index] or "[]")
     except ValidationError as error:
@@ -84,11 +103,11 @@ def _annotations(tasks: Table, index: int) -> list[_Annotation]:
         ) from None
 
 
-def _account(annotation: _Annotation) -> str:
+def _account(annotation: _TaskAnnotation) -> str:
     account = annotation.completed_by
     return str((account.get("id") if isinstance(account, dict) else account) or "")
 
 
-def _cell(value: _Value) -> str:
+def _cell(value: _ResultValue) -> str:
     typed = value.text if isinstance(value.text, str) else "\n".join(value.text)
-    return as_cell(value.choices) or value.rating or typed.strip()
+    return choices_cell(value.choices) or value.rating or typed.strip()

@@ -1,10 +1,17 @@
-"""Mechanical Turk's batch results: a row for each assignment."""
+"""Mechanical Turk's batch results, which have a row for each assignment."""
 
 import json
+from collections import defaultdict
 from dataclasses import replace
 
 from discovery.errors import InputError, counted
-from discovery.files.exports.plain import ACCOUNT, TASK, gathered, passed_on, plain_table
+from discovery.files.exports.plain_table import (
+    ACCOUNT,
+    TASK,
+    identifying_columns,
+    make_plain_table,
+    merge_option_columns,
+)
 from discovery.files.tables import Table
 from discovery.files.tables.cells import cell_text
 from discovery.files.tables.where import Where
@@ -14,46 +21,54 @@ _STATUS = "AssignmentStatus"
 
 
 def read(table: Table) -> Table | None:
-    answers = [c for c in table.columns if fold(c).startswith("answer.")]
-    if not (answers and (hit := table.find("HITId")) and (worker := table.find("WorkerId"))):
+    """Return `table` as a plain table, or None if it is not a batch result of MTurk."""
+    if not _answer_columns(table):
+        return None
+    hit = table.find("HITId")
+    worker = table.find("WorkerId")
+    if not hit or not worker:
         return None
     if bundle := table.find("Answer.taskAnswers"):
         table = _unbundled(table, bundle)
-        answers = [c for c in table.columns if fold(c).startswith("answer.")]
-    names = {hit: TASK, worker: ACCOUNT} | passed_on(table, "Input.")
+    names = {hit: TASK, worker: ACCOUNT} | identifying_columns(table, "Input.")
     options = []
-    for column in answers:
+    for column in _answer_columns(table):
         name = column.partition(".")[2]
         question, _, option = name.rpartition(".")
         # A group of radio buttons has a column for each; a classifier has one, `<name>.label`.
-        if question and {*map(fold, table.cells[column])} <= {"true", "false", ""}:
+        if question and set(map(fold, table.cells[column])) <= {"true", "false", ""}:
             options.append((column, question, option))
         else:
             names[column] = name.removesuffix(".label")
-    return plain_table(table, "MTurk", names, gathered(table, options))
+    return make_plain_table(table, "MTurk", names, merge_option_columns(table, options))
+
+
+def _answer_columns(table: Table) -> list[str]:
+    return [name for name in table.columns if fold(name).startswith("answer.")]
 
 
 def _unbundled(table: Table, column: str) -> Table:
-    """Some forms send all their answers as JSON in one cell: `[{"stance": {"label": "favor"}}]`."""
-    rows = []
-    for number, cell in zip(table.numbers, table.cells[column], strict=True):
+    """Spread out a `column` that holds all answers as JSON: `[{"stance": {"label": "favor"}}]`."""
+    added: dict[str, list[str]] = defaultdict(lambda: [""] * len(table))
+    for index, cell in enumerate(table.cells[column]):
         try:
             (form,) = json.loads(cell or "[{}]")
-            groups = {q: a if isinstance(a, dict) else {"label": a} for q, a in form.items()}
+            answers = form.items()
         except (ValueError, TypeError, AttributeError, RecursionError):
-            raise InputError(
-                f"{table.place(number, column)}: is not as MTurk writes it. Download it again."
-            ) from None
-        rows.append({f"Answer.{q}.{k}": v for q, group in groups.items() for k, v in group.items()})
-    names = dict.fromkeys(name for row in rows for name in row)
-    made = {name: [cell_text(row.get(name)) for row in rows] for name in names}
-    columns = [name for name in table.columns if name != column and name not in made]
-    return replace(table, columns=[*columns, *made], cells=table.cells | made)
+            place = table.place(table.numbers[index], column)
+            raise InputError(f"{place}: is not as MTurk writes it. Download it again.") from None
+        for question, answer in answers:
+            options = answer if isinstance(answer, dict) else {"label": answer}
+            for option, value in options.items():
+                added[f"Answer.{question}.{option}"][index] = cell_text(value)
+    columns = [name for name in table.columns if name != column and name not in added]
+    return replace(table, columns=columns + list(added), cells=table.cells | dict(added))
 
 
 def without_rejected(table: Table, where: Where) -> Table:
-    """Work that the requester rejected is left out, unless `where` chooses by status."""
-    if table.tool != "MTurk" or not (status := table.find(_STATUS)):
+    """Return `table` without rejected assignments, unless `where` selects by status."""
+    status = table.find(_STATUS) if table.tool == "MTurk" else None
+    if not status:
         return table
     kept = table.only([fold(cell) != "rejected" for cell in table.cells[status]])
     if len(kept) == len(table) or status in map(table.find, where):

@@ -1,17 +1,17 @@
-"""Qualtrics and SurveyMonkey: a row for each respondent, after the tool's own columns."""
+"""The exports of Qualtrics and SurveyMonkey, which have a row for each respondent."""
 
 import re
 
-from discovery.files.exports.plain import ACCOUNT, plain_table
+from discovery.files.exports.plain_table import ACCOUNT, make_plain_table
 from discovery.files.tables import Table
 from discovery.names import fold
 
-NAMES = ("Qualtrics", "SurveyMonkey")
-
-_MARKS = dict(
-    zip(NAMES, [("ResponseId", "StartDate"), ("Respondent ID", "Collector ID")], strict=True)
-)
-_OWN = re.compile(
+# The two columns that identify each tool's export. The first holds the respondents' ids.
+_SIGNATURES = {
+    "Qualtrics": ("ResponseId", "StartDate"),
+    "SurveyMonkey": ("Respondent ID", "Collector ID"),
+}
+_TOOL_COLUMN = re.compile(
     r"(start|end|recorded) ?date|status|ip ?address|progress|duration \(in seconds\)|finished"
     r"|recipient\w+|external\w*reference|location\w+|distributionchannel|userlanguage|q_\w+"
     r"|collector id|email address|(first|last) name|custom data.*"
@@ -20,9 +20,10 @@ _OWN = re.compile(
 
 
 def read(table: Table) -> Table | None:
-    for tool, marks in _MARKS.items():
-        respondent, other = map(table.find, marks)
+    """Return `table` without the tool's own columns, or None if neither tool exported it."""
+    for tool, signature in _SIGNATURES.items():
+        respondent, other = map(table.find, signature)
         if respondent and other:
-            names = {name: name for name in table.columns if not _OWN.fullmatch(fold(name))}
-            return plain_table(table, tool, names | {respondent: ACCOUNT})
+            names = {name: name for name in table.columns if not _TOOL_COLUMN.fullmatch(fold(name))}
+            return make_plain_table(table, tool, names | {respondent: ACCOUNT})
     return None

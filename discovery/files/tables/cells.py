@@ -1,4 +1,4 @@
-"""What single cells hold."""
+"""Converting single cells to text, and recognising what they hold."""
 
 import datetime
 import json
@@ -11,7 +11,7 @@ _NOT_PROSE = re.compile(r"""https?://\S*|\[?\s*\{\s*["'].*|[!-~]*[\d_/@][!-~]*""
 
 
 def cell_text(value: object) -> str:
-    """A typed cell as the text that a CSV copy would hold."""
+    """Return `value` as the text that a CSV file would hold for it."""
     match value:
         case str():
             return value.replace("\r\n", "\n").replace("\r", "\n") if "\r" in value else value
@@ -19,7 +19,7 @@ def cell_text(value: object) -> str:
             return ""
         case bool():
             return str(value).lower()
-        case float() if value != value:
+        case float() if value != value:  # NaN
             return ""
         case float() if abs(value) >= 1e15:  # past 15 digits a spreadsheet has already rounded it
             return f"{value:.14E}"
@@ -35,29 +35,33 @@ def cell_text(value: object) -> str:
 
 
 def as_texts(values: object) -> list[str]:
-    """One value or several that a caller gave, as the cells that would hold them."""
+    """Return `values`, which may be one value or several, as a list of cell texts."""
     several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return list(map(cell_text, several))
 
 
 def is_rounded(identifier: str) -> bool:
-    """Whether a spreadsheet has turned a long id into exponent form, such as 1.23457E+18."""
+    """Return whether a spreadsheet has rounded `identifier`, as in `1.23457E+18`."""
     return re.fullmatch(r"\d([.,]\d+[eE]\+?|[eE]\+)\d\d", identifier.strip()) is not None
 
 
 def as_number(cell: str) -> float | None:
+    """Return the number in `cell`, which may have a decimal comma, or None if it is none."""
     plain = re.fullmatch(r"\s*[-+]?\d{1,30}([.,]\d+)?\s*", cell)
     return float(cell.replace(",", ".")) if plain else None
 
 
 def unlisted(cell: str) -> str:
-    """Annotation tools write a choice as a list: `["favor"]`, and `[]` for none."""
+    """Return `cell` without the list that tools put around one choice, as in `["favor"]`."""
     match = _LIST_OF_ONE.fullmatch(cell) if cell.startswith("[") else None
     return "".join(match.groups("")) if match else cell
 
 
 def is_prose(cells: Sequence[str]) -> bool:
-    """Whether the filled cells are long and mostly differ, and are no links, codes or JSON."""
-    filled = [text for cell in cells if (text := cell.strip())]
+    """Return whether the filled `cells` are long and mostly differ, as texts do.
+
+    Links, codes and JSON do not count as long.
+    """
+    filled = [cell.strip() for cell in cells if cell.strip()]
     letters = (0 if _NOT_PROSE.fullmatch(text) else sum(map(str.isalpha, text)) for text in filled)
     return len(set(filled)) > len(filled) / 2 and fmean(letters) >= 15

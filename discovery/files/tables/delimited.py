@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin, and files with one text a line."""
+"""Delimited text such as CSV and TSV, and files with one text on each line."""
 
 import csv
 import io
@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from discovery.errors import InputError
-from discovery.files.tables.grid import Grid, Unreadable
-from discovery.files.tables.header import find_header, span
+from discovery.files.tables.grid import GridSource, UnreadableRow
+from discovery.files.tables.header import filled_width, find_header
 from discovery.files.tables.source import BATCH, MAX_CELL, MAX_COLUMNS, Batch, Source, TableOptions
 from discovery.files.text import open_text, read_lines
 from discovery.names import fold
@@ -19,24 +19,29 @@ _DELIMITERS = ",\t;|"
 _SNIFFED = 4_000_000
 
 
-class Fit(NamedTuple):
+class DelimiterFit(NamedTuple):
     """How well a delimiter explains the start of a file. Larger is better."""
 
     splits: bool
+    """Whether the header has more than one cell."""
     known_names: int
+    """How many of the expected names the header has."""
     well_quoted: bool
     """Whether the quotes of the first line stand around whole cells."""
     regular: float
     """The share of rows that are as wide as the header. One that stops short counts half."""
 
 
-class Delimited(Grid):
+class DelimitedSource(GridSource):
+    """A delimited file. Its delimiter and quoting are detected unless `options` set them."""
+
     def __init__(
         self, path: Path, options: TableOptions, encoding: str, expect: Collection[str]
     ) -> None:
         super().__init__(path, options)
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-        self._path, self._encoding = path, encoding
+        self._path = path
+        self._encoding = encoding
         start = first_lines(path, encoding)
         self._delimiter = options.delimiter or _find_delimiter(path, start, expect)
         if options.quotes is None:
@@ -67,17 +72,18 @@ class Delimited(Grid):
                 )
                 if reader.line_num > line:  # it has swallowed other rows, which nobody can count
                     raise InputError(message) from None
-                yield Unreadable(message)
+                yield UnreadableRow(message)
 
 
-class Lines(Source):
-    """One text a line, with no header."""
+class TextLinesSource(Source):
+    """A file with one text on each line, and no header."""
 
     unit = "line"
 
     def __init__(self, path: Path, options: TableOptions, encoding: str) -> None:
         super().__init__(path, options)
-        self._path, self._encoding = path, encoding
+        self._path = path
+        self._encoding = encoding
         self.columns = ["text"]
 
     def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
@@ -86,14 +92,19 @@ class Lines(Source):
 
 
 def numbered_lines(path: Path, encoding: str) -> Iterator[tuple[list[int], list[str]]]:
-    """Batches of the lines that are not empty, with their numbers."""
-    filled = (pair for pair in enumerate(read_lines(path, encoding), 1) if not pair[1].isspace())
+    """Yield the non-blank lines of `path` in batches, each as its line numbers and its lines."""
+    lines = enumerate(read_lines(path, encoding), 1)
+    filled = ((number, line) for number, line in lines if not line.isspace())
     while batch := list(islice(filled, BATCH)):
         yield [number for number, _ in batch], [line for _, line in batch]
 
 
 def is_table(path: Path, encoding: str, expect: Collection[str]) -> bool:
-    """Whether a file with no telling extension has columns, not just a text on each line."""
+    """Return whether `path` has columns, and not just a text on each line.
+
+    It has if a delimiter splits its header into `expect`ed names, or if tabs split nearly every
+    line alike.
+    """
     start = first_lines(path, encoding)
     fits = {delimiter: _fit(start, delimiter, expect) for delimiter in _DELIMITERS}
     return any(
@@ -103,6 +114,7 @@ def is_table(path: Path, encoding: str, expect: Collection[str]) -> bool:
 
 
 def first_lines(path: Path, encoding: str) -> list[str]:
+    """Return the whole lines at the start of `path`, from which its format is detected."""
     with open_text(path, encoding) as file:
         lines = io.StringIO(file.read(_SNIFFED)).readlines()
         return lines[:-1] if file.read(1) else lines
@@ -110,8 +122,8 @@ def first_lines(path: Path, encoding: str) -> list[str]:
 
 def _find_delimiter(path: Path, lines: list[str], expect: Collection[str]) -> str:
     fits = {delimiter: _fit(lines, delimiter, expect) for delimiter in _DELIMITERS}
-    named = {d: fit for d, fit in fits.items() if fit.known_names} or fits
-    best, *others = sorted(named, key=named.__getitem__, reverse=True)
+    candidates = [delimiter for delimiter, fit in fits.items() if fit.known_names] or list(fits)
+    best, *others = sorted(candidates, key=lambda delimiter: fits[delimiter], reverse=True)
     if others and fits[best].splits and fits[best] == fits[others[0]]:
         raise InputError(
             f"{path}: both {best!r} and {others[0]!r} could separate its columns. "
@@ -120,25 +132,27 @@ def _find_delimiter(path: Path, lines: list[str], expect: Collection[str]) -> st
     return best
 
 
-def _fit(lines: list[str], delimiter: str, expect: Collection[str]) -> Fit:
+def _fit(lines: list[str], delimiter: str, expect: Collection[str]) -> DelimiterFit:
     rows: list[list[str]] = []
     with suppress(csv.Error):  # the real read reports it, with the row
         rows.extend(islice(csv.reader(lines, delimiter=delimiter), 200))
     rows = [row[: MAX_COLUMNS + 1] for row in rows]
     index = find_header(rows, expect)
     if index is None:
-        return Fit(False, 0, False, 0.0)
-    header, widths = rows[index], [len(row) for row in rows[index:] if span(row)]
+        return DelimiterFit(splits=False, known_names=0, well_quoted=False, regular=0.0)
+    header = rows[index]
+    widths = [len(row) for row in rows[index:] if filled_width(row)]
     short = sum(1 < width < len(header) for width in widths)
-    return Fit(
+    return DelimiterFit(
         splits=len(header) > 1,
-        known_names=len({*map(fold, header)} & {*map(fold, expect)}),
+        known_names=len(set(map(fold, header)) & set(map(fold, expect))),
         well_quoted=delimiter == "\t" or _is_strict(lines[:1], delimiter),
         regular=(widths.count(len(header)) + short / 2) / len(widths),
     )
 
 
 def _is_strict(lines: list[str], delimiter: str) -> bool:
+    """Return whether `lines` follow CSV's rules for quotes."""
     try:
         for _ in csv.reader(lines, delimiter=delimiter, strict=True):
             pass
@@ -148,16 +162,21 @@ def _is_strict(lines: list[str], delimiter: str) -> bool:
 
 
 def _quotes_are_text(lines: list[str]) -> bool:
-    """Whether a tab-separated file is unquoted, as SemEval's are.
+    """Return whether the quotes in a tab-separated file belong to its texts, as in SemEval's.
 
-    It is when every line is a whole row, and some cell opens with a quote that CSV's rules
-    cannot close within that cell.
+    They do when some cell opens with a quote that does not close at the cell's end, and either
+    every line is a whole row or the file breaks CSV's rules.
     """
     rows = [line.rstrip("\n").split("\t") for line in lines if "\t" in line.strip()]
     opened = (cell for row in rows for cell in row if cell.startswith('"'))
-    stray = [cell for cell in opened if cell[1:].replace('""', "").partition('"')[1:] != ('"', "")]
-    if not stray:
+    if all(_closes_at_end(cell) for cell in opened):
         return False
     if len({len(row) for row in rows}) == 1 and all("\t" in line for line in lines if line.strip()):
         return True
     return not _is_strict(lines, "\t")
+
+
+def _closes_at_end(cell: str) -> bool:
+    """Return whether the quote that opens `cell` is closed at its end, and no earlier."""
+    _, quote, rest = cell[1:].replace('""', "").partition('"')
+    return bool(quote) and not rest

@@ -1,4 +1,4 @@
-"""A folder with a text in each `.txt` file."""
+"""A folder of `.txt` files, read as a table with one text for each file."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,12 +8,14 @@ from discovery.files.tables.source import MAX_CELL, Batch, Source, TableOptions
 from discovery.files.text import file_hash, find_encoding, open_text, text_hash
 
 
-class TextFiles(Source):
-    """A text's id is its file's path in the folder, without the extension."""
+class TextFolderSource(Source):
+    """A folder of texts. Each text's id is its file's relative path, without the extension."""
 
     def __init__(self, folder: Path, options: TableOptions) -> None:
         super().__init__(folder, options)
-        self._folder, self._files, self.columns = folder, _text_files(folder), ["id", "text"]
+        self._folder = folder
+        self._files = _text_files(folder)
+        self.columns = ["id", "text"]
         if not self._files:
             raise InputError(f"{folder}: is a folder with no .txt file. Name the table in it.")
         if others := len(_files(folder)) - len(self._files):
@@ -22,6 +24,7 @@ class TextFiles(Source):
             )
 
     def place(self, number: int | None = None, column: str | None = None) -> str:
+        """Return the path of the file that is row `number`, or else of the folder."""
         return str(self._files[number - 1] if number else self._folder)
 
     def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
@@ -33,7 +36,7 @@ class TextFiles(Source):
 
 
 def corpus_hash(path: Path) -> str:
-    """SHA-256 of a file, or of the names and contents of a folder's texts."""
+    """Return the SHA-256 of the file `path`, or of the names and texts in the folder `path`."""
     if not path.is_dir():
         return file_hash(path)
     lines = (f"{file_hash(p)} {p.relative_to(path).as_posix()!a}\n" for p in _text_files(path))
@@ -45,5 +48,7 @@ def _text_files(folder: Path) -> list[Path]:
 
 
 def _files(folder: Path) -> list[Path]:
-    parts = sorted(path.relative_to(folder).parts for path in folder.rglob("*") if path.is_file())
-    return [folder.joinpath(*p) for p in parts if not any(part.startswith(".") for part in p)]
+    """Return the files below `folder` that are not hidden, in the same order on every system."""
+    names = sorted(path.relative_to(folder).parts for path in folder.rglob("*") if path.is_file())
+    visible = [parts for parts in names if not any(part.startswith(".") for part in parts)]
+    return [folder.joinpath(*parts) for parts in visible]

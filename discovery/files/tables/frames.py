@@ -7,13 +7,13 @@ import pandas as pd
 
 from discovery.errors import InputError
 from discovery.files.tables.cells import cell_text
-from discovery.files.tables.grid import Grid
+from discovery.files.tables.grid import GridSource
 from discovery.files.tables.origin import Origin
 from discovery.files.tables.source import BATCH, TableOptions
 
 
-class FrameRows(Grid):
-    """An index is a column if it has a name, or holds anything but row numbers."""
+class FrameSource(GridSource):
+    """A DataFrame. Its index becomes a column if it has a name or is not just row numbers."""
 
     unit = "position"
     first_number = -1  # the header's, so that rows count from 0 as in `iloc`
@@ -22,12 +22,13 @@ class FrameRows(Grid):
         self, origin: Origin, data: pd.DataFrame, options: TableOptions, expect: Collection[str]
     ) -> None:
         super().__init__(origin, options.model_copy(update={"header_row": 1}))
-        levels = ([name] if not isinstance(name, tuple) else name for name in data.columns)
+        levels = (name if isinstance(name, tuple) else [name] for name in data.columns)
         self._names = [" ".join(map(cell_text, parts)) for parts in levels]
         self._data = data.set_axis(range(len(self._names)), axis=1)
-        own = [name for name in data.index.names if name not in data.columns]
-        if any(own) or (own and len(data) and not pd.api.types.is_integer_dtype(data.index)):
-            self._names[:0] = map(cell_text, data.index.names)
+        index_names = [name for name in data.index.names if name not in data.columns]
+        holds_ids = len(data) > 0 and not pd.api.types.is_integer_dtype(data.index)
+        if any(index_names) or (index_names and holds_ids):
+            self._names = [cell_text(name) for name in data.index.names] + self._names
             self._data = pd.concat(
                 [data.index.to_frame(index=False), self._data.reset_index(drop=True)], axis=1
             )
@@ -41,8 +42,8 @@ class FrameRows(Grid):
                 yield list(map(cell_text, row))
 
 
-class Statistics(FrameRows):
-    """Values are read as their labels, and those that the file declares missing as blanks."""
+class StatisticsSource(FrameSource):
+    """An SPSS or Stata file. Values are read as their labels, and missing ones as blanks."""
 
     unit = "case"
     first_number = 0
@@ -54,7 +55,7 @@ class Statistics(FrameRows):
 
         read = pyreadstat.read_sav if kind == "spss" else pyreadstat.read_dta
         try:
-            data, about = read(
+            data, metadata = read(
                 path, apply_value_formats=True, formats_as_category=False, encoding=options.encoding
             )
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
@@ -63,5 +64,5 @@ class Statistics(FrameRows):
                 f"({error}). Save it again, or export it as CSV."
             ) from None
         super().__init__(path, data, options, expect)
-        labels = about.column_names_to_labels
+        labels = metadata.column_names_to_labels
         self.aliases |= {label: name for name, label in labels.items() if label}

@@ -1,4 +1,4 @@
-"""Parquet, a batch at a time. Nested fields are named as in JSON."""
+"""Parquet files, read one batch at a time."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +12,9 @@ from discovery.files.tables.cells import cell_text
 from discovery.files.tables.source import BATCH, Batch, Source, TableOptions
 
 
-class Parquet(Source):
+class ParquetSource(Source):
+    """A Parquet file. A nested field is a column with dots in its name, as in JSON."""
+
     def __init__(self, path: Path, options: TableOptions) -> None:
         super().__init__(path, options)
         with self._open() as file:
@@ -23,7 +25,7 @@ class Parquet(Source):
         names = [self.columns[i] for i in wanted]
         start = 1
         with self._open() as file:
-            for batch in file.iter_batches(8 * BATCH, columns=[*dict.fromkeys(names)]):
+            for batch in file.iter_batches(8 * BATCH, columns=list(dict.fromkeys(names))):
                 table = _flat(pa.Table.from_batches([batch]))
                 cells = [list(map(cell_text, table[name].to_pylist())) for name in names]
                 yield Batch(range(start, start + len(table)), cells)

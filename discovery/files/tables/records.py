@@ -1,4 +1,4 @@
-"""JSON and JSON Lines. A nested field is a column with dots in its name: `data.text`."""
+"""JSON and JSON Lines. A nested field is a column with dots in its name, such as `data.text`."""
 
 import json
 from abc import abstractmethod
@@ -17,50 +17,54 @@ from discovery.names import fold
 MAX_JSON = 500_000_000
 
 Record = dict[str, Any]
-Numbered = list[tuple[int, Record | InputError]]
+NumberedRecords = list[tuple[int, Record | InputError]]
 
 # Numbers stay as they were written, so that a 19-digit id is never rounded.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _PAGE_KEYS = ("data", "items", "results", "records", "rows", "statuses", "tweets", "posts")
 
 
-class Records(Source):
+class RecordSource(Source):
+    """A table of JSON objects, whose columns are the fields in its first `batches_seen`."""
+
     def __init__(
         self, path: Path, options: TableOptions, expect: Collection[str], batches_seen: int | None
     ) -> None:
         super().__init__(path, options)
-        self._known = {*map(fold, expect)}
+        self._known = set(map(fold, expect))
         fields: dict[tuple[str, ...], None] = {}
-        fault = InputError(f"{path}: is empty. Give a file with one JSON object for each row.")
+        first_error = None
         for records in islice(self._records(), batches_seen):
-            for _, record in reversed(records):
-                fault = record if isinstance(record, InputError) else fault
             for _, record in records:
-                fields.update(dict.fromkeys(_leaves(record) if isinstance(record, dict) else ()))
+                if isinstance(record, dict):
+                    fields.update(dict.fromkeys(_field_paths(record)))
+                elif first_error is None:
+                    first_error = record
             self.check_width(len(fields))
         if not fields:
-            raise fault
+            raise first_error or InputError(
+                f"{path}: is empty. Give a file with one JSON object for each row."
+            )
         named = {".".join(keys).strip(): keys for keys in fields}
-        self.columns, self._keys = list(named), list(named.values())
+        self.columns = list(named)
+        self._keys = list(named.values())
 
     @abstractmethod
-    def _records(self) -> Iterator[Numbered]: ...
+    def _records(self) -> Iterator[NumberedRecords]:
+        """Yield batches of numbered records. One that cannot be read is its error."""
 
     def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
         for numbered in self._records():
+            numbers = [number for number, _ in numbered]
             records = [record for _, record in numbered]
-            yield Batch(
-                [number for number, _ in numbered],
-                [_column(records, self._keys[i]) for i in wanted],
-                {
-                    i: str(record)
-                    for i, record in enumerate(records)
-                    if not isinstance(record, dict)
-                },
-            )
+            columns = [_column(records, self._keys[i]) for i in wanted]
+            damage = {
+                i: str(error) for i, error in enumerate(records) if not isinstance(error, dict)
+            }
+            yield Batch(numbers, columns, damage)
 
-    def _rows_in(self, value: Any, number: int) -> Numbered:
-        """One row, or those of a page that an API has sent."""
+    def _rows_in(self, value: Any, number: int) -> NumberedRecords:
+        """Return `value` as one row, or as several if it is a page of an API's results."""
         if isinstance(value, str):
             return [(number, {"text": value})]
         if not isinstance(value, dict):
@@ -78,28 +82,31 @@ class Records(Source):
         return not self._known.isdisjoint(map(fold, record))
 
 
-class JsonLines(Records):
+class JsonLinesSource(RecordSource):
+    """A file with one JSON value on each line."""
+
     unit = "line"
 
     def __init__(
         self, path: Path, options: TableOptions, encoding: str, expect: Collection[str], whole: bool
     ) -> None:
-        self._path, self._encoding = path, encoding
+        self._path = path
+        self._encoding = encoding
         super().__init__(path, options, expect, None if whole else 20)
 
-    def _records(self) -> Iterator[Numbered]:
+    def _records(self) -> Iterator[NumberedRecords]:
         for numbers, lines in numbered_lines(self._path, self._encoding):
             yield [row for rows in map(self._parse, lines, numbers) for row in rows]
 
-    def _parse(self, line: str, number: int) -> Numbered:
+    def _parse(self, line: str, number: int) -> NumberedRecords:
         try:
             return self._rows_in(_DECODER.decode(line), number)
         except (json.JSONDecodeError, RecursionError) as error:
             return [(number, _not_json(self.place(number), error))]
 
 
-class Json(Records):
-    """A list of objects, alone or in an object; or an object of rows or of columns."""
+class JsonSource(RecordSource):
+    """A JSON file that holds a list of objects, or an object of rows or of columns."""
 
     unit = "record"
 
@@ -118,12 +125,12 @@ class Json(Records):
                 raise _not_json(f"{path}, line {getattr(error, 'lineno', 1)}", error) from None
         super().__init__(path, options, expect, None)
 
-    def _records(self) -> Iterator[Numbered]:
+    def _records(self) -> Iterator[NumberedRecords]:
         yield [row for n, value in enumerate(self._values, 1) for row in self._rows_in(value, n)]
 
 
 def is_json_lines(path: Path, encoding: str) -> bool:
-    """Whether the first line is a whole object and more follows, whatever the extension says."""
+    """Return whether the first line of `path` is a whole JSON object, and more lines follow."""
     lines = [line for line in first_lines(path, encoding) if line.strip()]
     try:
         return len(lines) > 1 and isinstance(_DECODER.decode(lines[0]), dict)
@@ -132,21 +139,21 @@ def is_json_lines(path: Path, encoding: str) -> bool:
 
 
 def _rows_of(content: Any, path: Path, expect: Collection[str]) -> list[Any]:
+    """Return the rows in the `content` of a JSON file, whichever way it arranges them."""
     if not isinstance(content, dict):
         return content if isinstance(content, list) else [content]
     lists = {key: value for key, value in content.items() if isinstance(value, list)}
     tables = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
     if len(tables) == 1:
         return lists[tables[0]]
-    if not tables and len(lists) == len(content) and len({*map(len, lists.values())}) == 1:
+    if not tables and len(lists) == len(content) and len(set(map(len, lists.values()))) == 1:
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-    if _is_objects([*content.values()]):
-        return _keyed_rows(content, {*map(fold, expect)})
+    if _is_objects(list(content.values())):
+        return _keyed_rows(content, set(map(fold, expect)))
     if not any(isinstance(value, list | dict) for value in content.values()):
-        is_keyed = _are_ids(content)
-        return (
-            [{"id": key, "text": text} for key, text in content.items()] if is_keyed else [content]
-        )
+        if _are_ids(content):
+            return [{"id": key, "text": text} for key, text in content.items()]
+        return [content]
     raise InputError(
         f"{path}: has no single list of rows among its keys {listing(content)}. "
         'Save the rows as a list: [{"text": "..."}, ...].'
@@ -154,7 +161,7 @@ def _rows_of(content: Any, path: Path, expect: Collection[str]) -> list[Any]:
 
 
 def _keyed_rows(content: dict[str, Record], known: set[str]) -> list[Record]:
-    """Rows by id; or, as pandas writes by default, columns that each hold their cells by id."""
+    """Return the rows of an object of rows by id, or of columns by name as pandas writes."""
     inner = dict.fromkeys(key for value in content.values() for key in value)
     by_column = not known.isdisjoint(map(fold, content)) or _are_ids(inner)
     if by_column and known.isdisjoint(map(fold, inner)):
@@ -170,10 +177,10 @@ def _is_objects(value: Any) -> bool:
     return bool(value) and isinstance(value, list) and all(isinstance(v, dict) for v in value)
 
 
-def _leaves(record: Record, above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+def _field_paths(record: Record, above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from _leaves(value, (*above, key))
+            yield from _field_paths(value, (*above, key))
         else:
             yield (*above, key)
 
@@ -187,4 +194,4 @@ def _column(records: Sequence[object], keys: tuple[str, ...]) -> list[str]:
 
 def _not_json(place: str, error: Exception) -> InputError:
     cause = getattr(error, "msg", "nested too deeply")
-    return InputError(f"{place}: is not valid JSON ({cause}). Mend it or export the file again.")
+    return InputError(f"{place}: is not valid JSON ({cause}). Fix it or export the file again.")

@@ -1,4 +1,4 @@
-"""What every table format provides: column names, and batches of cells."""
+"""The interface of every table format: column names, and batches of cells."""
 
 import codecs
 from abc import ABC, abstractmethod
@@ -24,14 +24,14 @@ Format = Literal["csv", "lines", "jsonl", "json", "xlsx", "parquet", "spss", "st
 
 
 class TableOptions(Section):
-    """Settings that decide what the reader would otherwise work out from the file."""
+    """Settings that override what the reader would detect from the file."""
 
     format: Format | None = None
     encoding: str | None = None
     delimiter: str | None = None
     quotes: bool | None = None
     header_row: NonNegativeInt | None = None
-    """0 for a table with no header."""
+    """The header's row, counted from 1, or 0 for a table with no header."""
     sheet: str | None = None
     replace_broken: bool = False
 
@@ -56,38 +56,43 @@ class TableOptions(Section):
 
 @dataclass
 class Batch:
+    """Consecutive rows of a table, held column by column."""
+
     numbers: Sequence[int]
     """Where each row stands in the file, as a spreadsheet or an editor counts."""
     columns: list[list[str]]
     damage: dict[int, str] = field(default_factory=dict)
-    """The place, cause and mend of each row that cannot be read, by its index in the batch."""
+    """The error message for each row that cannot be read, by its index in the batch."""
 
 
-class Named(ABC):
-    """Columns, found by name as people retype it."""
+class NamedColumns(ABC):
+    """Something with columns that can be looked up by a name as a user typed it."""
 
     columns: list[str]
     aliases: dict[str, str]
-    """Other names that a column answers to, such as the wording of a survey's question."""
+    """Other names by which a column can be found, such as the wording of a survey's question."""
 
     @abstractmethod
     def place(self, number: int | None = None, column: str | None = None) -> str:
-        """`ana.xlsx, sheet 'Answers', cell D7 (label)`, or as much of that as is known."""
+        """Describe where row `number` and `column` are, or the table if neither is given.
+
+        An example is `ana.xlsx, sheet 'Answers', cell D7 (label)`.
+        """
 
     def find(self, name: str) -> str | None:
-        """The column called `name`, whatever its case and stray spaces."""
-        found = self._by_name.get(fold(name), [])
-        if len(found) > 1 and found.count(name) != 1:
+        """Return the column called `name`, ignoring case and stray spaces, or None."""
+        matches = self._by_name.get(fold(name), [])
+        if len(matches) > 1 and matches.count(name) != 1:
             raise InputError(f"{self.place()}: two columns are called {name!r}. Rename one.")
-        return name if name in found else next(iter(found), None)
+        return name if name in matches else next(iter(matches), None)
 
     def require(self, name: str, setting: str) -> str:
-        """The column called `name`, or an error that points to the `setting` that names it."""
+        """Return the column called `name`, or raise an `InputError` that cites `setting`."""
         if (column := self.find(name)) is None:
-            mend = suggestion(name, self.columns)
-            if mend.startswith("Did"):
-                mend += f" The columns are {listing(self.columns)}."
-            raise InputError(f"{self.place()}: has no column {name!r} for {setting}. {mend}")
+            fix = suggestion(name, self.columns)
+            if fix.startswith("Did"):
+                fix += f" The columns are {listing(self.columns)}."
+            raise InputError(f"{self.place()}: has no column {name!r} for {setting}. {fix}")
         return column
 
     @cached_property
@@ -98,8 +103,8 @@ class Named(ABC):
         return {fold(alias): [column] for alias, column in self.aliases.items()} | names
 
 
-class Source(Named):
-    """An open table. A format sets `columns` and writes `_batches`."""
+class Source(NamedColumns):
+    """An open table. Each format's subclass sets `columns` and implements `_batches`."""
 
     unit = "row"
     sheet: str | None = None
@@ -109,24 +114,27 @@ class Source(Named):
     """The row that was taken for the header, if it looks like the rows below it."""
 
     def __init__(self, origin: Origin, options: TableOptions) -> None:
-        self.origin, self.options, self.aliases = origin, options, {}
+        self.origin = origin
+        self.options = options
+        self.aliases = {}
         self.remarks: list[str] = []
-        """What the reader passed over. `warn` tells the user."""
+        """Notes on what the reader skipped, which `warn` shows to the user."""
 
     @abstractmethod
     def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
-        """The cells of the columns at `wanted`, without the empty rows."""
+        """Yield the cells of the columns at the indices `wanted`, without the empty rows."""
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        """Stream the named columns. The caller decides what a damaged row means for the rest."""
-        positions = {name: index for index, name in reversed([*enumerate(self.columns)])}
-        for batch in self._batches([positions[name] for name in names]):
+        """Yield the columns `names` in batches. Damaged rows are marked, and do not raise."""
+        positions = [self.columns.index(name) for name in names]
+        for batch in self._batches(positions):
             for name, cells in zip(names, batch.columns, strict=True):
-                if not _sound("".join(cells)):
+                if not _is_undamaged("".join(cells)):
                     self._find_damage(batch, name, cells)
             yield batch
 
     def place(self, number: int | None = None, column: str | None = None) -> str:
+        """Describe where row `number` and `column` are, or the table if neither is given."""
         parts = [str(self.origin)]
         if self.sheet is not None:
             parts.append(f"sheet {self.sheet!r}")
@@ -140,11 +148,16 @@ class Source(Named):
         return ", ".join(parts)
 
     def warn(self) -> None:
+        """Log each of the `remarks` as a warning."""
         for remark in self.remarks:
             log.warning("%s: %s", self.place(), remark)
 
     def require_header(self, setting: str | None) -> None:
-        """Refuse to guess whether the first row is data. Any `setting` takes a row's number."""
+        """Raise `InputError` if the row that was taken as the header looks like data.
+
+        `setting` tells the user how to name the header's row, with `{}` for its number. It is None
+        where there is no such setting.
+        """
         if row := self.doubtful_header:
             doubt = f"{self.place(row)}: looks like the rows below it, so it may be no header."
             if setting is None:
@@ -156,6 +169,7 @@ class Source(Named):
             )
 
     def check_width(self, columns: int) -> None:
+        """Raise `InputError` if the number of `columns` is over the limit."""
         if columns > MAX_COLUMNS:
             raise InputError(
                 f"{self.place()}: has {columns:,} columns, over the limit of {MAX_COLUMNS:,}. "
@@ -182,14 +196,14 @@ class Source(Named):
 
 
 def cell_name(row: int, column: int) -> str:
-    """`D7`, with both counted from 1."""
+    """Return a spreadsheet's name for `row` and `column`, both counted from 1, such as `D7`."""
     from xlsxwriter.utility import xl_rowcol_to_cell
 
     return str(xl_rowcol_to_cell(row - 1, column - 1))
 
 
-def _sound(text: str) -> bool:
-    """A quick test of many cells at once; False only means that each needs a look."""
+def _is_undamaged(text: str) -> bool:
+    """Check the joined `text` of many cells at once. If this fails, each is checked alone."""
     try:
         text.encode("utf-8")
     except UnicodeEncodeError:

@@ -1,11 +1,11 @@
-"""Keep the rows whose columns hold certain values."""
+"""Filtering a table's rows by the values in their columns."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from discovery.errors import InputError, counted, listing
 from discovery.files.tables.cells import as_texts
-from discovery.files.tables.source import Named
+from discovery.files.tables.source import NamedColumns
 from discovery.files.tables.table import Table
 from discovery.names import fold
 
@@ -16,16 +16,25 @@ _VALUES_KEPT = 1000
 
 
 class RowFilter:
-    def __init__(self, table: Named, where: Where, setting: str) -> None:
-        self._table, self._setting = table, setting
+    """Tests rows against conditions, and remembers the values seen for an error message.
+
+    Args:
+        table: The table whose columns the conditions name.
+        where: The conditions.
+        setting: The flag or config key that gave them.
+    """
+
+    def __init__(self, table: NamedColumns, where: Where, setting: str) -> None:
+        self._table = table
+        self._setting = setting
         self.allowed = {
-            table.require(name, setting): {*map(fold, as_texts(values))}
+            table.require(name, setting): set(map(fold, as_texts(values)))
             for name, values in where.items()
         }
         self._seen: dict[str, dict[str, None]] = {name: {} for name in self.allowed}
 
     def matches(self, cells: Mapping[str, Sequence[str]]) -> list[bool]:
-        """Whether each row is kept. With no condition, the list is empty."""
+        """Return whether each row of `cells` is kept, or an empty list if there is no condition."""
         for name, seen in self._seen.items():
             if len(seen) < _VALUES_KEPT:
                 seen.update(dict.fromkeys(cell[:60] for cell in cells[name]))
@@ -33,7 +42,10 @@ class RowFilter:
         return list(map(all, zip(*tests, strict=True)))
 
     def nothing_matched(self) -> InputError:
-        there = "; ".join(f"{name!r} holds {listing(s, most=20)}" for name, s in self._seen.items())
+        """Return the error for conditions that no row meets."""
+        there = "; ".join(
+            f"{name!r} holds {listing(values, most=20)}" for name, values in self._seen.items()
+        )
         return InputError(
             f"{self._table.place()}: no row matches {self._setting}. "
             f"Use values that are there: {there}."
@@ -41,6 +53,7 @@ class RowFilter:
 
 
 def rows_where(table: Table, where: Where) -> Table:
+    """Return the rows of `table` that meet `where`, or raise `InputError` if none does."""
     if not where or not len(table):
         return table
     condition = RowFilter(table, where, "--where")

@@ -1,4 +1,4 @@
-"""CSV for people to open: no cell can become a formula."""
+"""Writing CSV that is safe to open in a spreadsheet, because no cell can become a formula."""
 
 import csv
 import io
@@ -10,12 +10,15 @@ _SIGNED_NUMBER = re.compile(r"[+-](\d+(\.\d+)?)?")
 
 
 def inert(cell: str) -> str:
-    """Put the apostrophe that spreadsheets read as "text" before what they would calculate."""
+    """Return `cell` with a leading apostrophe if a spreadsheet would read it as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:
-    """Texts are made inert; numbers are written as they are, and None as an empty cell."""
+    """Return `header` and `rows` as CSV with this `delimiter`.
+
+    Texts are made inert, numbers are written as they are, and None is an empty cell.
+    """
     stream = io.StringIO()
     writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
     for row in (header, *rows):
