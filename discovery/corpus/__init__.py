@@ -1,1 +1,1 @@
-"""Read a corpus, clean its texts and draw a seeded sample."""
+"""Reading a corpus, cleaning its texts, drawing a seeded sample, and grouping texts by a column."""

@@ -1,4 +1,4 @@
-"""Which rows of a corpus can be sampled, and where the others went."""
+"""Selecting the usable rows of a corpus, and counting those that are left out."""
 
 import html
 import re
@@ -35,73 +35,92 @@ class Account(BaseModel):
     distinct: int = 0
 
     def __str__(self) -> str:
-        left_out = {
-            "damaged": self.damaged or None,
-            "left out by `where`": self.filtered,
-            "empty": self.empty,
-            "[removed] or [deleted]": self.removed or None,
-            "duplicate": self.duplicates,
-        }
-        parts = [f"{count:,} {reason}" for reason, count in left_out.items() if count is not None]
-        return f"{self.rows:,} rows: {', '.join(parts)}, {self.distinct:,} distinct texts"
+        parts = [f"{self.damaged:,} damaged"] if self.damaged else []
+        parts += [f"{self.filtered:,} left out by `where`", f"{self.empty:,} empty"]
+        if self.removed:
+            parts.append(f"{self.removed:,} [removed] or [deleted]")
+        parts += [f"{self.duplicates:,} duplicate", f"{self.distinct:,} distinct texts"]
+        return f"{self.rows:,} rows: {', '.join(parts)}"
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
+    """One usable row of a corpus, before its text is unescaped."""
+
     text: str
     id: str | int
-    """The corpus's own, or else the row's count from 1."""
+    """The corpus's own id, or else the row's position counted from 1."""
     number: int
     """Where the row stands in the file."""
 
 
-class Rows(NamedTuple):
+class TextBatch(NamedTuple):
+    """Several `TextRow`s, held column by column."""
+
     texts: Sequence[str]
     ids: Sequence[str | int]
     numbers: Sequence[int]
 
-    def only(self, keep: Sequence[object]) -> "Rows":
-        return self if all(keep) else Rows._make(list(compress(column, keep)) for column in self)
+    def only(self, keep: Sequence[object]) -> "TextBatch":
+        """Return the rows for which `keep` is true."""
+        if all(keep):
+            return self
+        return TextBatch._make(list(compress(column, keep)) for column in self)
 
 
-def usable_rows(corpus: Corpus, settings: CorpusSettings, account: Account) -> Iterator[Rows]:
-    """Batches of the sound rows that pass `where` and still hold text after `strip`."""
+def usable_rows(corpus: Corpus, settings: CorpusSettings, account: Account) -> Iterator[TextBatch]:
+    """Read the rows that are undamaged, pass `where`, and still hold a text after `strip`.
+
+    Args:
+        corpus: The open corpus.
+        settings: The config's `corpus` section.
+        account: Updated with the counts of the rows that are read and left out.
+
+    Yields:
+        Batches of rows in the file's order, with duplicates included.
+
+    Raises:
+        InputError: Too many rows are damaged, or no row passes `where`.
+    """
     where = RowFilter(corpus.source, settings.where, "`corpus.where`")
-    names = [corpus.text, *([corpus.id] if corpus.id else []), *where.allowed]
+    names = [corpus.text, corpus.id] if corpus.id else [corpus.text]
+    names.extend(where.allowed)
     damage: list[str] = []
     for batch in corpus.source.batches(names):
-        columns, size = dict(zip(names, batch.columns, strict=True)), len(batch.numbers)
-        # A damaged row is counted too, so that mending it gives no other row a new id.
+        columns = dict(zip(names, batch.columns, strict=True))
+        size = len(batch.numbers)
+        # A damaged row is counted too, so that fixing it gives no other row a new id.
         ids = columns[corpus.id] if corpus.id else range(account.rows + 1, account.rows + size + 1)
         keep = where.matches(columns) or [True] * size
         for index in batch.damage:
             keep[index] = False
-        rows = Rows(columns[corpus.text], ids, batch.numbers).only(keep)
+        rows = TextBatch(columns[corpus.text], ids, batch.numbers).only(keep)
         texts = rows.texts
-        for unwanted in filter(None, settings.strip):
+        for unwanted in settings.strip:
             texts = [text.replace(unwanted, "") for text in texts]
         texts = list(map(str.strip, texts))
         filled = rows._replace(texts=texts).only(texts)
-        standing = filled.only([text not in _REMOVED for text in filled.texts])
+        usable = filled.only([text not in _REMOVED for text in filled.texts])
         damage += [message for _, message in sorted(batch.damage.items())]
         del damage[_DAMAGE_NAMED:]
         account.rows += size
         account.damaged += len(batch.damage)
         account.filtered += size - len(batch.damage) - len(texts)
         account.empty += len(texts) - len(filled.texts)
-        account.removed += len(filled.texts) - len(standing.texts)
-        yield standing
+        account.removed += len(filled.texts) - len(usable.texts)
+        yield usable
     _report_damage(damage, account)
     if account.filtered and account.filtered + account.damaged == account.rows:
         raise where.nothing_matched()
 
 
 def unescaped(text: str) -> str:
-    """Platforms export `>` as `&gt;`, and some do it twice. People must see the character."""
+    """Return `text` with HTML entities such as `&gt;` decoded, even if they are escaped twice."""
     return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text).strip() or text
 
 
 def _report_damage(damage: list[str], account: Account) -> None:
-    if damage and account.damaged > min(max(2, MOST_DAMAGED * account.rows), account.rows / 2):
+    tolerated = min(max(2, MOST_DAMAGED * account.rows), account.rows / 2)
+    if damage and account.damaged > tolerated:
         share = f"{account.damaged:,} of {counted(account.rows, 'row')} cannot be read"
         raise InputError(f"{damage[0]}\nIn all, {share}, which is too many to leave out.")
     for message in damage:

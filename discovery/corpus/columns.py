@@ -1,6 +1,7 @@
-"""Which column holds the texts, and which their ids."""
+"""Opening a corpus, and finding the columns that hold its texts and their ids."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from discovery.config import CorpusSettings
@@ -10,35 +11,37 @@ from discovery.files.tables.cells import is_prose
 from discovery.names import fold
 
 TEXT_NAMES = (
-    *("text", "tweet", "sentence", "comment", "argument", "post", "body", "content", "message"),
-    *(
-        "full_text",
-        "tweet_text",
-        "post_text",
-        "comment-body",
-        "response",
-        "statement",
-        "displayed_text",
-    ),
-)
+    "text tweet sentence comment argument post body content message full_text tweet_text "
+    "post_text comment-body response statement displayed_text"
+).split()
 ID_NAMES = ("id", "source_id", "id_str", "tweet_id", "comment-id", "post_id", "arg_id", "guid")
-# What Qualtrics, SurveyMonkey, MTurk, Potato and Prodigy call theirs.
-_TOOLS_IDS = ("ResponseId", "Respondent ID", "HITId", "instance_id", "_input_hash")
+# What Qualtrics, SurveyMonkey, MTurk, Potato and Prodigy call their ids.
+_TOOL_ID_NAMES = ("ResponseId", "Respondent ID", "HITId", "instance_id", "_input_hash")
 
 
 class Corpus(NamedTuple):
+    """An open corpus, with the names of its text column and of its id column, if it has one."""
+
     source: Source
     text: str
     id: str | None
 
 
 def open_corpus(settings: CorpusSettings, *, flags: bool = False) -> Corpus:
-    """Open the file and settle its two columns: as the config says, or where there is no doubt.
+    """Open a corpus, and find its columns of texts and ids.
 
-    With `flags`, messages name the command's flags instead of the config's keys.
+    Args:
+        settings: The config's `corpus` section. A column that it does not name is detected.
+        flags: Whether error messages should name a command's flags instead of the config's keys.
+
+    Returns:
+        The open corpus.
+
+    Raises:
+        InputError: The file cannot be read, or it is unclear which column holds the texts.
     """
-    given = [name for name in (settings.text, settings.id, *settings.where) if name]
-    source = open_table(settings.path, settings, expect=[*given, *TEXT_NAMES, *ID_NAMES])
+    configured = [name for name in (settings.text, settings.id, *settings.where) if name]
+    source = open_table(settings.path, settings, expect=[*configured, *TEXT_NAMES, *ID_NAMES])
     source.require_header("--header-row {}" if flags else "`header_row: {}` under `corpus`")
     source.warn()
     text_setting = "--text" if flags else "`corpus.text`"
@@ -54,23 +57,27 @@ def open_corpus(settings: CorpusSettings, *, flags: bool = False) -> Corpus:
 def _find_text(source: Source, setting: str) -> str:
     if len(source.columns) == 1:
         return source.columns[0]
-    named = _named(source, TEXT_NAMES)
+    named = _columns_named(source, TEXT_NAMES)
     batch = next(source.batches(source.columns), None)
     cells = dict(zip(source.columns, batch.columns if batch else [], strict=False))
     prose = [name for name in cells if is_prose(cells[name])]
     if len(named) == 1:  # a survey's "Response" may be a yes or a no
-        found = [*named, *prose] if prose and _is_few_words(cells[named[0]]) else named
+        candidates = [*named, *prose] if prose and _is_few_words(cells[named[0]]) else named
     else:
-        found = [name for name in prose if name in named or not named]
-        found = [name for name in found if len(set(cells[name])) > len(cells[name]) / 2] or found
-    if len(found) != 1:
-        wordings = {column: alias for alias, column in source.aliases.items() if column in found}
+        candidates = [name for name in prose if name in named or not named]
+        candidates = [
+            name for name in candidates if len(set(cells[name])) > len(cells[name]) / 2
+        ] or candidates
+    if len(candidates) != 1:
+        wordings = {
+            column: alias for alias, column in source.aliases.items() if column in candidates
+        }
         asked = "".join(f"\n  {name}: {wording[:100]}" for name, wording in wordings.items())
         raise InputError(
             f"{source.place()}: cannot tell which column holds the texts. "
-            f"Set {setting} to one of {listing(found or source.columns, most=30)}.{asked}"
+            f"Set {setting} to one of {listing(candidates or source.columns, most=30)}.{asked}"
         )
-    return found[0]
+    return candidates[0]
 
 
 def _is_few_words(cells: list[str]) -> bool:
@@ -79,13 +86,17 @@ def _is_few_words(cells: list[str]) -> bool:
 
 
 def _find_id(source: Source) -> str | None:
-    named = _named(source, ID_NAMES)
+    named = _columns_named(source, ID_NAMES)
     shallow = [name for name in named if "." not in name] or named
-    own = source.find("id") or (shallow[0] if len(shallow) == 1 else None)
-    return own or next(iter(_named(source, _TOOLS_IDS)), None)
+    if column := source.find("id"):
+        return column
+    if len(shallow) == 1:
+        return shallow[0]
+    tool_ids = _columns_named(source, _TOOL_ID_NAMES)
+    return tool_ids[0] if tool_ids else None
 
 
-def _named(source: Source, names: tuple[str, ...]) -> list[str]:
+def _columns_named(source: Source, names: Sequence[str]) -> list[str]:
     def bare(name: str) -> str:
         return re.sub(r"[ _-]", "", fold(name).rpartition(".")[2])
 

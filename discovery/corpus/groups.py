@@ -1,4 +1,4 @@
-"""The texts of a corpus by one of its columns: in groups, or in periods if it holds dates."""
+"""Grouping the texts of a corpus by one of its columns, or by period if that holds dates."""
 
 import re
 from collections import defaultdict
@@ -24,6 +24,8 @@ _ANSWERS_A_PERIOD = 20
 
 @dataclass(frozen=True)
 class Grouping:
+    """The groups that a column makes, and their `period` if the column holds dates."""
+
     column: str
     period: str | None
     groups: dict[str, list[str]]
@@ -39,48 +41,71 @@ def group_texts(
     period: str | None = None,
     order: str | None = None,
 ) -> Grouping:
-    """Each row's one cell is of `column`. Unless told, a period holds enough `answered` texts."""
-    if period is not None and (period := fold(period)) not in (*PERIODS, NO_PERIOD):
-        raise InputError(
-            f"--period: {period!r} is none. {suggestion(period, [*PERIODS, NO_PERIOD])}"
-        )
+    """Group a corpus's texts by a column, or by period if the column holds dates.
+
+    Args:
+        rows: The corpus's rows, each with its value of `column` as its only cell.
+        source: The open corpus, for error messages.
+        column: The column to group by.
+        answered: The items that people have answered.
+        period: One of `PERIODS`, or `none` to take dates as plain values. By default, it is the
+            shortest period that gives most groups enough answered texts.
+        order: `day-first` or `month-first`, for dates that can be read in both ways.
+
+    Returns:
+        The groups, in natural order.
+
+    Raises:
+        InputError: A date cannot be read, or there are no groups or too many.
+    """
+    if period is not None:
+        period = fold(period)
+        known = [*PERIODS, NO_PERIOD]
+        if period not in known:
+            raise InputError(f"--period: {period!r} is not a period. {suggestion(period, known)}")
     cells: dict[str, list[str]] = defaultdict(list)
     first_row: dict[str, int] = {}
     for row in rows:
-        cells[cell := row.cells[0].strip()].append(row.item)
+        cell = row.cells[0].strip()
+        cells[cell].append(row.item)
         first_row.setdefault(cell, row.number)
-    dates = None if period == NO_PERIOD else _dates(first_row, source, column, period, order)
+    dates = (
+        None if period == NO_PERIOD else _read_date_column(first_row, source, column, period, order)
+    )
     if dates:
-        period = _period(dates, cells, answered, period, source.place(column=column))
-        groups = _gathered(cells, {cell: _name(own.day, period) for cell, own in dates.items()})
+        period = _choose_period(dates, cells, answered, period, source.place(column=column))
+        groups = _merge_groups(
+            cells, {cell: _period_name(parsed.day, period) for cell, parsed in dates.items()}
+        )
     else:
-        names, period = Names([]), None
-        groups = _gathered(cells, {cell: names.spell(cell) for cell in cells if cell})
+        period = None
+        names = Names([])
+        groups = _merge_groups(cells, {cell: names.spell(cell) for cell in cells if cell})
     if not groups:
         raise InputError(f"{source.place(column=column)}: is empty. Give --by another column.")
     if len(groups) > MOST_GROUPS:
-        mend = "Choose a longer --period" if period else "Give --by a column with fewer values"
+        fix = "Choose a longer --period" if period else "Give --by a column with fewer values"
         raise InputError(
             f"{source.place(column=column)}: makes {counted(len(groups), 'group')}, over the limit "
-            f"of {MOST_GROUPS}. {mend}."
+            f"of {MOST_GROUPS}. {fix}."
         )
     return Grouping(column, period, groups)
 
 
-def _dates(
+def _read_date_column(
     first_row: Mapping[str, int], source: Source, column: str, period: str | None, order: str | None
 ) -> dict[str, Date] | None:
-    """None unless the column is meant as dates: by the options, its name, or most of its values."""
+    """Return each value's date, or None unless the options, name or values point to dates."""
     words = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", column))
     filled = [cell for cell in first_row if fold(cell) not in _NO_DATE]
     is_named = _DATE_NAME.search(words) and any(re.search(r"\d", cell) for cell in filled)
     is_meant = bool(period or order or is_named)
     read = read_dates(filled, order, numbers=is_meant, place=source.place(column=column))
-    dates = {cell: own for cell, own in read.items() if own}
+    dates = {cell: parsed for cell, parsed in read.items() if parsed}
     if not is_meant and 2 * len(dates) <= len(filled):
         return None
     if unread := [cell for cell in filled if cell not in dates]:
-        more = f", nor can {counted(len(unread) - 1, 'other value')}" if unread[1:] else ""
+        more = f", nor can {counted(len(unread) - 1, 'other value')}" if len(unread) > 1 else ""
         raise InputError(
             f"{source.place(first_row[unread[0]], column)}: {unread[0][:60]!r} cannot be read as a "
             f"date{more}. Write dates as 2024-03-31, or leave the cell empty. If this column holds "
@@ -89,37 +114,41 @@ def _dates(
     return dates
 
 
-def _period(
+def _choose_period(
     dates: Mapping[str, Date],
     cells: Mapping[str, list[str]],
     answered: Collection[str],
-    given: str | None,
+    requested: str | None,
     place: str,
 ) -> str:
-    """It looks at how many texts were answered, and never at the answers."""
-    possible = PERIODS[max(PERIODS.index(own.precision) for own in dates.values()) :]
-    if given and given not in possible:
+    """Return the `requested` period, or choose one by how many texts were answered in each.
+
+    The answers themselves play no part, so the choice cannot favour a result.
+    """
+    coarsest = max(PERIODS.index(parsed.precision) for parsed in dates.values())
+    possible = PERIODS[coarsest:]
+    if requested and requested not in possible:
         raise InputError(f"{place}: has dates that name only a {possible[0]}. Give that --period.")
-    if given:
-        return given
+    if requested:
+        return requested
     days: dict[date, int] = defaultdict(int)
-    for cell, own in dates.items():
-        days[own.day] += sum(item in answered for item in cells[cell])
-    several = possible[-1]
+    for cell, parsed in dates.items():
+        days[parsed.day] += sum(item in answered for item in cells[cell])
+    chosen = possible[-1]
     for period in possible:
         answers: dict[str, int] = defaultdict(int)
         for day, count in days.items():
-            answers[_name(day, period)] += count
+            answers[_period_name(day, period)] += count
         if len(answers) > 1:
-            several = period
+            chosen = period
             in_full = sum(count for count in answers.values() if count >= _ANSWERS_A_PERIOD)
             if len(answers) <= _MOST_PERIODS and in_full >= 0.8 * sum(answers.values()):
                 break
-    return several
+    return chosen
 
 
-def _name(day: date, period: str) -> str:
-    """A week is named by its Monday."""
+def _period_name(day: date, period: str) -> str:
+    """Return the name of the `period` that holds `day`. A week is named by its Monday."""
     return {
         "day": day.isoformat(),
         "week": (day - timedelta(day.weekday())).isoformat(),
@@ -129,13 +158,13 @@ def _name(day: date, period: str) -> str:
     }[period]
 
 
-def _gathered(cells: Mapping[str, list[str]], names: Mapping[str, str]) -> dict[str, list[str]]:
+def _merge_groups(cells: Mapping[str, list[str]], names: Mapping[str, str]) -> dict[str, list[str]]:
     groups: dict[str, dict[str, None]] = defaultdict(dict)
     for cell, name in names.items():
         groups[name].update(dict.fromkeys(cells[cell]))
-    return {name: [*groups[name]] for name in sorted(groups, key=_naturally)}
+    return {name: list(groups[name]) for name in sorted(groups, key=_natural_sort_key)}
 
 
-def _naturally(name: str) -> str:
-    """So that `video-2` comes before `video-10`."""
+def _natural_sort_key(name: str) -> str:
+    """Return a key by which `video-2` sorts before `video-10`."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), fold(name))

@@ -13,7 +13,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from discovery.config import CorpusSettings
-from discovery.corpus.cleaning import Account, Row, Rows, unescaped, usable_rows
+from discovery.corpus.cleaning import Account, TextBatch, TextRow, unescaped, usable_rows
 from discovery.corpus.columns import Corpus, open_corpus
 from discovery.corpus.texts import Text, item_id
 from discovery.errors import InputError
@@ -23,6 +23,8 @@ from discovery.progress import working
 
 @dataclass(frozen=True)
 class Sample:
+    """The drawn texts, the counts of the corpus's rows, and the columns that were read."""
+
     texts: list[Text]
     account: Account
     text_column: str
@@ -30,18 +32,19 @@ class Sample:
 
 
 @dataclass
-class _Smallest:
+class _SmallestHashes:
     """The `size` rows with the smallest hashes so far."""
 
     size: int
-    rows: dict[int, Row] = field(default_factory=dict)
+    rows: dict[int, TextRow] = field(default_factory=dict)
     bound: int = 2**64 - 1
 
-    def offer(self, hashes: list[int], rows: Rows) -> None:
+    def offer(self, hashes: list[int], rows: TextBatch) -> None:
+        """Keep those of `rows` whose `hashes` may be among the smallest."""
         chosen = [key <= self.bound for key in hashes]
         for key, *cells in zip(compress(hashes, chosen), *rows.only(chosen), strict=True):
             # Of duplicates, the smallest text and id stand for all, wherever they come.
-            row = Row._make(cells)
+            row = TextRow._make(cells)
             self.rows[key] = min(row, self.rows.get(key, row))
         if len(self.rows) > 2 * self.size:
             self.rows = dict(sorted(self.rows.items())[: self.size])
@@ -57,14 +60,25 @@ def draw_sample(
     purpose: str = "sample",
     exclude: Collection[str] = (),
 ) -> Sample:
-    """Draw up to `size` distinct texts, none of them an item in `exclude`.
+    """Draw a seeded sample of distinct texts.
 
-    Each `purpose` has an order of its own, so that one draw can grow without running into another.
+    Args:
+        settings: The config's `corpus` section.
+        size: How many texts to draw. A smaller corpus gives all that it has.
+        seed: The seed of the texts' order.
+        purpose: Each purpose has its own order, so one draw can grow without running into another.
+        exclude: Items that may not be drawn.
+
+    Returns:
+        The texts, with the counts of the corpus's rows.
+
+    Raises:
+        InputError: The corpus cannot be read, holds no text, or has rounded ids.
     """
     corpus = open_corpus(settings)
     account = Account()
     salt = xxh3_64_intdigest(f"{purpose} {seed}".encode())
-    smallest = _Smallest(size + len(exclude))
+    smallest = _SmallestHashes(size + len(exclude))
     seen = array("Q")
     for rows in usable_rows(corpus, settings, account):
         # Splitting the bytes gives the `canonical` text, several times as fast.
@@ -84,15 +98,16 @@ def draw_sample(
     _check_ids(corpus, {number: str(source_id) for _, source_id, number in drawn})
     fresh: dict[str, Text] = {}
     for raw, source_id, _ in drawn:
-        item = item_id(text := unescaped(raw))
+        text = unescaped(raw)
+        item = item_id(text)
         # Release 1.0.0 kept a text's entities, so a study may know it by that id.
         if item not in exclude and item_id(raw) not in exclude:
             fresh.setdefault(item, Text(item=item, source_id=str(source_id).strip(), text=text))
-    return Sample([*fresh.values()][:size], account, corpus.text, corpus.id)
+    return Sample(list(fresh.values())[:size], account, corpus.text, corpus.id)
 
 
 def _check_ids(corpus: Corpus, ids: dict[int, str]) -> None:
-    """Spreadsheets keep 15 digits: longer ids come back in exponent form, or all end in zeros."""
+    """Refuse ids that a spreadsheet has rounded to 15 digits, by an exponent or with zeros."""
     rounded = [number for number, value in ids.items() if is_rounded(value)]
     long = {n: value for n, value in ids.items() if len(value) > 16 and value.isdecimal()}
     if len(long) > 2 and not any(value[15:].strip("0") for value in long.values()):

@@ -1,4 +1,4 @@
-"""Find texts in the corpus that no sample has drawn."""
+"""Looking up texts in the corpus, including those that no sample has drawn."""
 
 from collections.abc import Collection, Iterator
 
@@ -9,11 +9,13 @@ from discovery.corpus.texts import Text, item_id
 
 
 def find_texts(settings: CorpusSettings, keys: Collection[str]) -> Iterator[Text]:
-    """Those whose own id, item id or wording is among `keys`, in one pass."""
-    ids = {*keys, *(key.removesuffix(".0") for key in keys)}
-    items = {*map(str.casefold, keys), *(item_id(unescaped(key)) for key in keys)}
+    """Yield the texts of the corpus in `settings` whose id, item id or wording is in `keys`."""
+    ids = set(keys) | {key.removesuffix(".0") for key in keys}
+    items = {key.casefold() for key in keys} | {item_id(unescaped(key)) for key in keys}
     for rows in usable_rows(open_corpus(settings), settings, Account()):
-        for raw, given in zip(rows.texts, rows.ids, strict=True):
-            item, source_id = item_id(text := unescaped(raw)), str(given).strip()
+        for raw, raw_id in zip(rows.texts, rows.ids, strict=True):
+            text = unescaped(raw)
+            item = item_id(text)
+            source_id = str(raw_id).strip()
             if source_id in ids or item in items:
                 yield Text(item=item, source_id=source_id, text=text)

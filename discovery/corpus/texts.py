@@ -1,4 +1,4 @@
-"""A text, and what makes two texts the same."""
+"""The `Text` record, its id, and the rules for when two texts are the same."""
 
 import re
 from difflib import SequenceMatcher
@@ -8,10 +8,12 @@ from pydantic import BaseModel, ConfigDict
 from discovery.files.text import text_hash
 
 _SPACING = re.compile(r"\s+", re.ASCII)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_SIGNS_OF_GARBLING = ("\ufffd", "??", "Ã", "â€", "Ð")  # left by decoding in the wrong encoding
 
 
 class Text(BaseModel):
-    """A line of `sample.jsonl` or of a round's `items.jsonl`."""
+    """A text with its item id and its source's id: a line of `sample.jsonl` or `items.jsonl`."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -21,17 +23,20 @@ class Text(BaseModel):
 
 
 def canonical(text: str) -> str:
-    """Texts that differ only in runs of spaces, tabs and line breaks are duplicates."""
+    """Return `text` with each run of white space as one space, the form that duplicates share."""
     return _SPACING.sub(" ", text.strip())
 
 
-def is_same_text(one: str, other: str) -> bool:
-    """Whether two wordings are one text that a tool or an encoding has cut, wrapped or mangled."""
-    if any(mark in text for text in (one, other) for mark in ("\ufffd", "??", "Ã", "â€", "Ð")):
-        one, other = (re.sub("[^\x00-\x7f]", "", text) for text in (one, other))
-    short, long = sorted((_letters(one), _letters(other)), key=len)
+def is_same_text(first: str, second: str) -> bool:
+    """Return whether `first` and `second` are one text, which a tool may have cut or garbled."""
+    if any(mark in first or mark in second for mark in _SIGNS_OF_GARBLING):
+        first = _NOT_ASCII.sub("", first)
+        second = _NOT_ASCII.sub("", second)
+    short, long = sorted((_letters(first), _letters(second)), key=len)
+    if short in long:
+        return True
     is_alike = SequenceMatcher(None, short[:500], long[:500], autojunk=False).ratio() >= 0.9
-    return short in long or (is_alike and re.findall(r"\d+", short) == re.findall(r"\d+", long))
+    return is_alike and re.findall(r"\d+", short) == re.findall(r"\d+", long)
 
 
 def _letters(text: str) -> str:
@@ -39,5 +44,8 @@ def _letters(text: str) -> str:
 
 
 def item_id(text: str) -> str:
-    """The same in every study. It starts with a letter, so that no spreadsheet rounds it."""
+    """Return the id of `text`, which is the same in every study.
+
+    It starts with a letter, so that no spreadsheet rounds it.
+    """
     return "t" + text_hash(canonical(text))[:12]

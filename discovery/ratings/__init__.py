@@ -1,1 +1,5 @@
-"""Any table of ratings: finding its shape, and scoring it with no study."""
+"""Reading any table of ratings and scoring it without a study.
+
+`shapes/` finds what each column holds. `cells` takes the answers out, `categories`, `dimensions`
+and `identities` check them, `targets` splits them by target, and `scoring` runs these steps.
+"""

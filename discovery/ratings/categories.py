@@ -1,4 +1,4 @@
-"""Give each answer one spelling, and see that everyone answers from one set of categories."""
+"""Giving each answer one spelling, and checking that all annotators use the same categories."""
 
 import re
 from collections import Counter
@@ -8,20 +8,24 @@ import pandas as pd
 
 from discovery.errors import InputError, counted, listing
 from discovery.files.tables.cells import as_number, unlisted
-from discovery.ratings.cells import Cells
-from discovery.ratings.layout import Columns, flag
+from discovery.ratings.cells import AnswerCells
+from discovery.ratings.layout import ColumnOptions, flag
 from discovery.ratings.marks import answer_key, doubtful_marks
 from discovery.ratings.shapes import counts, rater_columns, rater_rows
 from discovery.scale import LABEL, MAX_CATEGORIES, NOT_ADDRESSED, STANCES, plain
 
 _MOST_INFERRED = 20
 _MOST_LISTED = 10
-_OFTEN = 4
-_ENOUGH = 10  # answers, to show which categories someone uses
+_FEW_CATEGORIES = 8
+_MIN_USES = 4
+_MIN_ANSWERS = 10  # it takes this many to show which categories a column uses
 
 
-def spelled_alike(cells: Cells) -> Cells:
-    """Without the cells that stand for no answer, which are counted."""
+def normalize_answers(cells: AnswerCells) -> AnswerCells:
+    """Return `cells` with one spelling for each answer.
+
+    Cells that stand for a missing answer are dropped, and counted in the reading log.
+    """
     spellings = _spellings(cells.asked)
 
     def spelling(cell: str) -> str:
@@ -34,33 +38,43 @@ def spelled_alike(cells: Cells) -> Cells:
     return cells.only(cells.frame["answer"] != "")
 
 
-def check_categories(cells: Cells, typed: Sequence[str]) -> None:
-    """`typed` has the answers as they stood in the tables."""
+def check_categories(cells: AnswerCells, typed: Sequence[str]) -> None:
+    """Check that every annotator answers from the same set of categories.
+
+    Args:
+        cells: The answers, after `normalize_answers`.
+        typed: The distinct answers as they stood in the tables.
+
+    Raises:
+        InputError: An answer is undeclared, may stand for no answer, or is on another scale.
+    """
     declared = cells.asked.categories
-    faults = _unlike_answers(cells) if declared is None else _undeclared(cells, declared)
-    if problems := list(faults):
+    problems = list(_off_scale_columns(cells) if declared is None else _undeclared(cells, declared))
+    if problems:
         raise InputError.together(problems)
     if declared is None and cells.layout.shape != counts.SHAPE:
         for target, frame in cells.frame.groupby("target", observed=True):
             uses = answers_by(frame, "target").get(target, Counter())
             _refuse_marks(cells, frame, uses, typed)
-            _refuse_own_codes(cells, frame, uses)
+            _refuse_private_codes(cells, frame, uses)
 
 
 def answers_by(frame: pd.DataFrame, field: str) -> dict[str, Counter[str]]:
-    """How often each value of `field` goes with each category."""
-    given = frame[frame["answer"] != NOT_ADDRESSED]
-    found: dict[str, Counter[str]] = {}
-    for (name, answer), times in given.groupby([field, "answer"], observed=True).size().items():
-        found.setdefault(name, Counter())[answer] = times
-    return found
+    """Return how often each category occurs in `frame`, for each value of `field`."""
+    addressed = frame[frame["answer"] != NOT_ADDRESSED]
+    uses: dict[str, Counter[str]] = {}
+    for (name, answer), times in addressed.groupby([field, "answer"], observed=True).size().items():
+        uses.setdefault(name, Counter())[answer] = times
+    return uses
 
 
 def are_numbers(answers: Counter[str]) -> bool:
+    """Return whether all of `answers` are numbers."""
     return all(as_number(answer) is not None for answer in answers)
 
 
-def _spellings(asked: Columns) -> dict[str, str]:
+def _spellings(asked: ColumnOptions) -> dict[str, str]:
+    """Return the meaning of each declared answer, N/A spelling and missing code."""
     categories = asked.categories
     declared = {plain(category): category for category in categories or ()}
     if len(declared) > MAX_CATEGORIES:
@@ -82,7 +96,7 @@ def _spellings(asked: Columns) -> dict[str, str]:
     return meanings | dict.fromkeys(map(plain, asked.missing), "")
 
 
-def _undeclared(cells: Cells, categories: Sequence[str]) -> Iterator[str]:
+def _undeclared(cells: AnswerCells, categories: Sequence[str]) -> Iterator[str]:
     unknown = cells.frame[~cells.frame["answer"].isin([*categories, NOT_ADDRESSED])]
     answers = unknown["answer"].unique()
     if len(answers) > _MOST_LISTED:
@@ -99,8 +113,8 @@ def _undeclared(cells: Cells, categories: Sequence[str]) -> Iterator[str]:
         )
 
 
-def _unlike_answers(cells: Cells) -> Iterator[str]:
-    """Columns whose values would be inferred as categories, and so move every AC1."""
+def _off_scale_columns(cells: AnswerCells) -> Iterator[str]:
+    """Yield a problem for each column whose values would become false categories."""
     if cells.layout.shape in (rater_rows.SHAPE, counts.SHAPE):
         by_column = {}  # there a column is one text or one answer, and shows no scale
     else:
@@ -113,16 +127,17 @@ def _unlike_answers(cells: Cells) -> Iterator[str]:
         if len(values) > _MOST_INFERRED:
             cause = f"holds {len(values):,} different values, too many for answers"
         elif 2 <= len(usual) <= _MOST_INFERRED and _is_other_scale(values, usual, is_label):
-            theirs, others = (listing(sorted(v), most=5) for v in (values, usual))
+            theirs = listing(sorted(values), most=5)
+            others = listing(sorted(usual), most=5)
             cause = f"holds {theirs}, but others hold {others}"
         else:
             continue
         is_sound = False
-        mend = "Name the label's with --label-column"
+        fix = "Name the label's with --label-column"
         if column != layout.roles.get(LABEL):
-            mend = f"Leave it out with {flag('--ignore-columns', [column])}"
+            fix = f"Leave it out with {flag('--ignore-columns', [column])}"
         yield (
-            f"{layout.table.place(column=column)}: {cause}. {mend}, give it the others' codes, or "
+            f"{layout.table.place(column=column)}: {cause}. {fix}, give it the others' codes, or "
             "declare every answer with --categories."
         )
     for target, values in answers_by(cells.frame, "target").items():
@@ -134,27 +149,31 @@ def _unlike_answers(cells: Cells) -> Iterator[str]:
 
 
 def _is_other_scale(values: Counter[str], usual: Counter[str], same_question: bool) -> bool:
-    if len(values) < 2 or {*values, *usual} <= {*STANCES}:
+    if len(values) < 2 or (values.keys() | usual.keys()).issubset(STANCES):
         return False
     shared = sum(values[answer] for answer in usual) / values.total()
-    is_shown = not same_question and are_numbers(values) and usual.total() >= _ENOUGH
+    is_shown = not same_question and are_numbers(values) and usual.total() >= _MIN_ANSWERS
     return shared == 0 or (is_shown and shared < 0.5)
 
 
 def _refuse_marks(
-    cells: Cells, frame: pd.DataFrame, uses: Counter[str], typed: Sequence[str]
+    cells: AnswerCells, frame: pd.DataFrame, uses: Counter[str], typed: Sequence[str]
 ) -> None:
+    """Refuse cells that hold several answers, and ask about those that may hold none."""
+
     def place(answers: Sequence[str]) -> str:
         return cells.place(frame[frame["answer"].isin(answers)].iloc[0])
 
-    if several := [answer for answer in uses if _is_several(answer, uses)]:
+    if several := [answer for answer in uses if _holds_several_answers(answer, uses)]:
         raise InputError(
             f"{place(several)}: holds several answers, or a broken one, and agreement needs one "
             "for each question. Correct it, or leave such cells out with "
             f"{flag('--missing', several[:1])}."
         )
+    marks = doubtful_marks(uses)
     # Python writes None for a blank, while data sets spell their class NONE or none.
-    marks = doubtful_marks(uses) + (["none"] if "None" in typed and "none" in uses else [])
+    if "None" in typed and "none" in uses:
+        marks.append("none")
     if marks:
         times = counted(sum(uses[mark] for mark in marks), "time")
         raise InputError.two_readings(
@@ -165,27 +184,33 @@ def _refuse_marks(
         )
 
 
-def _is_several(answer: str, uses: Counter[str]) -> bool:
+def _holds_several_answers(answer: str, uses: Counter[str]) -> bool:
     parts = [part.strip() for part in re.split(r"[#|;,]", answer)]
     is_joined = len(parts) > 1 and all(part in uses and not part.isdigit() for part in parts)
     return is_joined or "\ufffd" in answer or bool(re.match(r"""[\[{]\s*(["'{]|\d+,)""", answer))
 
 
-def _refuse_own_codes(cells: Cells, frame: pd.DataFrame, uses: Counter[str]) -> None:
-    """Someone who writes pro and con, or 1 and 0, where the others write favor and against."""
-    by_annotator = answers_by(frame, "annotator")
-    for annotator, theirs in by_annotator.items():
+def _refuse_private_codes(cells: AnswerCells, frame: pd.DataFrame, uses: Counter[str]) -> None:
+    """Refuse an annotator who writes, say, pro and con where the others write favor and against."""
+    for annotator, theirs in answers_by(frame, "annotator").items():
         others = uses - theirs
-        own, lacking = theirs.keys() - others.keys(), others.keys() - theirs.keys()
-        used, unused = sum(map(theirs.__getitem__, own)), sum(map(others.__getitem__, lacking))
-        is_apart = used == theirs.total() and len(own) > 1 and len(lacking) > 1
-        are_common = used >= max(_OFTEN, theirs.total() / 4) and unused >= max(
-            _OFTEN, others.total() / 4
+        only_theirs = theirs.keys() - others.keys()
+        only_others = others.keys() - theirs.keys()
+        shares_nothing = only_theirs == theirs.keys() and min(len(theirs), len(only_others)) > 1
+        seem_synonyms = (
+            _are_common(only_theirs, theirs)
+            and _are_common(only_others, others)
+            and not (only_theirs | only_others).issubset(STANCES)
+            and len(uses) <= _FEW_CATEGORIES
         )
-        if is_apart or (are_common and not own | lacking <= {*STANCES} and len(uses) <= 2 * _OFTEN):
+        if shares_nothing or seem_synonyms:
             raise InputError(
                 f"{cells.place(frame[frame['annotator'] == annotator].iloc[0])}: {annotator} "
-                f"answers {listing(sorted(own), most=5)}, and the others "
-                f"{listing(sorted(lacking), most=5)}. Give everyone the same codes or, if all are "
-                f"categories, add {flag('--categories', sorted(uses))}."
+                f"answers {listing(sorted(only_theirs), most=5)}, and the others "
+                f"{listing(sorted(only_others), most=5)}. Give everyone the same codes or, if all "
+                f"are categories, add {flag('--categories', sorted(uses))}."
             )
+
+
+def _are_common(answers: set[str], uses: Counter[str]) -> bool:
+    return sum(uses[answer] for answer in answers) >= max(_MIN_USES, uses.total() / 4)

@@ -1,4 +1,4 @@
-"""What each column of a table holds, and what the user has said about that."""
+"""The layout of a table of ratings: what each column holds, and what the user has specified."""
 
 import shlex
 from collections import Counter
@@ -19,8 +19,8 @@ LayoutName = Literal["raters-in-columns", "raters-in-rows", "counts"]
 
 
 @dataclass(frozen=True)
-class Columns:
-    """What the user has said of the columns and their cells. The rest is worked out."""
+class ColumnOptions:
+    """What the user has specified about the columns and cells. `score_tables` explains each."""
 
     item: str | None = None
     annotator: str | None = None
@@ -37,7 +37,7 @@ class Columns:
 
 
 class AnswerColumn(NamedTuple):
-    """A column of answers. Each row names the question, annotator or item that is None here."""
+    """A column of answers. A question, annotator or item that is None here varies by row."""
 
     name: str
     question: str | None
@@ -49,10 +49,12 @@ class AnswerColumn(NamedTuple):
 
 @dataclass
 class Layout:
+    """A table with what its columns hold. The modules of `shapes/` fill it in."""
+
     table: Table
     roles: dict[str, str]
     """The column for each role that has one: item, annotator, target, label, question, text."""
-    asked: Columns
+    asked: ColumnOptions
     owner: str | None = None
     """The annotator that the file or sheet stands for, if it is one of several."""
     shape: str = ""
@@ -62,24 +64,30 @@ class Layout:
 
     @property
     def others(self) -> list[str]:
-        taken = {*self.roles.values(), *self.left_out, *(column.name for column in self.answers)}
+        """The columns that have no role, hold no answers and are not left out."""
+        taken = {column.name for column in self.answers}
+        taken.update(self.roles.values(), self.left_out)
         return [name for name in self.table.columns if name not in taken]
 
     @property
     def candidates(self) -> list[str]:
-        """The columns that may yet hold answers."""
-        tools = (ACCOUNT, TASK) if self.table.tool else ()
-        ignored = {*map(self.table.find, self.asked.ignore), *tools}
-        indexes = () if self.table.source.options.header_row == 0 else INDEXES
-        return [c for c in self.others if c not in ignored and fold(c) not in (*NOTES, *indexes)]
+        """The unassigned columns that may hold answers."""
+        ignored = {self.table.find(name) for name in self.asked.ignore}
+        if self.table.tool:
+            ignored |= {ACCOUNT, TASK}
+        has_header = self.table.source.options.header_row != 0
+        never_answers = NOTES + INDEXES if has_header else NOTES
+        return [
+            name for name in self.others if name not in ignored and fold(name) not in never_answers
+        ]
 
     def answer(self, cell: str) -> str:
-        """The category that a cell holds. It is empty for N/A and the marks for no answer."""
+        """Return the category in `cell`, or "" if it is N/A or a missing answer."""
         key = answer_key(cell)
         return "" if key in self._no_answers else key
 
     def values(self, column: str) -> Counter[str]:
-        """How often each category stands in a column."""
+        """Return how often each category occurs in `column`."""
         values = Counter[str]()
         for cell, times in Counter(self.table.cells[column]).items():
             values[self.answer(cell)] += times
@@ -88,24 +96,38 @@ class Layout:
 
     @cached_property
     def _no_answers(self) -> set[str]:
-        return {*map(answer_key, (NOT_ADDRESSED, *self.asked.na, *self.asked.missing))}
+        return {answer_key(text) for text in (NOT_ADDRESSED, *self.asked.na, *self.asked.missing)}
 
     def is_unique(self, *columns: str) -> bool:
-        """Whether no two rows of a target have the same cells in these columns."""
-        names = [*columns, *([self.roles["target"]] if "target" in self.roles else [])]
-        return len(set(zip(*map(self.table.cells.get, names), strict=True))) == len(self.table)
+        """Return whether no two rows of a target have the same cells in `columns`."""
+        keys = [self.table.cells[name] for name in columns]
+        if "target" in self.roles:
+            keys.append(self.table.cells[self.roles["target"]])
+        return len(set(zip(*keys, strict=True))) == len(self.table)
 
     def describe(self) -> str:
+        """Return a sentence that tells the user how the table is read."""
         named = {role: self.table.name_in_file(name) for role, name in self.roles.items()}
         roles = [f"{role} {name!r}" for role, name in named.items() if fold(name) != role]
         if "item" not in self.roles and not self.answers[0].item:
             roles.insert(0, "each row an item")
         export = f"an export of {self.table.tool}, " if self.table.tool else ""
         unused = f" Not used: {listing(self.others)}." if self.others else ""
-        rows, reading = counted(len(self.table), "row"), ", ".join([self.shape, *roles])
+        rows = counted(len(self.table), "row")
+        reading = ", ".join([self.shape, *roles])
         return f"{self.table.place()}: {rows}, read as {export}{reading}.{unused}"
 
     def unknown(self, what: str, flag: str, more: str = "") -> InputError:
+        """Make the error for a column that could not be identified.
+
+        Args:
+            what: What the column holds, such as `the annotators`.
+            flag: The flag that names it.
+            more: A further sentence of advice, with a leading space.
+
+        Returns:
+            The error, ready to raise.
+        """
         return InputError(
             f"{self.table.place()}: cannot tell which column holds {what}. Name it with {flag}."
             f"{more} The columns are {listing(self.table.columns, most=20)}."
@@ -113,6 +135,7 @@ class Layout:
 
 
 def flag(name: str, values: Iterable[str]) -> str:
-    """A flag and its values, ready to paste."""
+    """Return the command-line flag `name` with its `values`, quoted so that it can be pasted."""
     value = ",".join(values)
-    return f"{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+    separator = "=" if value.startswith("-") else " "  # or else the value would read as a flag
+    return f"{name}{separator}{shlex.quote(value)}"

@@ -1,4 +1,4 @@
-"""Score tables of answers that belong to no study."""
+"""Reading and scoring tables of answers that belong to no study."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -17,11 +17,13 @@ from discovery.files.tables.cells import as_texts
 from discovery.files.tables.where import Where
 from discovery.files.text import read_text
 from discovery.progress import log, working
-from discovery.ratings.account import Reading
-from discovery.ratings.layout import Columns, LayoutName
-from discovery.ratings.reading import read_ratings
-from discovery.ratings.shapes import find_layouts
-from discovery.ratings.targets import TargetAnswers
+from discovery.ratings.categories import check_categories, normalize_answers
+from discovery.ratings.cells import ReadingLog, read_cells
+from discovery.ratings.dimensions import drop_non_dimensions
+from discovery.ratings.identities import check_identities, check_named, normalize_names
+from discovery.ratings.layout import ColumnOptions, Layout, LayoutName
+from discovery.ratings.shapes import counts, find_layouts
+from discovery.ratings.targets import TargetAnswers, split_targets
 from discovery.scale import Level, Poles, Scale, is_ordinal
 
 DATASET = "dataset.json"
@@ -32,7 +34,7 @@ _ANONYMOUS = (
 )
 
 
-class _Dataset(BaseModel):
+class _DatasetRecord(BaseModel):
     """What an exported benchmark records beside its table, so that its figures can be rebuilt."""
 
     target: str
@@ -47,7 +49,11 @@ class _Dataset(BaseModel):
 
 
 class TableAgreement(Agreement):
-    """The figures, and in `reading` how the tables were read, a sentence a line."""
+    """The result of `score_tables`: an `Agreement` that also says how the tables were read.
+
+    Attributes:
+        reading: Sentences that say which layout was found, and what was left out.
+    """
 
     def __init__(self, targets: Iterable[TargetAgreement], reading: list[str]) -> None:
         super().__init__(targets)
@@ -76,8 +82,58 @@ def score_tables(
     ignore_columns: str | Sequence[str] = (),
     scale: Level | None = None,
 ) -> TableAgreement:
-    """What `discovery agreement` prints, for files or DataFrames. The keywords are its flags."""
-    asked = Columns(
+    """Measure agreement and projection loss in any tables of answers.
+
+    This is what `discovery agreement` computes, and the keywords are its flags. A table may have a
+    row for each answer, for each item and annotator, for each item or for each annotator. Each
+    annotator may also have a file or a sheet. Exports of annotation tools and counts by category
+    are read as they are. A blank is a missing answer, and N/A means that a text does not address a
+    dimension.
+
+    Whatever is not specified is detected from the tables. Where a table can be read in two ways,
+    the error says which option chooses each.
+
+    Args:
+        tables: A path or a DataFrame, a list of those, or a dict of DataFrames by annotator. A path
+            may also be the folder of an exported benchmark, whose `dataset.json` then gives the
+            defaults for the categories, poles, dimensions, scale and seed.
+        item_column: The column of the texts' ids.
+        annotator_column: The column that names each row's annotator.
+        annotator_columns: The annotators, if each has a column, or a column for each question.
+        target_column: The column of targets. Each target is scored separately.
+        label_column: The column of the overall label or, with a row for each answer, the name of
+            its question.
+        text_column: The column of texts, which are shown beside disputed answers.
+        dimensions: The columns or questions to score as dimensions. By default, these are all that
+            hold answers, other than the label. An empty list scores the label alone.
+        categories: Every answer that was on offer, other than N/A. By default, these are the
+            answers that occur. Their number affects Gwet's AC1. For an ordinal scale, list them
+            from one end to the other.
+        poles: The two categories that mean favor and against, in that order. By default they are
+            found by their names. The conflict figures need them.
+        na: Further spellings of N/A.
+        seed: The seed for resampling. The default is 0.
+        missing: Codes that stand for a missing answer, such as 99.
+        where: For each column, the value or values that a row must have to be read.
+        layout: `"raters-in-columns"`, `"raters-in-rows"` or `"counts"`, for a table that leaves
+            doubt.
+        header_row: The row that names the columns, counted from 1, or 0 if there is none.
+        sheet: The sheet or sheets of a workbook to read.
+        ignore_columns: Columns that hold no answers.
+        scale: `"ordinal"` if the categories are ordered steps, so that a near miss counts as
+            partial agreement. The default is `"nominal"`.
+
+    Returns:
+        The figures for each target, and in `reading` an account of how the tables were read.
+
+    Raises:
+        InputError: A table cannot be read, is ambiguous, or contradicts an argument.
+
+    Examples:
+        >>> result = score_tables("answers.csv", categories=["favor", "against", "neutral"])
+        >>> print(result.reading[0])
+    """
+    asked = ColumnOptions(
         item=item_column,
         annotator=annotator_column,
         annotators=annotator_columns,
@@ -94,15 +150,15 @@ def score_tables(
     lines: list[str] = []
 
     def score(
-        given: Sequence[Origin], asked: Columns, dataset: _Dataset | None = None
+        files: Sequence[Origin], asked: ColumnOptions, dataset: _DatasetRecord | None = None
     ) -> list[TargetAgreement]:
-        reading = Reading(lines)
+        reading = ReadingLog(lines)
         with working("Reading the answers"):
             layouts = find_layouts(
-                given, asked, header_row=header_row, sheets=as_texts(sheet), where=where
+                files, asked, header_row=header_row, sheets=as_texts(sheet), where=where
             )
-            found = read_ratings(layouts, reading)
-        return [_score(answers, reading, poles, scale, seed, dataset) for answers in found]
+            targets = read_ratings(layouts, reading)
+        return [_score(target, reading, poles, scale, seed, dataset) for target in targets]
 
     datasets = [(origin, _dataset_of(origin)) for origin in origins(tables)]
     plain = [origin for origin, dataset in datasets if dataset is None]
@@ -113,72 +169,124 @@ def score_tables(
             log.info("%s: gives the categories, poles, dimensions and seed.", folder / DATASET)
             recorded = replace(
                 asked,
-                dimensions=[*dataset.dimensions] if dimensions is None else dimensions,
+                dimensions=list(dataset.dimensions) if dimensions is None else dimensions,
                 categories=asked.categories or dataset.categories,
             )
-            scored += score(
-                [folder / dataset.answers if path.is_dir() else path], recorded, dataset
-            )
+            table = folder / dataset.answers if path.is_dir() else path
+            scored += score([table], recorded, dataset)
     return TableAgreement(scored, lines)
 
 
 def _score(
-    found: TargetAnswers,
-    reading: Reading,
+    target: TargetAnswers,
+    reading: ReadingLog,
     poles: Sequence[str] | None,
     scale: Level | None,
     seed: int | None,
-    dataset: _Dataset | None,
+    dataset: _DatasetRecord | None,
 ) -> TargetAgreement:
-    known = dataset or _Dataset(target=found.target, categories=[], dimensions={}, answers="")
+    known = dataset or _DatasetRecord(
+        target=target.target, categories=[], dimensions={}, answers=""
+    )
     scale = scale or known.scale
     recorded = (known.poles.favor, known.poles.against) if known.poles else None
-    left_out = [f"Left out of the figures: {'; '.join(reading.left_out)}."] * bool(reading.left_out)
+    facts = list(known.facts)
+    if reading.left_out:
+        facts.append(f"Left out of the figures: {'; '.join(reading.left_out)}.")
+    disclosures = list(known.disclosures)
+    if target.is_anonymous:
+        disclosures.append(_ANONYMOUS)
     scored = score_target(
-        found.answers,
+        target.answers,
         target=known.target,
-        categories=found.categories if found.is_declared else None,
-        dimensions={q: known.dimensions.get(q, q) for q in found.dimensions},
-        poles=_spelled_poles(poles or recorded, found, is_ordinal(scale)),
+        categories=target.categories if target.is_declared else None,
+        dimensions={q: known.dimensions.get(q, q) for q in target.dimensions},
+        poles=_spelled_poles(poles or recorded, target, is_ordinal(scale)),
         scale=scale,
         seed=known.seed if seed is None else seed,
-        texts=found.texts,
-        facts=[*known.facts, *left_out],
-        disclosures=[*known.disclosures, *[_ANONYMOUS] * found.is_anonymous],
-        anonymous=found.is_anonymous,
+        texts=target.texts,
+        facts=facts,
+        disclosures=disclosures,
+        anonymous=target.is_anonymous,
     )
-    return with_particulars(scored, found.particulars)
+    return with_particulars(scored, target.particulars)
 
 
 def _spelled_poles(
-    poles: Sequence[str] | None, found: TargetAnswers, ordered: bool
+    poles: Sequence[str] | None, target: TargetAnswers, ordered: bool
 ) -> tuple[str, str] | None:
-    if sides := Scale.of(found.categories, poles, ordered=ordered).sides:
+    if sides := Scale.of(target.categories, poles, ordered=ordered).sides:
         return sides
     if poles is None:
-        if len(found.dimensions) > 1:
+        if len(target.dimensions) > 1:
             log.info(
                 "%s: conflict figures are left out. If two of the answers stand for favor and "
                 "against, name them with --poles.",
-                found.target,
+                target.target,
             )
         return None
     raise InputError(
-        f"--poles is {','.join(poles)!r}, but the categories of {found.target} are "
-        f"{listing(found.categories)}. Name two of them: the one for favor, then for against."
+        f"--poles is {','.join(poles)!r}, but the categories of {target.target} are "
+        f"{listing(target.categories)}. Name two of them: the one for favor, then for against."
     )
 
 
-def _dataset_of(path: Origin) -> _Dataset | None:
+def _dataset_of(path: Origin) -> _DatasetRecord | None:
+    """Return the record of the exported benchmark that `path` is or belongs to, if any."""
     if not isinstance(path, Path):
         return None
     if path.is_dir():
         if not (path / DATASET).is_file():
             raise InputError(f"{path}: is a folder with no {DATASET}. Name the tables in it.")
-        return read_json(path / DATASET, _Dataset)
+        return read_json(path / DATASET, _DatasetRecord)
     beside = path.parent / DATASET
     # Other tools use that name too, so it counts only if it points to this table, in any format.
     pointer = re.compile(rf'"answers"\s*:\s*"{re.escape(path.stem)}\.\w+"')
     if beside.is_file() and pointer.search(read_text(beside, most=1_000_000)):
-        return read_json(beside, _Dataset)
+        return read_json(beside, _DatasetRecord)
     return None
+
+
+def read_ratings(layouts: Sequence[Layout], reading: ReadingLog) -> list[TargetAnswers]:
+    """Read the answers in some tables, and check that the data support their layouts.
+
+    Args:
+        layouts: The tables, which are read as one and may differ in shape.
+        reading: Collects how they were read, and what was left out.
+
+    Returns:
+        The answers of each target.
+
+    Raises:
+        InputError: The answers are inconsistent, or can be read in two ways.
+    """
+    tallied = [layout for layout in layouts if layout.shape == counts.SHAPE]
+    if tallied and len(layouts) > 1:
+        raise InputError(f"{tallied[0].table.place()}: holds counts. Score it by itself.")
+    for layout in layouts:
+        _describe(layout, reading)
+    cells = normalize_names(read_cells(layouts, reading))
+    typed = list(cells.frame["answer"].cat.categories)
+    cells = normalize_answers(cells)
+    if cells.asked.dimensions is None:
+        cells = drop_non_dimensions(cells)
+    if cells.frame.empty:
+        place = cells.layout.table.place()
+        raise InputError(f"{place}: holds no answers. Give a table that has been filled in.")
+    check_named(cells)
+    check_categories(cells, typed)
+    check_identities(cells)
+    return split_targets(cells)
+
+
+def _describe(layout: Layout, reading: ReadingLog) -> None:
+    table = layout.table
+    place = table.place()
+    reading.info(layout.describe())
+    for remark in table.source.remarks:
+        reading.warn(f"{place}: {remark}")
+    for rows in table.left_out:
+        reading.leave_out(rows, place)
+    for reason in dict.fromkeys(layout.left_out.values()):
+        columns = [column for column, why in layout.left_out.items() if why == reason]
+        reading.warn(f"{place}: left out the column {listing(columns)}: {reason}.")

@@ -1,9 +1,9 @@
 import pytest
 
 from discovery.errors import InputError
-from discovery.ratings.account import Reading
-from discovery.ratings.layout import Columns
-from discovery.ratings.reading import read_ratings
+from discovery.ratings.cells import ReadingLog
+from discovery.ratings.layout import ColumnOptions
+from discovery.ratings.scoring import read_ratings
 from discovery.ratings.shapes import find_layouts
 
 EXPECTED = {
@@ -24,7 +24,7 @@ def read(tmp_path):
         paths = [tmp_path / name for name in ("ana.csv", "ben.csv")[: len(tables)]]
         for path, table in zip(paths, tables, strict=True):
             path.write_text(table.replace("|", "\n"), encoding="utf-8")
-        return read_ratings(find_layouts(paths, Columns(**columns)), Reading())
+        return read_ratings(find_layouts(paths, ColumnOptions(**columns)), ReadingLog())
 
     return run
 
@@ -190,4 +190,4 @@ def test_a_fault_names_its_place_and_mend(read, table, options, message):
 
 def test_a_file_cannot_be_two_annotators(tmp_path):
     with pytest.raises(InputError, match="given twice"):
-        find_layouts([tmp_path / "ana.csv"] * 2, Columns())
+        find_layouts([tmp_path / "ana.csv"] * 2, ColumnOptions())

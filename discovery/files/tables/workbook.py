@@ -90,8 +90,9 @@ class WorkbookSource(GridSource):
             yield [] if is_empty else list(map(cell_text, row))
 
     def _width_error(self, number: int, row: list[str]) -> str:
+        cell = cell_name(number, filled_width(row))
         return (
-            f"{self.place()}, cell {cell_name(number, filled_width(row))}: stands apart from the table. "
+            f"{self.place()}, cell {cell}: stands apart from the table. "
             "Delete it, or give its column a name in the header."
         )
 

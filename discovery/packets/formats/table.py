@@ -12,7 +12,7 @@ from discovery.names import fold
 from discovery.packets.addressing import Declared, Register
 from discovery.packets.returned import OWN_COLUMNS, REASON, Returned, ReturnedRow
 from discovery.progress import log
-from discovery.ratings.layout import Columns, Layout
+from discovery.ratings.layout import ColumnOptions, Layout
 from discovery.ratings.shapes import counts, find_layout, names_annotators
 from discovery.ratings.vocabulary import ROLES, bare
 from discovery.scale import LABEL
@@ -29,7 +29,7 @@ def read(origin: Origin, register: Register, declared: Declared) -> list[Returne
 
     table = sheet(None)
     says_who = declared.annotator or table.find("packet")
-    if table.source.like_sheets and not says_who and not names_annotators(table, Columns()):
+    if table.source.like_sheets and not says_who and not names_annotators(table, ColumnOptions()):
         sheets = [table.source.sheet, *table.source.like_sheets]
         return [_returned(sheet(name), register, declared, owner=name) for name in sheets]
     return [_returned(table, register, declared)]
@@ -121,7 +121,7 @@ def _other_layout(
         return None
     has_key = _own_columns(table, names).keys() & _KEYS
     is_turned = not has_key and sum(map(register.names_text, table.columns)) > 1
-    asked = Columns(layout="raters-in-rows" if is_turned else None, missing=declared.missing)
+    asked = ColumnOptions(layout="raters-in-rows" if is_turned else None, missing=declared.missing)
     try:
         layout = find_layout(table, asked, owner or declared.annotator)
     except InputError:

@@ -1,4 +1,8 @@
-"""Work out a table's shape. One file a shape, each with the tests that bear it out."""
+"""Finding the shape of a table of ratings.
+
+`counts`, `rater_rows`, `rater_columns` and `long` each recognise one shape, and are tried in that
+order. The other modules hold the steps that they share.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +13,7 @@ from discovery.errors import InputError, listing, suggestion
 from discovery.files.exports import read_answers
 from discovery.files.tables import Origin, Table, TableOptions
 from discovery.files.tables.where import Where
-from discovery.ratings.layout import Columns, Layout, LayoutName, flag
+from discovery.ratings.layout import ColumnOptions, Layout, LayoutName, flag
 from discovery.ratings.shapes import counts, long, rater_columns, rater_rows
 from discovery.ratings.shapes.roles import find_roles
 from discovery.ratings.vocabulary import ROLES
@@ -17,21 +21,33 @@ from discovery.ratings.vocabulary import ROLES
 
 def find_layouts(
     origins: Sequence[Origin],
-    asked: Columns,
+    asked: ColumnOptions,
     *,
     header_row: int | None = None,
     sheets: Sequence[str] = (),
     where: Where | None = None,
 ) -> list[Layout]:
-    """A layout for each file, or for each of its sheets that is read."""
-    if asked.layout and asked.layout not in (known := get_args(LayoutName)):
+    """Read tables of answers, and find the layout of each.
+
+    Args:
+        origins: The files or DataFrames.
+        asked: What the user has specified about their columns.
+        header_row: The row that names the columns, or 0 for none. By default it is detected.
+        sheets: The sheets to read. By default, the likeliest one, or one for each annotator.
+        where: The values that a row must have to be read.
+
+    Returns:
+        A layout for each file, or for each of its sheets that is read.
+    """
+    known = get_args(LayoutName)
+    if asked.layout and asked.layout not in known:
         raise InputError(
             f"--layout: {asked.layout!r} is unknown. {suggestion(asked.layout, known)}"
         )
     if header_row is not None and header_row < 0:
         raise InputError(f"--header-row: is {header_row}. Give the row's number, or 0 for none.")
-    given = [name for role in ROLES if (name := getattr(asked, role, None))]
-    expect = [*given, *(name for names in ROLES.values() for name in names)]
+    expect = [name for role in ROLES if (name := getattr(asked, role, None))]
+    expect += [name for names in ROLES.values() for name in names]
 
     def read(origin: Origin, sheet: str | None) -> Table:
         options = TableOptions(header_row=header_row, sheet=sheet)
@@ -53,20 +69,35 @@ def find_layouts(
     return layouts
 
 
-def find_layout(table: Table, asked: Columns, owner: str | None = None) -> Layout:
+def find_layout(table: Table, asked: ColumnOptions, owner: str | None = None) -> Layout:
+    """Find what each column of a table holds.
+
+    Args:
+        table: The table of answers.
+        asked: What the user has specified about its columns.
+        owner: The annotator whose file or sheet this is, if it is one of several.
+
+    Returns:
+        The layout.
+
+    Raises:
+        InputError: No shape fits, or several do.
+    """
     layout = Layout(table, find_roles(table, asked), asked, owner)
     if not (counts.read(layout) or rater_rows.read(layout) or rater_columns.read(layout)):
         long.read(layout)
     return layout
 
 
-def names_annotators(table: Table, asked: Columns) -> bool:
-    """Whether a table says who answered, so that its file or sheet need not."""
+def names_annotators(table: Table, asked: ColumnOptions) -> bool:
+    """Return whether `table`, with what was `asked`, itself says who gave each answer."""
     layout = Layout(table, find_roles(table, asked), replace(asked, dimensions=None))
-    return bool(asked.layout or "annotator" in layout.roles or rater_columns.named(layout))
+    return bool(
+        asked.layout or "annotator" in layout.roles or rater_columns.named_annotators(layout)
+    )
 
 
-def _sheet_layout(table: Table, asked: Columns, file: str | None) -> Layout:
+def _sheet_layout(table: Table, asked: ColumnOptions, file: str | None) -> Layout:
     sheet = table.source.sheet or ""
     try:
         return find_layout(table, asked, f"{file} {sheet}" if file else sheet)
@@ -78,21 +109,27 @@ def _sheet_layout(table: Table, asked: Columns, file: str | None) -> Layout:
 
 
 def _owners(origins: Sequence[Origin]) -> Sequence[str | None]:
-    """Each of several files may be one annotator's, who is then named after it."""
+    """Return a name for the annotator of each of several files, or None for a single file."""
     if not origins:
         raise InputError("No table was given. Name at least one.")
-    resolved = [o.resolve() if isinstance(o, Path) else o for o in origins]
-    if twice := [o for o, r in zip(origins, resolved, strict=True) if resolved.count(r) > 1]:
-        raise InputError(f"{twice[0]}: is given twice. Name each file once.")
-    stems = [
-        Path(o.name.removesuffix(".gz")).stem if isinstance(o, Path) else o.name for o in origins
-    ]
-    if len(set(stems)) < len(stems):
-        stems = [o.as_posix() if isinstance(o, Path) else o.name for o in origins]
-    return stems if len(origins) > 1 else [None]
+    if len(origins) == 1:
+        return [None]
+    resolved = [origin.resolve() if isinstance(origin, Path) else origin for origin in origins]
+    for origin, path in zip(origins, resolved, strict=True):
+        if resolved.count(path) > 1:
+            raise InputError(f"{origin}: is given twice. Name each file once.")
+    stems = [_stem(origin) for origin in origins]
+    if len(set(stems)) == len(stems):
+        return stems
+    return [origin.as_posix() if isinstance(origin, Path) else origin.name for origin in origins]
 
 
-def _check_ignored(layouts: Sequence[Layout], asked: Columns) -> None:
-    if absent := [name for name in asked.ignore if not any(a.table.find(name) for a in layouts)]:
-        mend = suggestion(absent[0], layouts[0].table.columns)
-        raise InputError(f"--ignore-columns: no table has {listing(absent)}. {mend}")
+def _stem(origin: Origin) -> str:
+    return Path(origin.name.removesuffix(".gz")).stem if isinstance(origin, Path) else origin.name
+
+
+def _check_ignored(layouts: Sequence[Layout], asked: ColumnOptions) -> None:
+    tables = [layout.table for layout in layouts]
+    if absent := [name for name in asked.ignore if not any(table.find(name) for table in tables)]:
+        fix = suggestion(absent[0], layouts[0].table.columns)
+        raise InputError(f"--ignore-columns: no table has {listing(absent)}. {fix}")

@@ -1,4 +1,4 @@
-"""A row for each item, and a column for each category with its number of votes."""
+"""Tables with a row for each item, and a column for each category with its number of votes."""
 
 import re
 
@@ -9,15 +9,15 @@ from discovery.files.tables.cells import as_number
 from discovery.names import fold
 from discovery.ratings.layout import AnswerColumn, Layout
 from discovery.ratings.marks import answer_key
-from discovery.ratings.shapes.strays import key_column
+from discovery.ratings.shapes.non_answers import key_column
 from discovery.ratings.vocabulary import (
+    ANNOTATOR_NAME,
     ANSWERS,
     CIRCUMSTANCES,
     FREQUENCIES,
-    PERSON,
     RECORDS,
     SUMMARIES,
-    says,
+    has_word,
 )
 from discovery.scale import LABEL
 
@@ -28,32 +28,41 @@ _AFFIX = re.compile(r"^(n|num|count|votes?)[ _.-]+|[ _.-]+(n|count|votes?)$")
 
 
 def read(layout: Layout) -> bool:
-    asked, roles = layout.asked, layout.roles
-    is_asked = asked.layout == "counts"
-    if not is_asked and (asked.layout or asked.annotators or "annotator" in roles or asked.label):
-        return False
-    if not is_asked and (layout.owner or any(PERSON.match(fold(c)) for c in layout.candidates)):
+    """Fill in `layout` and return True if its table holds counts. Otherwise return False."""
+    is_asked = layout.asked.layout == "counts"
+    if not is_asked and _is_ruled_out(layout):
         return False
     _refuse_tallies(layout)
-    key = roles.get("item") or key_column(layout)
+    key = layout.roles.get("item") or key_column(layout)
     votes = _numeric_columns(layout, key)
     if not (is_asked or _is_evident(layout, votes)):
         return False
     _check(layout, votes)
-    roles |= {"item": key} if key else {}
-    roles.pop("label", None)
+    if key:
+        layout.roles["item"] = key
+    layout.roles.pop("label", None)
     layout.shape = SHAPE
     layout.answers = [AnswerColumn(name, LABEL, answer=_category(name)) for name in votes]
     return True
 
 
+def _is_ruled_out(layout: Layout) -> bool:
+    """Return whether the user or the table points to annotators, which counts do not have."""
+    asked = layout.asked
+    if asked.layout or asked.annotators or asked.label:
+        return True
+    if layout.owner or "annotator" in layout.roles:
+        return True
+    return any(ANNOTATOR_NAME.match(fold(name)) for name in layout.candidates)
+
+
 def _refuse_tallies(layout: Layout) -> None:
-    """Tables whose rows are answers, or combinations of them, and whose numbers count texts."""
+    """Refuse a confusion matrix or a table of answer patterns, whose numbers count texts."""
     table = layout.table
     first, *rest = table.columns
-    rows = {*map(fold, table.cells[first])}
-    is_square = 1 < len(rows) == len(table) >= len(rest) - 1
-    is_crossed = is_square and rows <= {*map(fold, rest)} and "item" not in layout.roles
+    rows = set(map(fold, table.cells[first]))
+    is_square = len(rows) == len(table) and len(table) >= max(2, len(rest) - 1)
+    is_crossed = is_square and rows <= set(map(fold, rest)) and "item" not in layout.roles
     *patterns, last = table.columns
     is_weighted = fold(last) in FREQUENCIES and not layout.roles and len(patterns) > 1
     if is_crossed or (
@@ -69,30 +78,33 @@ def _refuse_tallies(layout: Layout) -> None:
 
 
 def _numeric_columns(layout: Layout, key: str | None) -> dict[str, list[float]]:
-    found = {}
+    votes = {}
     for name in layout.candidates:
-        if name == key or (says(name, SUMMARIES, CIRCUMSTANCES, RECORDS) and not _is_answer(name)):
+        if name == key or (
+            has_word(name, SUMMARIES, CIRCUMSTANCES, RECORDS) and not _is_answer(name)
+        ):
             continue
         cells = layout.table.cells[name]
         numbers = {cell: as_number(answer_key(cell) or "0") for cell in set(cells)}
-        if fold(name) != "n" and all(
-            number is not None and number >= 0 for number in numbers.values()
-        ):
-            found[name] = [numbers[cell] or 0.0 for cell in cells]
-    return found
+        are_counts = all(number is not None and number >= 0 for number in numbers.values())
+        if are_counts and fold(name) != "n":
+            votes[name] = [numbers[cell] or 0.0 for cell in cells]
+    return votes
 
 
 def _is_evident(layout: Layout, votes: dict[str, list[float]]) -> bool:
-    """By the columns' names. If only their numbers suggest counts, the user is asked."""
+    """Return whether the columns' names show counts. If only their numbers do, ask the user."""
     if len(votes) < 2 or not len(layout.table):
         return False
-    if sum(map(_is_answer, votes)) > 1 and any(map(any, votes.values())):
+    grid = np.array(list(votes.values())).T
+    if sum(_is_answer(name) for name in votes) > 1 and grid.any():
         return True
-    grid = np.array([*votes.values()]).T
     # A vote for one category is none for another, while annotators' answers rise and fall together.
-    varied, totals = grid.var(axis=0).sum(), grid.sum(axis=1).var()
-    is_opposed = totals < 0.6 * varied and (grid == 0).any() if len(grid) > 3 else False
-    if "label" not in layout.roles and (is_opposed or (len(grid) > 2 and totals == 0 < varied)):
+    column_variance = grid.var(axis=0).sum()
+    total_variance = grid.sum(axis=1).var()
+    is_opposed = len(grid) > 3 and total_variance < 0.6 * column_variance and (grid == 0).any()
+    has_fixed_total = len(grid) > 2 and total_variance == 0 and column_variance > 0
+    if "label" not in layout.roles and (is_opposed or has_fixed_total):
         raise InputError.two_readings(
             f"{layout.table.place()}: the numbers in {listing(votes, most=4)} look like votes.",
             ("Each column counts the votes for one category", "--layout counts"),
@@ -115,7 +127,8 @@ def _check(layout: Layout, votes: dict[str, list[float]]) -> None:
                 f"{table.place(shares[0], name)}: is a share, not a count. Agreement needs the "
                 "number of votes for each category."
             )
-    if (total := sum(map(sum, votes.values()))) > MAX_VOTES:
+    total = sum(sum(counts) for counts in votes.values())
+    if total > MAX_VOTES:
         raise InputError(
             f"{table.place()}: counts {total:,.0f} votes, over the limit of {MAX_VOTES:,}. Leave "
             "out any column that counts no votes with --ignore-columns."

@@ -1,4 +1,4 @@
-"""A row for each item and annotator, or for each answer."""
+"""Tables with a row for each item and annotator, or for each single answer."""
 
 from discovery.errors import InputError, listing
 from discovery.files.tables.cells import is_prose
@@ -7,82 +7,88 @@ from discovery.ratings.layout import AnswerColumn, Layout, flag
 from discovery.ratings.vocabulary import ROLES, bare
 from discovery.scale import LABEL
 
-_IDS = {*map(bare, (*ROLES["item"], *ROLES["annotator"], "source_id", "packet"))}
+_IDS = {bare(name) for name in (*ROLES["item"], *ROLES["annotator"], "source_id", "packet")}
 
 
 def read(layout: Layout) -> None:
+    """Fill in `layout` as a long table. It is the last shape tried, so a misfit raises."""
     owner = None if "annotator" in layout.roles else layout.owner
     if "annotator" not in layout.roles and owner is None:
         raise _no_annotators(layout)
-    if not _by_answer(layout, owner):
-        _by_question(layout, owner)
+    if not _read_row_per_answer(layout, owner):
+        _read_column_per_question(layout, owner)
     require_item(layout)
 
 
 def require_item(layout: Layout) -> None:
+    """Make sure that `layout` has a column of items, using its texts if it has no ids."""
     if "item" not in layout.roles:
         if "text" not in layout.roles:
             raise layout.unknown("the items' ids", "--item-column")
         layout.roles["item"] = layout.roles["text"]
 
 
-def _by_answer(layout: Layout, owner: str | None) -> bool:
+def _read_row_per_answer(layout: Layout, owner: str | None) -> bool:
     table, roles = layout.table, layout.roles
     answer = table.find("answer") or table.find("value")
     if "question" not in roles:
         return False
     # A column of questions may also be one of texts, or say the same on every row.
-    key = [
-        roles[role]
-        for role in ("item" if "item" in roles else "text", "annotator")
-        if role in roles
-    ]
+    item_role = "item" if "item" in roles else "text"
+    key = [roles[role] for role in (item_role, "annotator") if role in roles]
     if not (answer or fold(roles["question"]) == "dimension" or not layout.is_unique(*key)):
         return False
     label = roles.pop("label", None)
-    if not (answer := answer or label):
+    answer = answer or label
+    if not answer:
         raise InputError(f"{table.place()}: has no column 'answer'. Give the answers one.")
-    layout.shape, layout.answers = "one row per answer", [AnswerColumn(answer, None, owner)]
+    layout.shape = "one row per answer"
+    layout.answers = [AnswerColumn(answer, None, owner)]
     return True
 
 
-def _by_question(layout: Layout, owner: str | None) -> None:
+def _read_column_per_question(layout: Layout, owner: str | None) -> None:
     table, roles, asked = layout.table, layout.roles, layout.asked
     roles.pop("question", None)
     layout.shape = "one row per item and annotator" if owner is None else "one annotator's answers"
     if asked.label:
         roles["label"] = table.require(asked.label, "--label-column")
-    found = [name for name in layout.candidates if bare(name) not in (*_IDS, LABEL)]
-    if asked.dimensions is None:
-        prose = [name for name in found if _is_free_text(table.cells[name])]
-        layout.left_out |= dict.fromkeys(prose, "free text")
-        dimensions = [name for name in found if name not in prose]
-    else:
-        dimensions = [table.require(name, "--dimensions") for name in asked.dimensions]
+    others = [name for name in layout.candidates if bare(name) not in _IDS and bare(name) != LABEL]
+    dimensions = _choose_dimensions(layout, others)
     if "label" not in roles and table.tool and len(dimensions) == 1 and not asked.dimensions:
         roles["label"] = dimensions.pop()  # a project's only question
     if "label" not in roles:
-        example = f", such as {flag('--label-column', found[:1])}" if found else ""
+        example = f", such as {flag('--label-column', others[:1])}" if others else ""
         raise InputError(
             f"{table.place()}: has {layout.shape}, but no column is called 'label'. Name the "
-            f"overall label's with --label-column{example}. Its other columns are {listing(found)}."
+            f"overall label's with --label-column{example}. "
+            f"Its other columns are {listing(others)}."
         )
-    if taken := [name for name in dimensions if name in roles.values() or fold(name) == LABEL]:
-        raise InputError(
-            f"{table.place()}: {taken[0]!r} is no dimension. Take it out of --dimensions."
-        )
-    layout.answers = [
-        AnswerColumn(roles["label"], LABEL, owner),
-        *(AnswerColumn(name, name, owner) for name in dict.fromkeys(dimensions)),
-    ]
+    layout.answers = [AnswerColumn(roles["label"], LABEL, owner)]
+    for name in dict.fromkeys(dimensions):
+        if name in roles.values() or fold(name) == LABEL:
+            raise InputError(
+                f"{table.place()}: {name!r} is no dimension. Take it out of --dimensions."
+            )
+        layout.answers.append(AnswerColumn(name, name, owner))
+
+
+def _choose_dimensions(layout: Layout, columns: list[str]) -> list[str]:
+    """Return the dimensions that the user named, or else all `columns` that are not free text."""
+    if layout.asked.dimensions is not None:
+        return [layout.table.require(name, "--dimensions") for name in layout.asked.dimensions]
+    prose = [name for name in columns if _is_free_text(layout.table.cells[name])]
+    layout.left_out |= dict.fromkeys(prose, "free text")
+    return [name for name in columns if name not in prose]
 
 
 def _is_free_text(cells: list[str]) -> bool:
-    """Long answers recur, as a scale's do, and free text does not."""
-    return len({*cells[:1000]} - {""}) > 7 and is_prose(cells[:1000])
+    """Return whether `cells` are prose with more distinct values than a scale would have."""
+    return len(set(cells[:1000]) - {""}) > 7 and is_prose(cells[:1000])
 
 
 def _no_annotators(layout: Layout) -> InputError:
+    """Return the error for a table with no known annotators, with the likeliest fix."""
     item = layout.roles.get("item")
     if item and not layout.is_unique(item):
         for column in layout.candidates:

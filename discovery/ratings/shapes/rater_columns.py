@@ -1,13 +1,21 @@
-"""A row for each item, and a column for each annotator: `ana`, `worker_3`, `ana_label`."""
+"""Tables with a row for each item and a column for each annotator, such as `ana` or `worker_3`."""
 
 from discovery.errors import InputError, counted, listing
 from discovery.files.tables.cells import as_number
 from discovery.names import fold
 from discovery.ratings.layout import AnswerColumn, Layout, flag
-from discovery.ratings.shapes.compound import compound_columns, refuse_several_questions
+from discovery.ratings.shapes.compound_names import compound_columns, refuse_several_questions
 from discovery.ratings.shapes.long import require_item
-from discovery.ratings.shapes.strays import key_column, refuse_doubtful, without_strays
-from discovery.ratings.vocabulary import MAYBE, PERSON, ROLES, SUMMARIES, THING, bare, says
+from discovery.ratings.shapes.non_answers import answer_columns, key_column, refuse_doubtful
+from discovery.ratings.vocabulary import (
+    ANNOTATOR_NAME,
+    ITEM_NAME,
+    POSSIBLE_ROLES,
+    ROLES,
+    SUMMARIES,
+    bare,
+    has_word,
+)
 from discovery.scale import LABEL
 
 SHAPE = "one column per annotator"
@@ -16,11 +24,13 @@ _ITEM_WORDS = ("item", "text", "guid", "post", "tweet", "unit", "doc", "instance
 
 
 def read(layout: Layout) -> bool:
+    """Fill in `layout` and return True if its annotators are columns. Otherwise return False."""
     asked, roles = layout.asked, layout.roles
     by_file = layout.owner and "label" in roles
     if ("annotator" in roles or by_file) and not (asked.annotators or asked.layout):
         return False
-    if not (answers := named(layout) or _inferred(layout)):
+    answers = named_annotators(layout) or _inferred_annotators(layout)
+    if not answers:
         return False
     question = roles.pop("question", None)
     if question and "item" in roles and not layout.is_unique(roles["item"]):
@@ -31,7 +41,8 @@ def read(layout: Layout) -> bool:
             f"{layout.table.place()}: has {SHAPE}, and none for --dimensions. Name the columns "
             f"like '{answers[0].name}_label' and '{answers[0].name}_{asked.dimensions[0]}'."
         )
-    layout.shape, layout.answers = SHAPE, answers
+    layout.shape = SHAPE
+    layout.answers = answers
     for role in ("label", "annotator"):
         roles.pop(role, None)
     if layout.owner:
@@ -39,22 +50,28 @@ def read(layout: Layout) -> bool:
     return True
 
 
-def named(layout: Layout) -> list[AnswerColumn]:
-    """The answers, where the user or the header says who the annotators are."""
-    table, asked = layout.table, layout.asked.annotators
-    if not (asked and all(map(table.find, asked))) and (found := compound_columns(layout, asked)):
-        summaries = [c.column for c in found if not asked and says(c.who, SUMMARIES)]
-        layout.left_out |= dict.fromkeys(summaries, "by its name, it holds no one's answers")
-        return [AnswerColumn(*compound) for compound in found if compound.column not in summaries]
+def named_annotators(layout: Layout) -> list[AnswerColumn]:
+    """Return the answer columns of `layout` if the user or the header names the annotators."""
+    table = layout.table
+    asked = layout.asked.annotators
+    are_whole_names = asked and all(table.find(name) for name in asked)
+    compounds = [] if are_whole_names else compound_columns(layout, asked)
+    if compounds:
+        answers = []
+        for column, question, annotator in compounds:
+            if not asked and has_word(annotator, SUMMARIES):
+                layout.left_out[column] = "by its name, it holds no one's answers"
+            else:
+                answers.append(AnswerColumn(column, question, annotator))
+        return answers
     if asked:
-        names = [table.require(name, "--annotator-columns") for name in asked]
-    else:
-        names = [name for name in layout.candidates if PERSON.fullmatch(fold(name))]
-    return _labels(names)
+        return _label_columns([table.require(name, "--annotator-columns") for name in asked])
+    numbered = [name for name in layout.candidates if ANNOTATOR_NAME.fullmatch(fold(name))]
+    return _label_columns(numbered)
 
 
-def _inferred(layout: Layout) -> list[AnswerColumn]:
-    """All the columns, if nothing speaks against that."""
+def _inferred_annotators(layout: Layout) -> list[AnswerColumn]:
+    """Return every answer column as an annotator's, unless something speaks against that."""
     asked, roles = layout.asked, layout.roles
     if (layout.owner or asked.label or "label" in roles) and not asked.layout:
         return []
@@ -65,53 +82,67 @@ def _inferred(layout: Layout) -> list[AnswerColumn]:
             return []  # that column tells an item's rows apart, so it may name their annotators
     if not item and (key := key_column(layout)):
         roles["item"] = key
-    names = without_strays(layout)
+    names = answer_columns(layout)
     if len(names) < 2:
         return []
     if not asked.layout:
-        _refuse_turned(layout, names)
-    refuse_several_questions(layout, names, ("Each is an annotator", _annotators(names, [])))
-    refuse_doubtful(layout, names, _annotators)
+        _refuse_transposed(layout, names)
+    refuse_several_questions(layout, names, ("Each is an annotator", _annotators_flag(names, [])))
+    refuse_doubtful(layout, names, _annotators_flag)
     _refuse_lone_label(layout, names)
-    return _labels(names)
+    return _label_columns(names)
 
 
-def _labels(names: list[str]) -> list[AnswerColumn]:
-    return [AnswerColumn(name, LABEL, name) for name in dict.fromkeys(names)] if names[1:] else []
+def _label_columns(names: list[str]) -> list[AnswerColumn]:
+    if len(names) < 2:
+        return []
+    return [AnswerColumn(name, LABEL, name) for name in dict.fromkeys(names)]
 
 
-def _annotators(kept: list[str], others: list[str]) -> str:
+def _annotators_flag(kept: list[str], others: list[str]) -> str:
     if len(kept) <= 12:
         return flag("--annotator-columns", kept)
     return flag("--ignore-columns", others) if others else "--annotator-columns with all of them"
 
 
 def _refuse_lone_label(layout: Layout, columns: list[str]) -> None:
-    labels = [name for name in columns if says(name, frozenset(ROLES["label"]))]
+    labels = [name for name in columns if has_word(name, frozenset(ROLES["label"]))]
     if len(labels) == 1:
         raise InputError.two_readings(
             f"{layout.table.place()}: of its columns, only {labels[0]!r} is called a label.",
             ("The others are other questions", "give each annotator a column for the label"),
-            ("Each is an annotator", _annotators(columns, [])),
+            ("Each is an annotator", _annotators_flag(columns, [])),
         )
 
 
-def _refuse_turned(layout: Layout, columns: list[str]) -> None:
-    """The annotators may be the rows, as Krippendorff prints his tables and surveys save theirs."""
-    table, key = layout.table, layout.roles.get("item")
-    if "text" in layout.roles or (key and bare(key) != "id" and bare(key).startswith(_ITEM_WORDS)):
+def _refuse_transposed(layout: Layout, columns: list[str]) -> None:
+    """Ask the user if the rows may be the annotators, as in surveys and Krippendorff's tables."""
+    table = layout.table
+    key = layout.roles.get("item")
+    row_names = [fold(cell) for cell in table.cells[key]] if key else []
+    if _rows_are_items(layout, row_names):
         return
-    rows = [fold(cell) for cell in table.cells[key]] if key else []
-    if rows and all(map(THING.fullmatch, rows)):
-        return
-    are_people = rows and (all(map(PERSON.fullmatch, rows)) or all(r.isalpha() for r in rows))
-    are_things = all(THING.fullmatch(fold(name)) or len(name.split()) > 3 for name in columns)
-    are_numbers = all(as_number(name) is not None for name in columns)
-    are_named = key is not None and fold(key) in MAYBE["annotator"]
-    if are_things or are_named or (are_people and are_numbers) or len(columns) > max(len(table), 3):
-        across, down = counted(len(columns), "column"), counted(len(table), "row")
+    is_annotator_key = key is not None and fold(key) in POSSIBLE_ROLES["annotator"]
+    is_wide = len(columns) > max(len(table), 3)
+    if is_annotator_key or is_wide or _columns_look_like_items(columns, row_names):
         raise InputError.two_readings(
-            f"{table.place()}: has {down} and {across} of answers ({listing(columns, most=3)}).",
+            f"{table.place()}: has {counted(len(table), 'row')} and "
+            f"{counted(len(columns), 'column')} of answers ({listing(columns, most=3)}).",
             ("Each row is an annotator, and each column a text", "--layout raters-in-rows"),
             ("Each column is an annotator, and each row a text", "--layout raters-in-columns"),
         )
+
+
+def _rows_are_items(layout: Layout, row_names: list[str]) -> bool:
+    key = layout.roles.get("item")
+    if "text" in layout.roles or (key and bare(key).startswith(_ITEM_WORDS)):
+        return True
+    return bool(row_names) and all(map(ITEM_NAME.fullmatch, row_names))
+
+
+def _columns_look_like_items(columns: list[str], row_names: list[str]) -> bool:
+    if all(ITEM_NAME.fullmatch(fold(name)) or len(name.split()) > 3 for name in columns):
+        return True
+    if not row_names or any(as_number(name) is None for name in columns):
+        return False
+    return all(map(ANNOTATOR_NAME.fullmatch, row_names)) or all(map(str.isalpha, row_names))

@@ -1,28 +1,30 @@
-"""A row for each annotator, and a column for each item, as a survey saves its answers."""
+"""Tables with a row for each annotator and a column for each item, as surveys save them."""
 
 from discovery.errors import InputError
 from discovery.ratings.layout import AnswerColumn, Layout, flag
-from discovery.ratings.shapes.compound import compound_columns, refuse_several_questions
-from discovery.ratings.shapes.strays import key_column, refuse_doubtful, without_strays
-from discovery.ratings.vocabulary import MAYBE
+from discovery.ratings.shapes.compound_names import compound_columns, refuse_several_questions
+from discovery.ratings.shapes.non_answers import answer_columns, key_column, refuse_doubtful
+from discovery.ratings.vocabulary import POSSIBLE_ROLES
 from discovery.scale import LABEL
 
 SHAPE = "one row per annotator"
 
 
 def read(layout: Layout) -> bool:
+    """Fill in `layout` and return True if its annotators are rows. Otherwise return False."""
     asked, roles = layout.asked, layout.roles
-    if asked.layout != "raters-in-rows" and (
-        asked.layout or asked.annotators or not _is_evident(layout)
-    ):
+    if asked.layout:
+        if asked.layout != "raters-in-rows":
+            return False
+    elif asked.annotators or not _is_evident(layout):
         return False
-    people = filter(None, map(layout.table.find, MAYBE["annotator"]))
-    key = roles.get("annotator") or roles.get("item") or next(people, None) or key_column(layout)
-    layout.roles = {role: roles[role] for role in ("target",) if role in roles}
-    layout.roles |= {"annotator": key} if key else {}
+    key = _annotator_column(layout)
+    layout.roles = {"target": roles["target"]} if "target" in roles else {}
+    if key:
+        layout.roles["annotator"] = key
     answers = [AnswerColumn(c.column, c.question, item=c.who) for c in compound_columns(layout)]
     if not answers:
-        names = without_strays(layout)
+        names = answer_columns(layout)
         if len(names) < 2:
             raise InputError(
                 f"{layout.table.place()}: has {SHAPE}, but answers on fewer than two texts. Give "
@@ -32,12 +34,22 @@ def read(layout: Layout) -> bool:
         if not asked.layout:
             refuse_several_questions(layout, names, ("Each is a text", "--layout raters-in-rows"))
         answers = [AnswerColumn(name, LABEL, item=name) for name in names]
-    layout.shape, layout.answers = SHAPE, answers
+    layout.shape = SHAPE
+    layout.answers = answers
     return True
 
 
 def _is_evident(layout: Layout) -> bool:
-    """Each annotator has one row, and no column says which text that row is about."""
+    """Return whether each annotator has one row, and no column names a text for that row."""
     roles = layout.roles
     is_bare = roles.keys() <= {"annotator", "target"} and len(layout.candidates) > 1
     return is_bare and "annotator" in roles and layout.is_unique(roles["annotator"])
+
+
+def _annotator_column(layout: Layout) -> str | None:
+    if column := layout.roles.get("annotator") or layout.roles.get("item"):
+        return column
+    for name in POSSIBLE_ROLES["annotator"]:
+        if column := layout.table.find(name):
+            return column
+    return key_column(layout)
