@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from discovery.agreement.answers import MISSING_CODE, NOT_ADDRESSED_CODE, Answers
+from discovery.agreement.answers import MISSING_CODE, NOT_ADDRESSED_CODE, CodedAnswers
 from discovery.agreement.terms import Flags, Floats, Ints
 from discovery.scale import LABEL, NOT_ADDRESSED
 
@@ -50,7 +50,7 @@ def null_worlds(design: World) -> dict[str, World]:
     return worlds
 
 
-def simulate(world: World, texts: int, rng: np.random.Generator) -> Answers:
+def simulate(world: World, texts: int, rng: np.random.Generator) -> CodedAnswers:
     n, raters, dimensions = texts, world.annotators, len(world.means)
 
     def each(setting: Sequence[float]) -> Floats:
@@ -82,7 +82,7 @@ def simulate(world: World, texts: int, rng: np.random.Generator) -> Answers:
     codes[rng.random(codes.shape) < world.skipped] = MISSING_CODE
     assigned = np.tile(np.arange(raters) < (world.per_text or raters), (n, 1))
     item, annotator = np.nonzero(rng.permuted(assigned, axis=1))
-    return Answers(
+    return CodedAnswers(
         items=[f"t{i:07}" for i in range(n)],
         annotators=[f"a{r:04}" for r in range(raters)],
         questions=[LABEL, *(f"d{d + 1}" for d in range(dimensions))],
@@ -115,7 +115,7 @@ def _weights(world: World) -> Floats:
     return np.where(is_own, world.own_weight, (1 - world.own_weight) / (dimensions - 1))
 
 
-def as_frame(answers: Answers) -> pd.DataFrame:
+def as_frame(answers: CodedAnswers) -> pd.DataFrame:
     """A simulated study as `score_target` takes it, with a row per answer."""
     row, question = np.nonzero(answers.codes != MISSING_CODE)
     spelled = np.array([*answers.categories, NOT_ADDRESSED, ""])

@@ -1,4 +1,10 @@
-"""Agreement between annotators, and what a single label loses. Arrays in, results out."""
+"""Agreement between annotators, and how much of it a single overall label loses.
+
+`gwet_ac1`, `gwet_ac2`, `fleiss_kappa` and `krippendorff_alpha` compute one coefficient from a
+table of items by raters. `score_target` computes every figure for a study that has an overall
+label and dimensions, and `Agreement` compares several such studies. A figure that cannot be
+computed is an `Undefined`. Nothing here reads a file or calls a model.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -19,6 +25,7 @@ __all__ = [
     "score_target",
 ]
 
+# Each name is imported on first use, because pandas and SciPy are slow to import.
 _MODULES = {
     "Agreement": "results",
     "Undefined": "figures",

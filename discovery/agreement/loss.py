@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from discovery.agreement import terms
-from discovery.agreement.answers import Answers
+from discovery.agreement.answers import LABEL_COLUMN, CodedAnswers
 from discovery.agreement.bootstrap import percentile_interval, resampled_sums
 from discovery.agreement.figures import Interval, Undefined, defined, ratio
 from discovery.agreement.questions import DimensionAgreement, QuestionAgreement
@@ -17,7 +16,27 @@ from discovery.agreement.questions import DimensionAgreement, QuestionAgreement
 
 @dataclass(frozen=True)
 class Loss:
-    """In the target's coefficient. Means are over the dimensions that have one."""
+    """The gap between agreement on the dimensions and agreement on the label.
+
+    The coefficient is AC1, or AC2 on an ordinal scale. Means are over the dimensions for which it
+    is defined. Each interval is the middle 95% of a paired bootstrap over texts.
+
+    Attributes:
+        dimension_observed: The dimensions' mean observed agreement.
+        dimension_mean: The dimensions' mean coefficient.
+        dimension_min: The lowest coefficient of any dimension.
+        loss: `dimension_mean` minus the label's coefficient.
+        loss_ci: The interval of `loss`.
+        retention: The label's coefficient divided by `dimension_mean`, if that is positive.
+        retention_ci: The interval of `retention`.
+        matched_loss: The loss when each dimension is compared with the label only where the same
+            annotator answered that dimension. It removes most of the gap that arises because a
+            hard dimension can be answered N/A while the label must be given.
+        matched_loss_ci: The interval of `matched_loss`.
+        matched_observed_loss: The matched loss in observed agreement. It also removes the gap that
+            arises when the answers on the dimensions are more one-sided than the labels.
+        matched_observed_loss_ci: The interval of `matched_observed_loss`.
+    """
 
     dimension_observed: float
     dimension_mean: float
@@ -33,68 +52,81 @@ class Loss:
 
 
 def projection_loss(
-    answers: Answers,
+    answers: CodedAnswers,
     label: QuestionAgreement,
     dimensions: Sequence[DimensionAgreement],
     *,
     seed: int,
 ) -> Loss:
-    name = answers.coefficient
-    scored = {column: d for column, d in enumerate(dimensions, start=1) if defined(d.gwet)}
+    """Compute the loss, the retention and the matched losses, with their intervals.
+
+    Args:
+        answers: The answers to resample.
+        label: The label's agreement in `answers`.
+        dimensions: Each dimension's agreement, in the order of their columns in `answers`.
+        seed: The seed of the bootstrap.
+    """
+    coefficient = answers.coefficient
+    if not dimensions:
+        return _partly_undefined({}, "there are no dimensions")
+    columns = [column for column, d in enumerate(dimensions, start=1) if defined(d.gwet)]
+    scored = [d for d in dimensions if defined(d.gwet)]
     if not scored:
-        return _loss_with(
-            {}, f"no dimension has an {name}" if dimensions else "there are no dimensions"
-        )
-    mean = fmean(d.gwet for d in scored.values())
+        return _partly_undefined({}, f"no dimension has an {coefficient}")
+
+    mean = fmean(d.gwet for d in scored)
     figures: dict[str, Any] = {
-        "dimension_observed": fmean(d.uncorrected for d in scored.values()),
+        "dimension_observed": fmean(d.uncorrected for d in scored),
         "dimension_mean": mean,
-        "dimension_min": min(d.gwet for d in scored.values()),
+        "dimension_min": min(d.gwet for d in scored),
     }
     if not defined(label.gwet):
-        return _loss_with(figures, f"the label has no {name}")
+        return _partly_undefined(figures, f"the label has no {coefficient}")
 
-    draws = _resample(answers, list(scored), seed)
-    retention = ratio(label.gwet, mean, f"the dimensions' mean {name} is not positive")
+    draws = _resample(answers, columns, seed)
+    retention = ratio(label.gwet, mean, f"the dimensions' mean {coefficient} is not positive")
+    retention_ci = percentile_interval(draws["retention"]) if defined(retention) else retention
     figures |= {
         "loss": mean - label.gwet,
         "loss_ci": percentile_interval(draws["loss"]),
         "retention": retention,
-        "retention_ci": percentile_interval(draws["retention"])
-        if defined(retention)
-        else retention,
+        "retention_ci": retention_ci,
     }
-    if unmatched := [d.name for d in scored.values() if not defined(d.matched_label.gwet)]:
-        return _loss_with(figures, f"no text has two labels where {unmatched[0]} was answered")
-    figures |= {
-        "matched_loss": fmean(d.gwet - d.matched_label.gwet for d in scored.values()),
-        "matched_loss_ci": percentile_interval(draws["matched"]),
-        "matched_observed_loss": fmean(
-            d.uncorrected - d.matched_label.uncorrected for d in scored.values()
-        ),
-        "matched_observed_loss_ci": percentile_interval(draws["matched_observed"]),
-    }
-    return _loss_with(figures, "")
+    for dimension in scored:
+        if not defined(dimension.matched_label.gwet):
+            reason = f"no text has two labels where {dimension.name} was answered"
+            return _partly_undefined(figures, reason)
+
+    return Loss(
+        **figures,
+        matched_loss=fmean(d.gwet - d.matched_label.gwet for d in scored),
+        matched_loss_ci=percentile_interval(draws["matched"]),
+        matched_observed_loss=fmean(d.uncorrected - d.matched_label.uncorrected for d in scored),
+        matched_observed_loss_ci=percentile_interval(draws["matched_observed"]),
+    )
 
 
-def _resample(answers: Answers, dimensions: list[int], seed: int) -> dict[str, terms.Floats]:
-    counts = [
-        answers.counts(0),
-        *(answers.counts(d) for d in dimensions),
-        *(answers.counts(0, rows=answers.codes[:, d] >= 0) for d in dimensions),
-    ]
-    sums = resampled_sums(terms.text_terms(np.stack(counts, axis=1), answers.ordered), seed=seed)
-    gwet = partial(terms.gwet, ordered=answers.ordered)
-    label, own, matched = np.split(sums, [1, 1 + len(dimensions)], axis=1)
-    on_label, mean = gwet(label[:, 0]), gwet(own).mean(axis=1)
+def _resample(answers: CodedAnswers, columns: list[int], seed: int) -> dict[str, terms.Floats]:
+    """Return each figure's value in every resample, for the dimensions in `columns`."""
+    ordered = answers.ordered
+    # Resample the label, the dimensions and the label matched to each dimension together.
+    counts = [answers.counts(LABEL_COLUMN)]
+    counts += [answers.counts(column) for column in columns]
+    counts += [answers.counts(LABEL_COLUMN, answers.codes[:, column] >= 0) for column in columns]
+    sums = resampled_sums(terms.text_terms(np.stack(counts, axis=1), ordered), seed=seed)
+    label, dimensions, matched = np.split(sums, [1, 1 + len(columns)], axis=1)
+
+    label_gwet = terms.gwet(label[:, 0], ordered)
+    dimension_mean = terms.gwet(dimensions, ordered).mean(axis=1)
     return {
-        "loss": mean - on_label,
-        "retention": terms.divide(on_label, mean),
-        "matched": mean - gwet(matched).mean(axis=1),
-        "matched_observed": (terms.observed(own) - terms.observed(matched)).mean(axis=1),
+        "loss": dimension_mean - label_gwet,
+        "retention": terms.divide(label_gwet, dimension_mean),
+        "matched": dimension_mean - terms.gwet(matched, ordered).mean(axis=1),
+        "matched_observed": (terms.observed(dimensions) - terms.observed(matched)).mean(axis=1),
     }
 
 
-def _loss_with(figures: dict[str, Any], why_no_more: str) -> Loss:
-    undefined = Undefined(why_no_more)
+def _partly_undefined(figures: dict[str, Any], reason: str) -> Loss:
+    """Return a `Loss` with the given figures, in which all others are undefined for `reason`."""
+    undefined = Undefined(reason)
     return Loss(**{field.name: figures.get(field.name, undefined) for field in fields(Loss)})

@@ -1,10 +1,11 @@
-"""How many texts a study needs, found by simulating it."""
+"""How many texts an agreement study needs, found by simulating it."""
 
 import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from discovery.agreement import terms, weighting
@@ -18,8 +19,9 @@ from discovery.scale import Level, is_ordinal
 STUDIES = 1000
 _RESAMPLES = 400
 _WEIGHTING_STUDIES = 200
-_LEANS = (0.8, -0.8, 0.5)
-_STEPS = 3
+_DIMENSION_MEANS = (0.8, -0.8, 0.5)  # repeated if there are more dimensions
+_GUESSED_VARIANCE = 0.3  # of the loss, times the number of texts; it only starts the search
+_SEARCH_STEPS = 3
 _FEWEST_TEXTS = 10
 _MOST_SIMULATED = 2000  # beyond this the square-root law holds, and simulating is slow
 _CELLS_AT_ONCE = 4_000_000
@@ -27,7 +29,23 @@ _CELLS_AT_ONCE = 4_000_000
 
 @dataclass(frozen=True)
 class Scenario:
-    """The study to plan for. ``addressed`` is the share of texts that address each dimension."""
+    """The study to plan for.
+
+    Attributes:
+        loss: The true projection loss that the study should detect.
+        addressed: The share of texts that address each dimension.
+        power: How often the study should detect the loss.
+        annotators: How many annotators answer each text.
+        dimensions: The number of dimensions.
+        categories: The number of categories, which are taken to be equally common.
+        dimension_ac1: The true agreement on each dimension.
+        seed: The seed of the simulations.
+        scale: If it is `"ordinal"`, then `loss` and `dimension_ac1` are in AC2.
+        pool: The number of annotators in all, if each text gets only some of them.
+
+    Raises:
+        InputError: If a setting is outside the range that can be simulated.
+    """
 
     loss: float
     addressed: float = 0.5
@@ -38,12 +56,10 @@ class Scenario:
     dimension_ac1: float = 0.85
     seed: int = 0
     scale: Level = "nominal"
-    """If ordinal, the loss and the dimensions' agreement are in AC2."""
     pool: int | None = None
-    """All the annotators, of whom each text gets `annotators`; just those, if unset."""
 
     def __post_init__(self) -> None:
-        is_ordinal(self.scale)
+        is_ordinal(self.scale)  # raises for an unknown scale
         limits = {
             "dimension_ac1": (0.1, 1),
             "loss": (0.02, self.dimension_ac1),
@@ -57,77 +73,118 @@ class Scenario:
         if self.pool is not None:
             limits["pool"] = (self.annotators, 10_000)
         for name, (low, high) in limits.items():
-            if not low <= (value := getattr(self, name)) <= high:
-                setting = name.replace("_", "-")
-                raise InputError(f"--{setting} is {value}. Choose a value from {low} to {high}.")
+            value = getattr(self, name)
+            if not low <= value <= high:
+                flag = "--" + name.replace("_", "-")
+                raise InputError(f"{flag} is {value}. Choose a value from {low} to {high}.")
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The number of texts that a study needs.
+
+    Attributes:
+        scenario: The study that was simulated.
+        texts: The texts needed if an annotator who misreads a dimension also mislabels the text.
+        texts_if_independent: The texts needed if errors on the label are independent of errors on
+            the dimensions.
+        weighting_power: The power of the weighting test with `texts` texts.
+    """
+
     scenario: Scenario
-    texts: int  # where misreading a dimension also misleads the label
-    texts_if_independent: int  # where slips on the label have nothing to do with the dimensions
-    weighting_power: float  # the weighting test's, with `texts` texts
+    texts: int
+    texts_if_independent: int
+    weighting_power: float
 
     def to_dict(self) -> dict[str, Any]:
-        plan: dict[str, Any] = {"format": 1, **as_json(self)}
-        return plan
+        """Return the plan as `discovery plan --json` prints it."""
+        return {"format": 1, **as_json(self)}
 
 
 @working("Simulating studies")
 def plan_study(scenario: Scenario) -> Plan:
-    """The texts needed for the loss's 95% interval to lie above zero with the given power."""
-    texts = _texts_needed(scenario, True)
-    return Plan(scenario, texts, _texts_needed(scenario, False), weighting_power(texts, scenario))
+    """Find how many texts put the loss's 95% interval above zero as often as `scenario` asks."""
+    texts = _texts_needed(scenario, linked=True)
+    texts_if_independent = _texts_needed(scenario, linked=False)
+    return Plan(scenario, texts, texts_if_independent, weighting_power(texts, scenario))
 
 
 def weighting_power(texts: int, scenario: Scenario) -> float:
-    """The share of simulated studies in which the weighting test finds weights that differ.
+    """Simulate the power of the weighting test.
 
-    The dimensions lean in turn for and against the target, as in the calibration's worlds, so most
-    conflicts between two of them run the same way.
+    The dimensions lean in turn for and against the target, as in the calibration benchmark, so
+    most conflicts between two of them run the same way.
+
+    Args:
+        texts: The number of texts in the study.
+        scenario: The rest of its design.
+
+    Returns:
+        The share of simulated studies in which the test is significant. It is undefined if the
+        test does not apply to the design.
     """
     pool, dimensions = scenario.pool or scenario.annotators, scenario.dimensions
     if dimensions < 2 or scenario.annotators < weighting.FEWEST_LABELS:
         return Undefined("the test needs two dimensions, and three annotators on a text")
     if pool > weighting.MOST_ANNOTATORS:
         return Undefined(f"the test takes at most {weighting.MOST_ANNOTATORS} annotators")
-    if scenario.categories > 3 and not is_ordinal(scenario.scale):
+    if scenario.categories > weighting.MOST_CATEGORIES and not is_ordinal(scenario.scale):
         return Undefined("the test takes at most three categories, unless they are ordered")
-    rng, shown = np.random.default_rng(scenario.seed), 0
-    shape = (min(texts, _MOST_SIMULATED), dimensions)
+
+    rng = np.random.default_rng(scenario.seed)
+    n = min(texts, _MOST_SIMULATED)
+    means = np.resize(_DIMENSION_MEANS, dimensions)
+    rejections = 0
     for _ in range(_WEIGHTING_STUDIES):
-        shared, own = rng.normal(size=(shape[0], 1)), rng.normal(size=shape)
-        position = np.resize(_LEANS, dimensions) + math.sqrt(0.3) * shared + math.sqrt(0.7) * own
-        signs = np.sign(position) * (abs(position) > 0.3) * (rng.random(shape) < scenario.addressed)
-        signs = signs[(signs > 0).any(axis=1) & (signs < 0).any(axis=1)]
-        present = np.tile(np.arange(pool) < scenario.annotators, (len(signs), 1))
-        shown += weighting.would_show(rng.permuted(present, axis=1), signs, abs(signs), rng)
-    return shown / _WEIGHTING_STUDIES
+        # A text's positions on the dimensions are normal, with variance 1 and correlation 0.3.
+        shared = rng.normal(size=(n, 1))
+        specific = rng.normal(size=(n, dimensions))
+        position = means + math.sqrt(0.3) * shared + math.sqrt(0.7) * specific
+        # A dimension is N/A if the text does not address it, or if its position is near zero.
+        addressed = rng.random((n, dimensions)) < scenario.addressed
+        signs = np.where(addressed & (abs(position) > 0.3), np.sign(position), 0)
+        conflicting = signs[(signs > 0).any(axis=1) & (signs < 0).any(axis=1)]
+        assigned = np.tile(np.arange(pool) < scenario.annotators, (len(conflicting), 1))
+        assigned = rng.permuted(assigned, axis=1)
+        rejections += weighting.simulate_test(assigned, conflicting, abs(conflicting), rng)
+    return rejections / _WEIGHTING_STUDIES
 
 
 def power_at(texts: int, scenario: Scenario, linked: bool, studies: int = STUDIES) -> float:
-    """The share of simulated studies in which the loss's bootstrap interval lies above zero."""
+    """Simulate the power to detect the loss.
+
+    Args:
+        texts: The number of texts in the study.
+        scenario: The rest of its design.
+        linked: Whether an annotator's label follows their own reading of the first dimension.
+        studies: How many studies to simulate.
+
+    Returns:
+        The share of simulated studies in which the loss's bootstrap interval lies above zero.
+    """
     rng = np.random.default_rng([scenario.seed, texts])
-    cells = (scenario.dimensions + 1) * (scenario.categories + terms.SHARES.start)
-    at_once = max(_CELLS_AT_ONCE // (cells * max(texts, _RESAMPLES)), 1)
-    found = 0
+    terms_per_text = (scenario.dimensions + 1) * (scenario.categories + terms.SHARES.start)
+    at_once = max(_CELLS_AT_ONCE // (terms_per_text * max(texts, _RESAMPLES)), 1)
+    detected = 0
     for done in range(0, studies, at_once):
         simulated = _simulate(rng, texts, min(at_once, studies - done), scenario, linked)
         sums = resampled_sums(simulated, seed=done, resamples=_RESAMPLES)
-        gwet = terms.gwet(sums, is_ordinal(scenario.scale))
+        gwet = terms.gwet(sums, is_ordinal(scenario.scale))  # resamples by studies by questions
         loss = gwet[..., 1:].mean(axis=-1) - gwet[..., 0]
+        # This is the rule of `percentile_interval`, applied to all the studies at once.
         usable = np.isfinite(loss).mean(axis=0)
         at_or_below_zero = (loss <= 0).mean(axis=0)
-        found += ((usable >= 1 - ALPHA) & (at_or_below_zero < usable * ALPHA / 2)).sum()
-    return found / studies
+        detected += ((usable >= 1 - ALPHA) & (at_or_below_zero < usable * ALPHA / 2)).sum()
+    return detected / studies
 
 
-def _texts_needed(scenario: Scenario, linked: bool) -> int:
-    """Simulate, rescale by the square-root law to the power wanted, and simulate there again."""
+def _texts_needed(scenario: Scenario, *, linked: bool) -> int:
+    """Search for the number of texts that gives the scenario's power, rounded up to five."""
+    # The power is about Phi(loss / SE - Z), and SE falls with the square root of the texts. So
+    # each step simulates one size, and rescales it by the square of the ratio of the two loss / SE.
     wanted = Z + ndtri(scenario.power)
-    texts = (wanted / scenario.loss) ** 2 * 0.3
-    for _ in range(_STEPS):
+    texts = (wanted / scenario.loss) ** 2 * _GUESSED_VARIANCE
+    for _ in range(_SEARCH_STEPS):
         tried = int(np.clip(texts, _FEWEST_TEXTS, _MOST_SIMULATED))
         power = np.clip(power_at(tried, scenario, linked), 0.1, 1 - 1 / STUDIES)
         texts = tried * (wanted / (Z + ndtri(power))) ** 2
@@ -139,22 +196,23 @@ def _texts_needed(scenario: Scenario, linked: bool) -> int:
 def _simulate(
     rng: np.random.Generator, texts: int, studies: int, scenario: Scenario, linked: bool
 ) -> Floats:
-    """Terms by text, study and question, with the label first.
+    """Simulate studies, and return their terms by text, study and question (the label first)."""
+    q = scenario.categories
+    shape = (texts, studies, scenario.dimensions + 1)
 
-    An annotator who keeps the true answer with chance k, and else picks at random, has AC1 k².
-    So is their AC2, since every step is equally common.
-    """
-    q, shape = scenario.categories, (texts, studies, scenario.dimensions + 1)
-    truth = rng.integers(q, size=(*shape, 1), dtype=np.int8)
-    size = (*shape, scenario.annotators)
-
-    def blurred(answers: Any, ac1: float) -> Any:
+    def add_noise(answers: NDArray[np.int8], ac1: float) -> NDArray[np.int8]:
+        # Annotators who keep the true answer with probability k, and otherwise pick at random,
+        # have an AC1 of k^2. Their AC2 is the same, because every step is equally common.
         kept = rng.random(answers.shape, dtype=np.float32) < math.sqrt(ac1)
         return np.where(kept, answers, rng.integers(q, size=answers.shape, dtype=np.int8))
 
-    answers = blurred(np.broadcast_to(truth, size), scenario.dimension_ac1)
-    reading = answers[:, :, 1 if linked else 0]
-    answers[:, :, 0] = blurred(reading, 1 - scenario.loss / scenario.dimension_ac1)
+    truth = rng.integers(q, size=(*shape, 1), dtype=np.int8)
+    for_each_annotator = np.broadcast_to(truth, (*shape, scenario.annotators))
+    answers = add_noise(for_each_annotator, scenario.dimension_ac1)
+    # A second round of noise multiplies the label's AC1, to leave dimension_ac1 - loss.
+    label_source = answers[:, :, 1 if linked else 0]
+    answers[:, :, 0] = add_noise(label_source, 1 - scenario.loss / scenario.dimension_ac1)
     counts = np.stack([(answers == k).sum(axis=-1) for k in range(q)], axis=-1)
-    counts[:, :, 1:] *= rng.random((texts, studies, scenario.dimensions, 1)) < scenario.addressed
+    addressed = rng.random((texts, studies, scenario.dimensions, 1)) < scenario.addressed
+    counts[:, :, 1:] *= addressed
     return terms.text_terms(counts, is_ordinal(scenario.scale))

@@ -1,8 +1,17 @@
-"""Do annotators weigh the dimensions differently when they choose a label?
+"""A test of whether annotators weigh the dimensions differently when they choose a label.
 
-Two permutation tests on the conflicting texts whose labels are split; docs/statistics.md defines
-them. Each alone is fooled by some annotator who weighs like the rest but is lenient, careless or
-reads a dimension differently, so the larger p is reported.
+It uses the conflicting texts whose labels are split. Answers count as signs: 1 for favor, -1 for
+against, and 0 for any other. For text i, annotator r and dimension d:
+
+    y_ir  is the label.
+    e_ir  = y_ir - mean_r y_ir is the annotator's dissent from the text's mean label.
+    m_id  is the mean sign on the dimension, and a_id the share of profiles that address it.
+    c_id  = m_id - a_id (sum_d m_id) / (sum_d a_id) is the dimension's pull, which says how far it
+          departs from the text's mean direction.
+
+Two permutation tests ask whether the pull predicts the dissent. Each alone is fooled by an
+annotator who weighs like the rest but is lenient, careless or reads one dimension differently, so
+the larger of the two p-values is reported.
 """
 
 from collections.abc import Iterator
@@ -11,156 +20,235 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from discovery.agreement.answers import Answers
+from discovery.agreement.answers import LABEL_COLUMN, CodedAnswers
 from discovery.agreement.conflict import complete_profiles
 from discovery.agreement.disputes import is_split
-from discovery.agreement.figures import ALPHA, TOLERANCE, Undefined, Z, ratio
+from discovery.agreement.figures import ALPHA, TOLERANCE, Undefined, Z, defined, ratio
 from discovery.agreement.terms import Flags, Floats
 
 PERMUTATIONS = 1999
+
 # The limits of the designs for which benchmarks/calibration.py measures false alarms.
 FEWEST_LABELS = 3
 MOST_ANNOTATORS = 100
+MOST_CATEGORIES = 3
+
+# Power is simulated for annotators who each put this much of the weight on one dimension.
 OWN_WEIGHT = 0.8
 ENOUGH_POWER = 0.5
 POWER_STUDIES = 60
 _POWER_PERMUTATIONS = 99
+_SLIP_RATE = 0.05
 _MOST_SIMULATED_CELLS = 100_000
-_CELLS_AT_ONCE = 500_000
 _NOT_SIMULATED = Undefined("it is simulated only where the test is quiet and the study not huge")
+
+_CELLS_AT_ONCE = 500_000  # limits the memory that a block of permutations takes
 
 
 @dataclass(frozen=True)
 class Leaning:
-    """An annotator whose label sides with one dimension where it pulls against the others."""
+    """An annotator whose label follows one dimension where it pulls against the others.
+
+    A leaning describes a significant weighting test. It is not a test of its own.
+
+    Attributes:
+        annotator: The annotator's name.
+        dimension: The id of the dimension that they follow most.
+        texts: The number of tested texts that they labelled in which that dimension pulls.
+        followed: The share of those texts on which their label went the dimension's way.
+        others_followed: The same share for the other annotators' labels on those texts.
+        z: The strength of the leaning, in standard deviations of its permutation distribution.
+    """
 
     annotator: str
     dimension: str
     texts: int
-    followed: float  # the share of those texts where the label went the dimension's way
+    followed: float
     others_followed: float
     z: float
 
 
 @dataclass(frozen=True)
 class Weighting:
+    """The result of the test of whether annotators weigh the dimensions differently.
+
+    Attributes:
+        p: The larger p-value of the two permutation tests. It is 1 with fewer than two texts to
+            test, and `Undefined` if the test does not apply to the study's design.
+        texts: The number of conflicting texts with three labels or more that are not all the same.
+        leanings: Which annotators follow which dimension, if the test is significant.
+        power: How often the test would be significant on these texts and annotators, if each put
+            80% of the weight on one dimension. It is simulated only when `p` is above 0.05.
+    """
+
     p: float
     texts: int
     leanings: tuple[Leaning, ...] = ()
     power: float = _NOT_SIMULATED
-    """How often the test would fire on these texts and annotators, if they weighed apart."""
 
     @property
     def shown(self) -> bool:
+        """Whether the test is significant at the 5% level."""
         return self.p <= ALPHA
 
     @property
     def cannot_tell(self) -> bool:
-        """Whether a quiet result is what this design would mostly give anyway."""
+        """Whether the test is not significant and its power is under 50%."""
         return self.power < ENOUGH_POWER
 
 
 def weighting_test(
-    answers: Answers,
+    answers: CodedAnswers,
     poles: tuple[str, str],
     conflicting: Flags,
     *,
     seed: int,
     permutations: int = PERMUTATIONS,
 ) -> Weighting:
-    counts = answers.counts(0)
-    enough = counts.sum(axis=1) >= FEWEST_LABELS
-    texts = conflicting & enough & is_split(counts)
+    """Test whether annotators weigh the dimensions differently.
+
+    Args:
+        answers: Everyone's answers, with the steps of an ordered scale merged by side.
+        poles: The favor and the against category.
+        conflicting: Which texts have dimensions that point both ways.
+        seed: The seed of the permutations.
+        permutations: How many permutations each of the two tests draws.
+
+    Returns:
+        The result, without its power. `with_power` adds that.
+    """
+    counts = answers.counts(LABEL_COLUMN)
+    has_enough_labels = counts.sum(axis=1) >= FEWEST_LABELS
+    texts = conflicting & has_enough_labels & is_split(counts)
     n = int(texts.sum())
-    if refusal := _refusal(answers, enough):
-        return Weighting(Undefined(refusal), n)
+    untestable = _check_design(answers, has_enough_labels)
+    if untestable is not None:
+        return Weighting(untestable, n)
     if n < 2:
         return Weighting(1.0, n)
 
-    labels, annotators = _labels(answers, poles, texts)
-    pull = _pull(*_profiles(answers, poles, texts))
-    p, z = _test(labels, pull, np.random.default_rng(seed), permutations)
-    result = Weighting(p, n)
-    if not result.shown:
-        return result
-    leanings = [
-        _leaning(name, answers.questions[1 + d], labels, pull[:, d], r, float(z[r, d]))
-        for r, (name, d) in enumerate(zip(annotators, z.argmax(axis=1), strict=True))
-        if z[r, d] >= min(Z, z.max())
-    ]
-    return Weighting(result.p, n, tuple(sorted(leanings, key=lambda found: found.annotator)))
+    labels, annotators = _label_signs(answers, poles, texts)
+    mean_sign, addressed = _mean_profiles(answers, poles, texts)
+    pull = _pull(mean_sign, addressed)
+    p, z = _run_both_tests(labels, pull, np.random.default_rng(seed), permutations)
+    if p > ALPHA:
+        return Weighting(p, n)
+
+    # Name everyone whose strongest z is significant, or else the one with the largest z.
+    least_z = min(Z, z.max())
+    leanings = []
+    for r, d in enumerate(z.argmax(axis=1)):
+        if z[r, d] >= least_z:
+            dimension = answers.questions[1 + d]
+            leanings.append(_leaning(annotators[r], dimension, labels, pull[:, d], r, z[r, d]))
+    leanings.sort(key=lambda leaning: leaning.annotator)
+    return Weighting(p, n, tuple(leanings))
 
 
 def with_power(
-    found: Weighting, answers: Answers, poles: tuple[str, str], conflicting: Flags, *, seed: int
+    result: Weighting,
+    answers: CodedAnswers,
+    poles: tuple[str, str],
+    conflicting: Flags,
+    *,
+    seed: int,
 ) -> Weighting:
-    """A quiet result, with the power of the study's own conflicting texts and allocation."""
-    texts = conflicting & (answers.counts(0).sum(axis=1) >= FEWEST_LABELS)
-    if not found.p > ALPHA or texts.sum() * len(answers.annotators) > _MOST_SIMULATED_CELLS:
-        return found
-    present = ~np.isnan(_labels(answers, poles, texts)[0])
-    mean, answered = _profiles(answers, poles, texts)
-    rng = np.random.default_rng(seed)
-    fired = sum(would_show(present, mean, answered, rng) for _ in range(POWER_STUDIES))
-    return replace(found, power=fired / POWER_STUDIES)
+    """Add the simulated power to a result that is not significant.
 
+    Args:
+        result: What `weighting_test` returned.
+        answers: The answers that were tested. The simulation keeps their profiles, and who
+            labelled which text.
+        poles: The favor and the against category.
+        conflicting: Which texts have dimensions that point both ways.
+        seed: The seed of the simulation.
 
-def would_show(present: Flags, mean: Floats, answered: Floats, rng: np.random.Generator) -> bool:
-    """Whether the test fires on one draw of labels by annotators who each favour one dimension.
-
-    `present` is texts by annotators. `mean` and `answered` are texts by dimensions: the mean sign,
-    and the share of profiles that address it. One label in twenty is a slip.
+    Returns:
+        The result with its `power`. It is returned unchanged if it is significant or undefined,
+        or if the study is too large to simulate.
     """
-    (_, annotators), (_, dimensions) = present.shape, mean.shape
-    own = rng.permutation(max(annotators, dimensions))[:annotators] % dimensions
-    weights = np.where(np.eye(dimensions)[own], OWN_WEIGHT, (1 - OWN_WEIGHT) / (dimensions - 1))
-    position = mean * (0.3 + abs(rng.normal(size=mean.shape)))
-    slips = np.where(rng.random(present.shape) < 0.05, -1, 1)
-    labels = np.where(present, np.sign(position @ weights.T) * slips, np.nan)
+    if result.shown or not defined(result.p):
+        return result
+    texts = conflicting & (answers.counts(LABEL_COLUMN).sum(axis=1) >= FEWEST_LABELS)
+    if texts.sum() * len(answers.annotators) > _MOST_SIMULATED_CELLS:
+        return result
+    labels, _ = _label_signs(answers, poles, texts)
+    assigned = ~np.isnan(labels)
+    mean_sign, addressed = _mean_profiles(answers, poles, texts)
+    rng = np.random.default_rng(seed)
+    rejections = sum(
+        simulate_test(assigned, mean_sign, addressed, rng) for _ in range(POWER_STUDIES)
+    )
+    return replace(result, power=rejections / POWER_STUDIES)
+
+
+def simulate_test(
+    assigned: Flags, mean_sign: Floats, addressed: Floats, rng: np.random.Generator
+) -> bool:
+    """Simulate labels from annotators who each favor one dimension, and test them.
+
+    Args:
+        assigned: Who labels which text, as texts by annotators.
+        mean_sign: The values m_id, as texts by dimensions.
+        addressed: The values a_id, as texts by dimensions.
+        rng: The source of the labels and the permutations.
+
+    Returns:
+        Whether the test is significant.
+    """
+    annotators, dimensions = assigned.shape[1], mean_sign.shape[1]
+    # Deal the dimensions out at random, and as evenly as possible.
+    favorite = rng.permutation(max(annotators, dimensions))[:annotators] % dimensions
+    other_weight = (1 - OWN_WEIGHT) / (dimensions - 1)
+    weights = np.where(np.eye(dimensions)[favorite], OWN_WEIGHT, other_weight)
+    # A profile gives only the side of a text's position on a dimension, so draw its strength.
+    position = mean_sign * (0.3 + abs(rng.normal(size=mean_sign.shape)))
+    slips = np.where(rng.random(assigned.shape) < _SLIP_RATE, -1, 1)
+    labels = np.where(assigned, np.sign(position @ weights.T) * slips, np.nan)
     split = (labels > 0).any(axis=1) & (labels < 0).any(axis=1)
     if split.sum() < 2:
         return False
-    pull = _pull(mean[split], answered[split])
-    return _test(labels[split], pull, rng, _POWER_PERMUTATIONS)[0] <= ALPHA
+    pull = _pull(mean_sign[split], addressed[split])
+    p, _ = _run_both_tests(labels[split], pull, rng, _POWER_PERMUTATIONS)
+    return p <= ALPHA
 
 
-def _test(
-    labels: Floats, pull: Floats, rng: np.random.Generator, permutations: int
-) -> tuple[float, Floats]:
-    dissent_p, z = _who_dissents(labels, pull, rng, permutations)
-    return max(dissent_p, _crossover(labels, pull, rng, permutations)), z
-
-
-def _refusal(answers: Answers, enough: Flags) -> str | None:
-    if len(answers.categories) > 3:
-        return "the test takes favor, against and at most one neutral category"
-    if not enough.any():
-        return (
+def _check_design(answers: CodedAnswers, has_enough_labels: Flags) -> Undefined | None:
+    """Return an undefined p-value if the test does not apply to this design, and else None."""
+    if len(answers.categories) > MOST_CATEGORIES:
+        return Undefined("the test takes favor, against and at most one neutral category")
+    if not has_enough_labels.any():
+        return Undefined(
             f"no text has {FEWEST_LABELS} labels; with two, a careless annotator cannot be told "
             "from one who weighs differently"
         )
-    annotators = len(np.unique(answers.annotator[answers.codes[:, 0] >= 0]))
+    annotators = len(np.unique(answers.annotator[answers.codes[:, LABEL_COLUMN] >= 0]))
     if annotators > MOST_ANNOTATORS:
-        return (
+        return Undefined(
             f"{annotators:,} annotators gave labels; the test is "
             f"calibrated for up to {MOST_ANNOTATORS}"
         )
     return None
 
 
-def _labels(answers: Answers, poles: tuple[str, str], texts: Flags) -> tuple[Floats, list[str]]:
-    """Texts by annotators, as signs with NaN for no label, and the annotators' names."""
-    rows = texts[answers.item] & (answers.codes[:, 0] >= 0)
+def _label_signs(
+    answers: CodedAnswers, poles: tuple[str, str], texts: Flags
+) -> tuple[Floats, list[str]]:
+    """Return y_ir for the flagged texts, with NaN for no label, and each column's annotator."""
+    rows = texts[answers.item] & (answers.codes[:, LABEL_COLUMN] >= 0)
     annotators, column = np.unique(answers.annotator[rows], return_inverse=True)
+    row_of_text = texts.cumsum() - 1
     labels = np.full((texts.sum(), len(annotators)), np.nan)
-    labels[(texts.cumsum() - 1)[answers.item[rows]], column] = answers.signs(poles)[rows, 0]
-    # Ordered by their labels, not their names, so that pseudonyms leave p as it was.
+    labels[row_of_text[answers.item[rows]], column] = answers.signs(poles)[rows, LABEL_COLUMN]
+    # Order the annotators by their labels and not by name, so that pseudonyms do not change p.
     order = sorted(range(len(annotators)), key=lambda r: labels[:, r].tobytes())
     return labels[:, order], [answers.annotators[r] for r in annotators[order]]
 
 
-def _profiles(answers: Answers, poles: tuple[str, str], texts: Flags) -> tuple[Floats, Floats]:
-    """Texts by dimensions: the mean sign, and the share of profiles that address it."""
+def _mean_profiles(
+    answers: CodedAnswers, poles: tuple[str, str], texts: Flags
+) -> tuple[Floats, Floats]:
+    """Return m_id and a_id for the flagged texts, over their complete profiles."""
     complete, signs = complete_profiles(answers), answers.signs(poles)
 
     def share(flags: Flags) -> Floats:
@@ -170,80 +258,106 @@ def _profiles(answers: Answers, poles: tuple[str, str], texts: Flags) -> tuple[F
     return share(signs > 0) - share(signs < 0), share(answers.codes >= 0)
 
 
-def _pull(mean: Floats, answered: Floats) -> Floats:
-    """Texts by dimensions: how far each dimension departs from the text's mean direction."""
-    pull = mean - answered * (mean.sum(axis=1) / answered.sum(axis=1))[:, None]
+def _pull(mean_sign: Floats, addressed: Floats) -> Floats:
+    """Return c_id from m_id and a_id, with rounding errors set to 0."""
+    pull = mean_sign - addressed * (mean_sign.sum(axis=1) / addressed.sum(axis=1))[:, None]
     return np.where(abs(pull) > TOLERANCE, pull, 0)
 
 
-def _who_dissents(
+def _run_both_tests(
     labels: Floats, pull: Floats, rng: np.random.Generator, permutations: int
 ) -> tuple[float, Floats]:
-    """Whether the pull predicts who departs from the rest: p, and z by annotator and dimension."""
-    dissent = np.nan_to_num(labels - np.nanmean(labels, axis=1, keepdims=True))
-    majority = _majority(labels)
-    found = np.zeros((labels.shape[1], pull.shape[1]))
-    shuffled = np.zeros((permutations, *found.shape))
-    for stratum in (majority == value for value in np.unique(majority)):
-        centred = pull[stratum] - pull[stratum].mean(axis=0)
-        found += dissent[stratum].T @ centred
-        for block in _blocks(shuffled, centred.size):
-            order = rng.permuted(np.tile(np.arange(len(centred)), (len(block), 1)), axis=1)
-            block += dissent[stratum].T @ centred[order]
-    p = _p_value((found**2).sum(), (shuffled**2).sum(axis=(1, 2)))
-    return p, found / np.maximum(shuffled.std(axis=0), TOLERANCE)
+    """Return the larger p-value, and the dissent test's z as annotators by dimensions."""
+    dissent_p, z = _dissent_test(labels, pull, rng, permutations)
+    crossover_p = _crossover_test(labels, pull, rng, permutations)
+    return max(dissent_p, crossover_p), z
 
 
-def _majority(labels: Floats) -> Floats:
-    """A number for each text's commonest label. Each kind of tie has a number of its own."""
-    votes = (labels[:, :, None] == np.array([-1, 0, 1])).sum(axis=1)
-    return np.asarray((votes == votes.max(axis=1, keepdims=True)) @ np.array([1.0, 2.0, 4.0]))
+def _dissent_test(
+    labels: Floats, pull: Floats, rng: np.random.Generator, permutations: int
+) -> tuple[float, Floats]:
+    """Test whether the pull predicts who dissents, and return p with each S_rd as a z-score.
 
-
-def _crossover(labels: Floats, pull: Floats, rng: np.random.Generator, permutations: int) -> float:
-    """Whether annotators depart one way where a dimension pulls up, and the other way down.
-
-    Each is held against the rest of their texts' readers, so no two need to meet often.
+    The statistic is T = sum_rd S_rd^2, where S_rd = sum_i e_ir c_id. Texts are stratified by their
+    majority label. Within each stratum, c is centred and its rows are permuted.
     """
-    text, annotator = np.nonzero(~np.isnan(labels))
+    dissent = np.nan_to_num(labels - np.nanmean(labels, axis=1, keepdims=True))
+    strata = _majority_strata(labels)
+    observed = np.zeros((labels.shape[1], pull.shape[1]))
+    permuted = np.zeros((permutations, *observed.shape))
+    for stratum in np.unique(strata):
+        texts = strata == stratum
+        centred = pull[texts] - pull[texts].mean(axis=0)
+        observed += dissent[texts].T @ centred
+        for block in _blocks(permuted, centred.size):
+            order = rng.permuted(np.tile(np.arange(len(centred)), (len(block), 1)), axis=1)
+            block += dissent[texts].T @ centred[order]
+    p = _p_value((observed**2).sum(), (permuted**2).sum(axis=(1, 2)))
+    return p, observed / np.maximum(permuted.std(axis=0), TOLERANCE)
+
+
+def _majority_strata(labels: Floats) -> Floats:
+    """Return a number for each text's most common label. Each kind of tie has its own number."""
+    votes = (labels[:, :, None] == np.array([-1, 0, 1])).sum(axis=1)
+    is_commonest = votes == votes.max(axis=1, keepdims=True)
+    return np.asarray(is_commonest @ np.array([1.0, 2.0, 4.0]))  # one bit for each label
+
+
+def _crossover_test(
+    labels: Floats, pull: Floats, rng: np.random.Generator, permutations: int
+) -> float:
+    """Test whether annotators dissent one way where a dimension pulls up, and the other way down.
+
+    Let u_rd be the sum of e_ir c_id over the texts with c_id > 0, and v_rd the same sum over those
+    with c_id < 0. The statistic is T = sum_rd max(u_rd v_rd, 0). A merely lenient annotator has u
+    and v of opposite signs, and adds nothing. Labels are permuted among each text's annotators.
+    """
+    text, annotator = np.nonzero(~np.isnan(labels))  # an entry for each label
     dissent = labels[text, annotator] - np.nanmean(labels, axis=1)[text]
-    sides = np.concatenate([pull.clip(min=0), pull.clip(max=0)], axis=1)[text]
-    cell, side = np.nonzero(sides)
-    sums = sparse.csr_array(
-        (sides[cell, side], (side * labels.shape[1] + annotator[cell], cell)),
-        shape=(sides.shape[1] * labels.shape[1], len(text)),
+    # Each dimension has two parts: where it pulls up, and where it pulls down.
+    parts = np.concatenate([pull.clip(min=0), pull.clip(max=0)], axis=1)[text]
+    label, part = np.nonzero(parts)
+    # Multiplying the dissents by this matrix gives every u, followed by every v.
+    to_sums = sparse.csr_array(
+        (parts[label, part], (part * labels.shape[1] + annotator[label], label)),
+        shape=(parts.shape[1] * labels.shape[1], len(text)),
     )
 
-    def statistic(dealt: Floats) -> Floats:
-        up, down = np.split(sums @ dealt.T, 2)
-        return np.asarray((up * down).clip(min=0).sum(axis=0))
+    def statistic(dissents: Floats) -> Floats:
+        u, v = np.split(to_sums @ dissents.T, 2)
+        return np.asarray((u * v).clip(min=0).sum(axis=0))
 
-    shuffled = np.empty(permutations)
-    for block in _blocks(shuffled, len(text)):
-        within_texts = np.argsort(text + rng.random((len(block), len(text))), axis=1)
-        block[:] = statistic(dissent[within_texts])
-    return _p_value(float(statistic(dissent)), shuffled)
+    permuted = np.empty(permutations)
+    for block in _blocks(permuted, len(text)):
+        # Sorting by the text's index plus a random fraction shuffles the labels within each text.
+        order = np.argsort(text + rng.random((len(block), len(text))), axis=1)
+        block[:] = statistic(dissent[order])
+    return _p_value(float(statistic(dissent)), permuted)
 
 
 def _leaning(name: str, dimension: str, labels: Floats, pull: Floats, r: int, z: float) -> Leaning:
+    """Describe how often the annotator in column `r` of `labels` follows one dimension's pull."""
     texts = (pull != 0) & ~np.isnan(labels[:, r])
     followed = (labels[texts] == np.sign(pull[texts, None])).sum(axis=0)
-    given = (~np.isnan(labels[texts])).sum(axis=0)
+    labelled = (~np.isnan(labels[texts])).sum(axis=0)
     never = "the dimension never pulls against the others in this annotator's texts"
     return Leaning(
         annotator=name,
         dimension=dimension,
-        texts=int(given[r]),
-        followed=ratio(followed[r], given[r], never),
-        others_followed=ratio(followed.sum() - followed[r], given.sum() - given[r], never),
-        z=z,
+        texts=int(labelled[r]),
+        followed=ratio(followed[r], labelled[r], never),
+        others_followed=ratio(followed.sum() - followed[r], labelled.sum() - labelled[r], never),
+        z=float(z),
     )
 
 
 def _blocks(results: Floats, cells_each: int) -> Iterator[Floats]:
+    """Yield views of `results` that are small enough to fill at once, at `cells_each` a row."""
     step = max(_CELLS_AT_ONCE // cells_each, 1)
-    return (results[start : start + step] for start in range(0, len(results), step))
+    for start in range(0, len(results), step):
+        yield results[start : start + step]
 
 
-def _p_value(found: float, shuffled: Floats) -> float:
-    return float((1 + (shuffled >= found - TOLERANCE).sum()) / (1 + len(shuffled)))
+def _p_value(observed: float, permuted: Floats) -> float:
+    """Return (1 + the number of T* >= T) / (1 + the number of permutations)."""
+    return float((1 + (permuted >= observed - TOLERANCE).sum()) / (1 + len(permuted)))

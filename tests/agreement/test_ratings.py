@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from discovery.agreement import Undefined, fleiss_kappa, gwet_ac1, krippendorff_alpha, ratings
+import discovery.agreement
+from discovery.agreement import Undefined, fleiss_kappa, gwet_ac1, krippendorff_alpha
 from discovery.errors import InputError
 
 # Gwet's example of four raters, for which he publishes AC1 0.77544 and its error 0.14295.
@@ -126,5 +127,9 @@ def test_bad_ratings_are_refused(table, categories, message):
         gwet_ac1(table, categories=categories)
 
 
-def test_docstring_examples():
-    assert doctest.testmod(ratings) == (0, 5)
+@pytest.mark.parametrize("name", discovery.agreement.__all__)
+def test_every_export_has_an_example_that_runs(name):
+    (examples, *_) = doctest.DocTestFinder().find(getattr(discovery.agreement, name), globs={})
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted
+    assert not failed

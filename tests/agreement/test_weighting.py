@@ -53,7 +53,7 @@ def test_both_ps_agree_with_an_exact_enumeration(table, monkeypatch):
     assert score_target(answers).weighting.p == pytest.approx(dissent, abs=0.025)
 
     monkeypatch.setattr(
-        "discovery.agreement.weighting._who_dissents", lambda *_: (0, np.ones((3, 3)))
+        "discovery.agreement.weighting._dissent_test", lambda *_: (0, np.ones((3, 3)))
     )
     assert score_target(answers).weighting.p == pytest.approx(crossover, abs=0.025)
 

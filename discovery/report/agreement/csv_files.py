@@ -5,12 +5,10 @@ from dataclasses import fields
 
 import pandas as pd
 
-from discovery.agreement.annotators import AnnotatorAgreement
+from discovery.agreement.annotators import AnnotatorAgreement, PairAgreement
 from discovery.agreement.figures import with_reasons
-from discovery.agreement.listing import listed_texts
-from discovery.agreement.pairs import PairAgreement
 from discovery.agreement.results import Agreement
-from discovery.agreement.target import TargetAgreement
+from discovery.agreement.target import TargetAgreement, listed_texts
 from discovery.files.tables.writer import csv_text
 
 

@@ -1,7 +1,7 @@
 """The tables and sentences on one target that only the page has."""
 
 from discovery.agreement.figures import Undefined, defined
-from discovery.agreement.questions import Concord, DimensionAgreement
+from discovery.agreement.questions import BasicAgreement, DimensionAgreement
 from discovery.agreement.target import TargetAgreement
 from discovery.errors import counted
 from discovery.report.agreement.tables import Table
@@ -50,7 +50,9 @@ def usage_table(t: TargetAgreement) -> Table:
         if isinstance(q, DimensionAgreement):
             whether = q.addressed
             both = (
-                (whether.observed, whether.ac1) if isinstance(whether, Concord) else [whether] * 2
+                (whether.observed, whether.ac1)
+                if isinstance(whether, BasicAgreement)
+                else [whether] * 2
             )
             row += [table.text(q.addressed_share, PERCENT), *both, q.matched_label.gwet]
         table.add(*row, *[""] * (len(table.header) - len(row)))

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from discovery.agreement.disputes import NOTED, ListedText
 from discovery.agreement.figures import Undefined
-from discovery.agreement.listing import NOTED, ListedText, listed_texts
-from discovery.agreement.target import TargetAgreement
+from discovery.agreement.target import TargetAgreement, listed_texts
 from discovery.report.chart import side_colours
 from discovery.scale import NOT_ADDRESSED, SKIP, Scale
 
