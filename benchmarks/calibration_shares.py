@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from discovery.estimation import Share, share
-from discovery.estimation.evidence import Signal
+from discovery.estimation.evidence import Indicator
 from discovery.estimation.questions import estimate_question
 from discovery.estimation.results import ADDRESSED, AGAINST_SIDE, FAVOR_SIDE, LEAD
 from discovery.estimation.shares import difference
@@ -86,16 +86,16 @@ def _side_misses(studies: int, seed: int, only: str) -> Iterator[str]:
             yield f"sides with {answers} answers and a model that is {model}"
 
 
-def _sides(rng: np.random.Generator, model: str, answers: int) -> dict[str, Signal]:
+def _sides(rng: np.random.Generator, model: str, answers: int) -> dict[str, Indicator]:
     *says_yes, swaps = SIDES[model]
     people = rng.choice([1, -1, 0], CORPUS, p=[0.1, 0.3, 0.6])
     side = np.where(people, people, rng.choice([1, -1], CORPUS))
     side = np.where(rng.random(CORPUS) < swaps, -side, side)
     predicted = side * (rng.random(CORPUS) < np.where(people, *says_yes))
 
-    def signal(*sides: int) -> Signal:
+    def signal(*sides: int) -> Indicator:
         human = np.where(np.arange(CORPUS) < answers, np.isin(people, sides), np.nan)
-        return Signal(human, *[np.isin(predicted, sides).astype(float)] * 2)
+        return Indicator(human, *[np.isin(predicted, sides).astype(float)] * 2)
 
     favor, against = signal(1), signal(-1)
     named = {"favor": favor, "against": against, FAVOR_SIDE: favor, AGAINST_SIDE: against}

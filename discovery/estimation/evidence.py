@@ -1,4 +1,4 @@
-"""People's answers and a model's labels, as numbers over the texts of a corpus."""
+"""People's answers and a model's labels as arrays over a corpus, and checks on the two."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,117 +9,224 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from discovery.estimation.shares import Floats, is_uneven
+from discovery.agreement.terms import Flags, Floats
+from discovery.errors import listing
+from discovery.estimation.shares import is_uneven
 from discovery.scale import Scale
 
 Codes = NDArray[np.int16]
-"""Positions in a question's answers, and -1 for none."""
+"""Indices into a question's answers, with -1 for no answer."""
+
+Condition = Mapping[str, Sequence[str]]
+"""Some answers for each of some questions. It holds if every question has one of its answers."""
+
+_TOO_MANY_TO_BE_PERFECT = 100
 
 
 def chance_column(question: str, answer: str) -> str:
-    """The column of a table of labels that holds the probability of this answer."""
+    """Return the column in a table of labels that has the probability of `answer` to `question`."""
     return f"{question}_p_{answer}"
 
 
-class Signal(NamedTuple):
-    """Whether each text has some trait, from 0 to 1. NaN is no answer."""
+class Indicator(NamedTuple):
+    """Whether each text has some trait, from 0 to 1, with NaN where there is no answer.
+
+    Attributes:
+        human: The share of the text's annotators who found the trait.
+        probability: The model's probability, which narrows an interval more than its label does.
+        label: Whether the model's label has the trait.
+    """
 
     human: Floats
-    chance: Floats
-    """The model's probability, which narrows the interval more than its label does."""
+    probability: Floats
     label: Floats
 
-    def on(self, texts: NDArray[np.intp] | slice) -> "Signal":
-        return Signal._make(values[texts] for values in self)
+    def subset(self, texts: NDArray[np.intp]) -> "Indicator":
+        """Return the indicator for only the texts at the indices `texts`."""
+        return Indicator(self.human[texts], self.probability[texts], self.label[texts])
 
 
 @dataclass(frozen=True)
-class Evidence:
+class CorpusEvidence:
+    """What people and a model said about the texts of a corpus.
+
+    An annotation is one annotator's answers on one text.
+
+    Attributes:
+        scale: The answers on offer.
+        texts: The number of texts in the corpus.
+        annotated_text: The index of each annotation's text.
+        annotations: Each annotation's answer, by question.
+        labels: The model's label for each text, by question.
+        probabilities: The model's probabilities as texts by answers, by question.
+    """
+
     scale: Scale
     texts: int
-    read: NDArray[np.intp]
-    """The text of each reading: one annotator's answers on one text."""
-    readings: Mapping[str, Codes]
+    annotated_text: NDArray[np.intp]
+    annotations: Mapping[str, Codes]
     labels: Mapping[str, Codes]
-    chances: Mapping[str, NDArray[np.float32]]
+    probabilities: Mapping[str, NDArray[np.float32]]
 
     @classmethod
-    def of(
+    def from_frames(
         cls, scale: Scale, items: pd.Index, answers: pd.DataFrame, labels: pd.DataFrame | None
     ) -> Self:
-        """See `estimate_corpus`. Rows about other texts than `items` are passed over."""
+        """Code people's answers and a model's labels.
+
+        Args:
+            scale: The answers on offer.
+            items: The ids of the corpus's texts. Rows about other texts are ignored.
+            answers: People's answers, as `estimate_corpus` takes them.
+            labels: The model's labels, as `estimate_corpus` takes them.
+        """
         answers = answers[answers["item"].isin(items)]
         wide = answers.pivot(index=["item", "annotator"], columns="question", values="answer")
-        labels = (pd.DataFrame() if labels is None else labels).reindex(items)
-        codes, chances = {}, {}
-        for question in labels.columns[~labels.dtypes.map(pd.api.types.is_float_dtype)]:
+        annotations = {
+            question: _code(wide[question], scale.answers(question)) for question in wide
+        }
+        if labels is None:
+            labels = pd.DataFrame()
+        labels = labels.reindex(items)
+        label_codes, probabilities = {}, {}
+        for question, dtype in labels.dtypes.items():
+            if pd.api.types.is_float_dtype(dtype):
+                continue  # this column holds probabilities
             options = scale.answers(question)
-            codes[question] = _codes(labels[question], options)
+            label_codes[question] = _code(labels[question], options)
             columns = [chance_column(question, option) for option in options]
-            chances[question] = labels[columns].to_numpy(np.float32)
-        return cls(
-            scale,
-            len(items),
-            items.get_indexer(wide.index.get_level_values("item")),
-            {question: _codes(wide[question], scale.answers(question)) for question in wide},
-            codes,
-            chances,
-        )
+            probabilities[question] = labels[columns].to_numpy(np.float32)
+        annotated_text = items.get_indexer(wide.index.get_level_values("item"))
+        return cls(scale, len(items), annotated_text, annotations, label_codes, probabilities)
 
     @cached_property
-    def answered(self) -> NDArray[np.bool_]:
+    def answered(self) -> Flags:
         """Whether people answered any question on each text."""
-        return np.bincount(self.read, minlength=self.texts) > 0
+        return np.bincount(self.annotated_text, minlength=self.texts) > 0
 
-    def signal(self, question: str, answers: Sequence[str]) -> Signal:
-        """Whether a text's answer is one of `answers`."""
-        return self.joint([{question: answers}])
+    def indicator(self, *conditions: Condition) -> Indicator:
+        """Return whether one of the `conditions` holds for each text.
 
-    def joint(self, cases: Sequence[Mapping[str, Sequence[str]]]) -> Signal:
-        """Whether one of these cases holds: each question of it has one of its answers.
-
-        The cases name the same questions, and exclude each other.
+        The conditions must name the same questions, and exclude each other. The model's
+        probabilities for different questions are multiplied, as if they were independent.
         """
 
-        def chance(question: str, wanted: list[int]) -> Floats:
-            if question not in self.chances:
-                return np.full(self.texts, np.nan)
-            return np.asarray(self.chances[question][:, wanted].sum(axis=1), dtype=float)
+        def in_annotations(question: str, wanted: list[int]) -> Floats:
+            return _is_among(self.annotations.get(question), wanted, len(self.annotated_text))
 
-        def any_case(holds: Callable[[str, list[int]], Floats]) -> Floats:
-            each = [
-                np.prod([holds(q, self._positions(q, answers)) for q, answers in case.items()], 0)
-                for case in cases
-            ]
-            return np.asarray(np.sum(each, axis=0))
+        def in_labels(question: str, wanted: list[int]) -> Floats:
+            return _is_among(self.labels.get(question), wanted, self.texts)
 
-        by_reading = any_case(
-            lambda q, wanted: _is_in(self.readings.get(q), wanted, len(self.read))
+        return Indicator(
+            human=self._mean_by_text(self._any_holds(conditions, in_annotations)),
+            probability=self._any_holds(conditions, self._probability),
+            label=self._any_holds(conditions, in_labels),
         )
-        by_label = any_case(lambda q, wanted: _is_in(self.labels.get(q), wanted, self.texts))
-        return Signal(self._mean_by_text(by_reading), any_case(chance), by_label)
 
     def unevenly_labelled(self) -> list[str]:
-        """The questions on which the model's gaps depend on which texts people answered."""
-        return [q for q, codes in self.labels.items() if is_uneven(codes >= 0, self.answered)]
+        """Return the questions on which the model's gaps depend on which texts people answered."""
+        return [
+            question
+            for question, codes in self.labels.items()
+            if is_uneven(codes >= 0, self.answered)
+        ]
 
-    def without_chances(self, questions: Sequence[str]) -> Self:
-        return replace(self, chances={q: c for q, c in self.chances.items() if q not in questions})
+    def without_probabilities(self, questions: Sequence[str]) -> Self:
+        """Return a copy in which the estimates for `questions` cannot use the model."""
+        kept = {
+            question: probabilities
+            for question, probabilities in self.probabilities.items()
+            if question not in questions
+        }
+        return replace(self, probabilities=kept)
 
-    def _positions(self, question: str, answers: Sequence[str]) -> list[int]:
-        return list(map(self.scale.answers(question).index, answers))
+    def _any_holds(
+        self, conditions: Sequence[Condition], has_answer: Callable[[str, list[int]], Floats]
+    ) -> Floats:
+        """Multiply `has_answer` over each condition's questions, and sum over the conditions."""
+        products = []
+        for condition in conditions:
+            factors = []
+            for question, answers in condition.items():
+                options = self.scale.answers(question)
+                factors.append(has_answer(question, [options.index(answer) for answer in answers]))
+            products.append(np.prod(factors, axis=0))
+        return np.asarray(np.sum(products, axis=0))
+
+    def _probability(self, question: str, wanted: list[int]) -> Floats:
+        if question not in self.probabilities:
+            return np.full(self.texts, np.nan)
+        return np.asarray(self.probabilities[question][:, wanted].sum(axis=1), dtype=float)
 
     def _mean_by_text(self, values: Floats) -> Floats:
-        given = ~np.isnan(values)
-        sums, counts = (np.bincount(self.read[given], w, self.texts) for w in (values[given], None))
+        """Average a value for each annotation within each text, leaving out NaN."""
+        present = ~np.isnan(values)
+        text = self.annotated_text[present]
+        sums = np.bincount(text, weights=values[present], minlength=self.texts)
+        counts = np.bincount(text, minlength=self.texts)
         return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 
 
-def _codes(answers: pd.Series, options: Sequence[str]) -> Codes:
+def check_evidence(evidence: CorpusEvidence, names: Mapping[str, str]) -> list[str]:
+    """Look for signs that the model's labels cannot be corrected by people's answers.
+
+    Args:
+        evidence: The answers and the labels.
+        names: The name of each question, by id.
+
+    Returns:
+        A warning for each sign.
+    """
+    warnings = []
+    uneven = evidence.unevenly_labelled()
+    if uneven:
+        warnings.append(
+            f"The estimates for {listing(map(names.get, uneven))} are from people alone: the model "
+            "labelled far more, or far fewer, of people's texts than of the others."
+        )
+    unrepresentative = [
+        names.get(question)
+        for question in evidence.labels
+        if question not in uneven and _is_unrepresentative(evidence, question)
+    ]
+    if unrepresentative:
+        warnings.append(
+            f"By the model's labels on {listing(unrepresentative)}, people's texts differ "
+            "from the rest of the corpus more than a random sample would. If they were not drawn "
+            "at random, or the model was trained on them, these estimates are wrong."
+        )
+    if _repeats_every_answer(evidence):
+        warnings.append(
+            "The model's labels repeat every one of people's answers. If it was trained on them, "
+            "or they were copied into its file, the intervals are too narrow."
+        )
+    return warnings
+
+
+def _is_unrepresentative(evidence: CorpusEvidence, question: str) -> bool:
+    """Return whether any label is far more, or less, common on people's texts than elsewhere."""
+    labelled = evidence.labels[question] >= 0
+    codes, answered = evidence.labels[question][labelled], evidence.answered[labelled]
+    return any(is_uneven(codes == code, answered) for code in np.unique(codes))
+
+
+def _repeats_every_answer(evidence: CorpusEvidence) -> bool:
+    """Return whether the labels equal many answers without exception, where the answers vary."""
+    matches: list[bool] = []
+    for question in evidence.labels.keys() & evidence.annotations.keys():
+        model = evidence.labels[question][evidence.annotated_text]
+        people = evidence.annotations[question]
+        if len(np.unique(people[people >= 0])) > 1:
+            matches += (model == people)[(model >= 0) & (people >= 0)].tolist()
+    return len(matches) >= _TOO_MANY_TO_BE_PERFECT and all(matches)
+
+
+def _code(answers: pd.Series, options: Sequence[str]) -> Codes:
     return np.asarray(pd.Index(options).get_indexer(answers), dtype=np.int16)
 
 
-def _is_in(codes: Codes | None, wanted: list[int], size: int) -> Floats:
+def _is_among(codes: Codes | None, wanted: list[int], size: int) -> Floats:
+    """Return 1 where the code is wanted, 0 where it is another, and NaN where there is none."""
     if codes is None:
         return np.full(size, np.nan)
     return np.where(codes < 0, np.nan, np.isin(codes, wanted))

@@ -1,4 +1,7 @@
-"""What a corpus says, as `estimates.json` holds it. A figure that cannot be given is None."""
+"""The estimates for a corpus, as `Study.estimate` returns them and `shares.json` stores them.
+
+Because these results are stored, a figure that cannot be computed is None, with a `reason`.
+"""
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -9,44 +12,75 @@ import pandas as pd
 
 from discovery.agreement.figures import Interval
 
+# The names of the shares that are not one category's.
 ADDRESSED = "addressed"
 FAVOR_SIDE, AGAINST_SIDE = "favor side", "against side"
-LEAD = "favor among sides"
-"""Of the texts that take a side, the share in favor."""
+LEAD = "favor among sides"  # of the texts that take a side, the share in favor
+
 SIGNS = {FAVOR_SIDE: 1, AGAINST_SIDE: -1}
-FEWEST_ANSWERS = 10
-FEWEST_SIDED = 5
+FEWEST_ANSWERS = 10  # a share needs this many texts that people answered
+FEWEST_SIDED = 5  # `LEAD` also needs this many in which they found a side
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figure:
+class ShareFigure:
+    """An estimated share, beside what people alone and the model alone would give.
+
+    Attributes:
+        value: The estimate, from 0 to 1, or None if there is none. If nobody has answered any text
+            of the corpus, it is the model's raw count.
+        ci: The 95% interval of `value`. If it is None, `reason` says why.
+        se: The standard error of `value`.
+        people_only: The mean of people's answers.
+        people_only_ci: The 95% interval of `people_only`.
+        model_only: The model's uncorrected share, among the texts that it labelled.
+        model_count: The number of texts behind `model_only` that have this label.
+        answers: The number of texts that people answered.
+        worth: How many more texts people would have to answer for this precision without the model.
+        reason: Why there is no interval, if there is none.
+    """
+
     value: float | None = None
     ci: Interval | None = None
     se: float | None = None
     people_only: float | None = None
     people_only_ci: Interval | None = None
     model_only: float | None = None
-    """The raw count of the model's labels, among the texts that have one."""
     model_count: int | None = None
-    """The same, as a number of texts."""
     answers: int = 0
-    """The texts that people answered."""
     worth: int | None = None
-    """How many more of them would have given people alone this precision."""
     reason: str | None = None
-    """Why there is no interval."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estimate(Figure):
+class ShareEstimate(ShareFigure):
+    """One share of one question. It also has the attributes of `ShareFigure`.
+
+    Attributes:
+        question: `"label"`, or a dimension's id.
+        share: A category, `"addressed"`, `"favor side"`, `"against side"` or `"favor among sides"`.
+            The last is a share of the texts that take a side, and the others of all texts.
+        group: The group's name, or None for the whole corpus.
+    """
+
     question: str
     share: str
     group: str | None
 
 
 @dataclass(frozen=True)
-class Difference:
-    """`group` minus `other`."""
+class GroupDifference:
+    """The difference in one share between two groups.
+
+    Attributes:
+        question: `"label"`, or a dimension's id.
+        share: The share's name.
+        group: The group to subtract from.
+        other: The group to subtract.
+        value: The share in `group` minus the share in `other`.
+        ci: Newcombe's 95% interval of `value`.
+        adjusted_ci: The interval with Bonferroni's correction for all the differences together.
+    """
 
     question: str
     share: str
@@ -55,83 +89,129 @@ class Difference:
     value: float
     ci: Interval
     adjusted_ci: Interval
-    """Widened by Bonferroni's rule, so that those of all the differences hold together."""
 
 
 @dataclass(frozen=True)
-class Pair:
-    """Two dimensions, over the whole corpus."""
+class DimensionPair:
+    """How often two dimensions come together in the whole corpus.
+
+    Attributes:
+        questions: The ids of the two dimensions.
+        together: The share of texts that address both.
+        if_unrelated: What that share would be if the two were addressed independently.
+        conflict: The share of texts that are in favor on one and against on the other. It is None
+            if the scale has no poles.
+    """
 
     questions: tuple[str, str]
-    together: Figure
-    """The share of texts that address both."""
+    together: ShareFigure
     if_unrelated: float
-    """What that would be if addressing one had nothing to do with addressing the other."""
-    conflict: Figure | None
-    """The share that is in favor on one and against on the other; None if there are no sides."""
+    conflict: ShareFigure | None
 
 
 @dataclass(frozen=True)
-class Group:
+class CorpusGroup:
+    """A part of the corpus that is estimated separately.
+
+    Attributes:
+        name: The value, or the period, that its texts have in common.
+        texts: The number of its texts.
+        answers: How many of them people answered.
+    """
+
     name: str
     texts: int
     answers: int
 
     @property
     def is_estimated(self) -> bool:
+        """Whether people answered enough of its texts for an estimate."""
         return self.answers >= FEWEST_ANSWERS
 
 
 @dataclass(frozen=True)
-class Typical:
+class TypicalText:
+    """An example of one side of a dimension.
+
+    Attributes:
+        question: The dimension's id.
+        side: `"favor side"` or `"against side"`.
+        item: The text's id.
+        by: Who put it on that side, `"people"` or `"model"`.
+        text: The text itself.
+    """
+
     question: str
     side: str
     item: str
     by: str
-    """`people` or `model`."""
     text: str = ""
 
 
 @dataclass(kw_only=True)
 class Estimates:
-    """Every share is of distinct texts, in the population that the corpus comes from."""
+    """What a corpus says: the share of its texts that give each answer to each question.
+
+    Shares are of distinct texts, and intervals are for the population that the corpus comes from.
+    Use `get` for one share and `to_frame` for all. In a notebook the result shows as a table.
+
+    Attributes:
+        format: The version of the stored format.
+        target: The study's target.
+        corrected: Whether people have answered a random sample. If not, each `value` is the
+            model's raw count and has no interval.
+        simulated: Whether the answers were simulated.
+        texts: The number of distinct texts in the corpus.
+        answers: The number of texts in the random sample that people answered.
+        labelled_by: The model or system that labelled the corpus, if any.
+        names: The name of each question, by id.
+        steps: The categories of `"favor side"` and of `"against side"`, mildest first. It is empty
+            if the scale has no poles.
+        by: The column that the corpus is grouped by, if any.
+        period: The length of each group, such as `"month"`, if that column holds dates.
+        groups: The groups.
+        ungrouped: The number of texts whose cell in the column `by` is empty.
+        estimates: The share of each category, and the share that addresses each dimension.
+        sides: The share on each side, and the share in favor among the texts that take a side.
+        differences: The differences between groups.
+        pairs: How often dimensions come together, with the most frequent pair first.
+        typical: Examples of each side of each dimension.
+        warnings: Sentences that must be shown with the figures.
+        facts: Sentences for the methods paragraph.
+        rounds: The option `rounds`, as it was given to `Study.estimate`.
+        drawn_at_random: The option `drawn_at_random`, as it was given.
+        dates: The option `dates`, as it was given.
+        inputs: A fingerprint of the study's answers and labels.
+        choices: A fingerprint of the corpus and of the answers that were chosen for the estimate.
+        wrote: The files and folders that were written. This is not stored.
+        next: What to do next. This is not stored.
+    """
 
     format: int = 1
     target: str = ""
     corrected: bool
-    """False where nobody has answered: each `value` is then the model's raw count."""
     simulated: bool = False
     texts: int
     answers: int
-    """The texts of the random sample that people answered."""
     labelled_by: str | None = None
     names: dict[str, str]
-    """Of the questions, by id."""
     steps: dict[str, list[str]]
-    """The categories of `FAVOR_SIDE` and `AGAINST_SIDE`, mildest first; none without poles."""
     by: str | None = None
     period: str | None = None
-    groups: list[Group] = field(default_factory=list)
+    groups: list[CorpusGroup] = field(default_factory=list)
     ungrouped: int = 0
-    """The texts whose cell in the column `by` is empty."""
-    estimates: list[Estimate]
-    sides: list[Estimate]
-    """`FAVOR_SIDE`, `AGAINST_SIDE` and `LEAD`, on a scale that has poles."""
-    differences: list[Difference] = field(default_factory=list)
-    pairs: list[Pair] = field(default_factory=list)
-    typical: list[Typical] = field(default_factory=list)
+    estimates: list[ShareEstimate]
+    sides: list[ShareEstimate]
+    differences: list[GroupDifference] = field(default_factory=list)
+    pairs: list[DimensionPair] = field(default_factory=list)
+    typical: list[TypicalText] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    """What a reader must not miss."""
     facts: list[str] = field(default_factory=list)
-    """For the methods paragraph."""
     rounds: list[str] | None = None
     drawn_at_random: bool = False
     dates: str | None = None
-    """These three are the command's options, as they were given."""
     inputs: str = ""
-    """A fingerprint of the study's answers and labels."""
     choices: str = ""
-    """One of the corpus, and of the answers that were chosen."""
 
     def __post_init__(self) -> None:
         self.wrote: list[Path] = []
@@ -139,43 +219,71 @@ class Estimates:
 
     @property
     def has_degrees(self) -> bool:
-        """Whether a side has several steps. If not, the sides only repeat two categories."""
+        """Whether a side has several steps. If not, each side only repeats one category."""
         return any(len(steps) > 1 for steps in self.steps.values())
 
     def shares(self, question: str) -> list[str]:
-        """The names of a question's distinct figures."""
-        own = (e for e in (*self.estimates, *self.sides) if e.question == question and not e.group)
-        return [e.share for e in own if self.has_degrees or e.share not in self.steps]
+        """Return the names of a question's shares, without sides that only repeat a category.
 
-    def get(self, question: str, share: str, group: str | None = None) -> Estimate:
+        Args:
+            question: `"label"`, or a dimension's id.
+
+        Returns:
+            Names that `get` accepts as `share`.
+        """
+        return [
+            estimate.share
+            for estimate in self._distinct_estimates()
+            if estimate.question == question and not estimate.group
+        ]
+
+    def get(self, question: str, share: str, group: str | None = None) -> ShareEstimate:
+        """Return one estimate.
+
+        Args:
+            question: `"label"`, or a dimension's id.
+            share: A category, `"addressed"`, `"favor side"`, `"against side"` or
+                `"favor among sides"`.
+            group: A group's name. By default, the whole corpus.
+
+        Returns:
+            The estimate, with its `value` and `ci`.
+
+        Raises:
+            KeyError: If there is no such question, share or group.
+        """
         return self._by_key[question, share, group]
 
     def without_groups(self) -> "Estimates":
-        estimates, sides = (
-            [e for e in own if e.group is None] for own in (self.estimates, self.sides)
+        """Return a copy that has only the estimates for the whole corpus."""
+        return replace(
+            self,
+            by=None,
+            period=None,
+            dates=None,
+            groups=[],
+            ungrouped=0,
+            differences=[],
+            estimates=[estimate for estimate in self.estimates if estimate.group is None],
+            sides=[estimate for estimate in self.sides if estimate.group is None],
         )
-        whole = replace(
-            self, by=None, period=None, dates=None, groups=[], ungrouped=0, differences=[]
-        )
-        return replace(whole, estimates=estimates, sides=sides)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the stored attributes as plain data, as `discovery estimate --json` prints."""
         return asdict(self)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each of `estimates` and `sides`."""
-        sides = (e for e in self.sides if self.has_degrees or e.share not in self.steps)
-        order = {question: number for number, question in enumerate(self.names)}
-        rows = []
-        for e in sorted([*self.estimates, *sides], key=lambda e: order[e.question]):
-            row: dict[str, Any] = {"question": e.question, "share": e.share, "group": e.group}
-            for name, value in vars(e).items():
-                if name.endswith("ci"):
-                    row[f"{name[:-2]}low"], row[f"{name[:-2]}high"] = value or (None, None)
-                else:
-                    row[name] = value
-            rows.append(row)
-        return pd.DataFrame(rows)
+        """Return the estimates as a table.
+
+        Returns:
+            A row for each question, share and group, with a column for each attribute of
+                `ShareEstimate`. The intervals become the columns `low`, `high`, `people_only_low`
+                and `people_only_high`. Sides that only repeat a category are left out.
+        """
+        position = {question: index for index, question in enumerate(self.names)}
+        estimates = self._distinct_estimates()
+        estimates.sort(key=lambda estimate: position[estimate.question])
+        return pd.DataFrame([_as_row(estimate) for estimate in estimates])
 
     def __repr__(self) -> str:
         return f"Estimates({self.target!r}, {self.texts:,} texts, {self.answers:,} answered)"
@@ -183,6 +291,29 @@ class Estimates:
     def _repr_html_(self) -> str:
         return str(self.to_frame().round(3).to_html(index=False, na_rep=""))
 
+    def _distinct_estimates(self) -> list[ShareEstimate]:
+        if self.has_degrees:
+            return self.estimates + self.sides
+        return self.estimates + [side for side in self.sides if side.share not in self.steps]
+
     @cached_property
-    def _by_key(self) -> dict[tuple[str, str, str | None], Estimate]:
-        return {(e.question, e.share, e.group): e for e in (*self.estimates, *self.sides)}
+    def _by_key(self) -> dict[tuple[str, str, str | None], ShareEstimate]:
+        return {
+            (estimate.question, estimate.share, estimate.group): estimate
+            for estimate in self.estimates + self.sides
+        }
+
+
+def _as_row(estimate: ShareEstimate) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "question": estimate.question,
+        "share": estimate.share,
+        "group": estimate.group,
+    }
+    for name, value in vars(estimate).items():
+        if name.endswith("ci"):
+            prefix = name.removesuffix("ci")
+            row[f"{prefix}low"], row[f"{prefix}high"] = value or (None, None)
+        else:
+            row[name] = value
+    return row

@@ -1,10 +1,12 @@
+import doctest
+
 import numpy as np
 import pytest
 
 from discovery import InputError
 from discovery.estimation import Share, share
 from discovery.estimation.planning import plan_width
-from discovery.estimation.shares import adding_up, difference
+from discovery.estimation.shares import adjust_to_total, difference
 
 
 def simulated(seed, texts, kind):
@@ -94,7 +96,7 @@ def test_labels_on_peoples_texts_alone_are_not_used():
 
 
 def test_shares_add_up_and_the_surest_moves_least():
-    parts = adding_up(
+    parts = adjust_to_total(
         [Share(0.3, 1000, 50), Share(0.3, 50, 50), Share(0, 50, 50), Share(0.5, 50, 50)]
     )
     assert [part.value for part in parts] == pytest.approx([0.2978, 0.2554, 0, 0.4469], abs=1e-4)
@@ -130,3 +132,11 @@ def test_plan_says_how_many_answers_a_width_needs(cli):
     assert "from 0.005 to 0.5" in cli("plan", "--width", 10).err
     assert "need --width" in cli("plan", "--share", 0.2).err
     assert "the corpus has 200" in cli("plan", "--width", 0.1, "--corpus-size", 200).err
+
+
+@pytest.mark.parametrize("export", [share, Share])
+def test_every_export_has_an_example_that_runs(export):
+    (examples, *_) = doctest.DocTestFinder().find(export, globs={})
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted
+    assert not failed

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from discovery.agreement.figures import defined, stored_interval, stored_value
-from discovery.estimation.results import ADDRESSED, AGAINST_SIDE, FAVOR_SIDE, Estimates, Figure
+from discovery.estimation.results import ADDRESSED, AGAINST_SIDE, FAVOR_SIDE, Estimates, ShareFigure
 from discovery.report.chart import Chart, ChartRow, Colour
 from discovery.scale import LABEL
 
@@ -33,7 +33,7 @@ def charts(found: Estimates) -> Iterator[tuple[str, Chart]]:
     return ((name, Chart(own, ticks)) for name, own in rows.items())
 
 
-def _row(figure: Figure, share: str, group: str | None, *, corrected: bool) -> ChartRow:
+def _row(figure: ShareFigure, share: str, group: str | None, *, corrected: bool) -> ChartRow:
     words, colour = _SHARES[share]
     name = words.capitalize() if group is None else f"{group}, {words}"
     value = stored_value(figure.value, figure.reason)

@@ -11,7 +11,7 @@ from discovery.estimation.results import (
     FEWEST_ANSWERS,
     LEAD,
     Estimates,
-    Figure,
+    ShareFigure,
 )
 from discovery.estimation.shares import UNSEEN_ERRORS
 from discovery.report.prose import format_estimate, joined
@@ -143,7 +143,7 @@ def _leads(found: Estimates) -> Iterator[str]:
         yield "On no dimension can the sample tell which side leads."
 
 
-def _said(figure: Figure) -> str:
+def _said(figure: ShareFigure) -> str:
     assert figure.value is not None
     assert figure.ci
     return format_estimate(figure.value, figure.ci, "z.0%" if figure.ci.low >= 0.02 else "z.1%")

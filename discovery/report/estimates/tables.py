@@ -1,7 +1,7 @@
 """The estimates as rows of text, for the terminal, the page, LaTeX and Markdown alike."""
 
 from discovery.agreement.figures import Interval, Undefined
-from discovery.estimation.results import LEAD, Difference, Estimates, Figure
+from discovery.estimation.results import LEAD, Estimates, GroupDifference, ShareFigure
 from discovery.report.agreement.tables import Table
 from discovery.report.estimates.prose import cautions, excludes_zero, grouped_by
 
@@ -143,12 +143,12 @@ def _unit(found: Estimates) -> str:
     return "as a model's uncorrected counts, in percent of texts"
 
 
-def _weakness(difference: Difference) -> float:
+def _weakness(difference: GroupDifference) -> float:
     """How near to zero the interval reaches, beside the difference itself."""
     return -min(map(abs, difference.ci)) / abs(difference.value)
 
 
-def _with_interval(figure: Figure) -> str | Undefined:
+def _with_interval(figure: ShareFigure) -> str | Undefined:
     if figure.value is None:
         return Undefined(figure.reason or "")
     return _both(figure.value, figure.ci)
