@@ -8,8 +8,8 @@ from typing import Any
 
 from discovery.agreement.disputes import Particulars
 from discovery.agreement.figures import TOLERANCE
-from discovery.agreement.listing import with_particulars
 from discovery.agreement.results import Agreement
+from discovery.agreement.target import with_particulars
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.stored import read_json, read_jsonl, write_json

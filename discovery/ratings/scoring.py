@@ -7,9 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from discovery.agreement.listing import with_particulars
 from discovery.agreement.results import Agreement
-from discovery.agreement.target import TargetAgreement, score_target
+from discovery.agreement.target import TargetAgreement, score_target, with_particulars
 from discovery.errors import InputError, listing
 from discovery.files.stored import read_json
 from discovery.files.tables import Origin, Tables, origins

@@ -9,9 +9,8 @@ from typing import Any
 import pandas as pd
 
 from discovery.agreement.disputes import Particulars
-from discovery.agreement.listing import with_particulars
 from discovery.agreement.results import Agreement
-from discovery.agreement.target import TargetAgreement, score_target
+from discovery.agreement.target import TargetAgreement, score_target, with_particulars
 from discovery.answers.rounds import is_pilot
 from discovery.codebook.model import Codebook
 from discovery.config import Config
