@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from discovery.files.atomic import write_text, writing
+from discovery.files.atomic import replace_path, write_text, writing
 from discovery.files.text import file_hash, text_hash
 from discovery.progress import log
 from discovery.store.folder import Folder
@@ -20,7 +20,7 @@ def write_keeping_edits(folder: Folder, path: Path, text: str) -> Path:
     if _is_edited(folder, path, text):
         kept = next(other for other in numbered(path, "edited") if not other.exists())
         with writing(kept):
-            path.rename(kept)
+            replace_path(path, kept)
         log.warning("%s had been edited. Your copy is kept as %s.", path, kept.name)
     return _write(folder, path, text)
 

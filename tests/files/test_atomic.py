@@ -8,6 +8,8 @@ import pytest
 from discovery.errors import InputError
 from discovery.files import atomic
 from discovery.files.appending import append_lines, whole_lines
+from discovery.store.editable import write_keeping_edits
+from discovery.store.folder import Folder
 
 
 @pytest.fixture
@@ -54,3 +56,11 @@ def test_an_append_is_kept_though_a_scanner_holds_its_marker(tmp_path, hold):
     hold("unlink", 3)
     append_lines(tmp_path / "store", ["two\n"])
     assert list(whole_lines(tmp_path / "store")) == ["one\n", "two\n"]
+
+
+def test_an_edited_file_is_moved_aside_though_a_scanner_holds_it(tmp_path, hold):
+    path = atomic.write_text(tmp_path / "methods.md", "hers")
+    refusals = hold("replace", 3)
+    write_keeping_edits(Folder(tmp_path), path, "ours")
+    assert refusals == [path] * 3
+    assert (path.read_text(), (tmp_path / "methods.edited.md").read_text()) == ("ours", "hers")
