@@ -1,13 +1,13 @@
-"""Streaming every usable row of a corpus, with its item id and any of its other columns."""
+"""Streaming or searching every usable row of a corpus, whether or not a sample has drawn it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from discovery.config import CorpusSettings
 from discovery.corpus.cleaning import Account, unescaped, usable_rows
-from discovery.corpus.columns import Corpus
-from discovery.corpus.texts import item_id
+from discovery.corpus.columns import Corpus, open_corpus
+from discovery.corpus.texts import Text, item_id
 
 
 class CorpusRow(NamedTuple):
@@ -57,3 +57,16 @@ def in_parts(rows: Iterator[CorpusRow], size: int) -> Iterator[list[CorpusRow]]:
     """Yield `rows` in lists of up to `size`."""
     while part := list(islice(rows, size)):
         yield part
+
+
+def find_texts(settings: CorpusSettings, keys: Collection[str]) -> Iterator[Text]:
+    """Yield the texts of the corpus in `settings` whose id, item id or wording is in `keys`."""
+    ids = set(keys) | {key.removesuffix(".0") for key in keys}
+    items = {key.casefold() for key in keys} | {item_id(unescaped(key)) for key in keys}
+    for rows in usable_rows(open_corpus(settings), settings, Account()):
+        for raw, raw_id in zip(rows.texts, rows.ids, strict=True):
+            text = unescaped(raw)
+            item = item_id(text)
+            source_id = str(raw_id).strip()
+            if source_id in ids or item in items:
+                yield Text(item=item, source_id=source_id, text=text)

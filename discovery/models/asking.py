@@ -1,4 +1,4 @@
-"""Ask a model many things at once, and wait for all its replies."""
+"""Sending a model many requests at once, and waiting for all of its replies."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,15 @@ from discovery.progress import track
 
 
 def replies_to(chat: Chat, requests: Sequence[Request], description: str) -> list[Reply]:
-    """In the requests' order, whatever the order of arrival. `description` names the progress."""
+    """Send requests to a model, and show progress until all are answered.
+
+    Args:
+        chat: The model.
+        requests: What to ask it.
+        description: The name of this step in the progress display.
+
+    Returns:
+        A reply for each request, in the order of the requests.
+    """
     arrived = dict(track(chat.complete(requests), description, len(requests)))
     return [arrived[number] for number in range(len(requests))]

@@ -16,7 +16,7 @@ from discovery.answers.rounds import is_pilot, keep_texts, read_assignments, rea
 from discovery.answers.store import add_annotations, by_people, collected
 from discovery.codebook.draft import offered_examples
 from discovery.config import Config
-from discovery.corpus.search import find_texts
+from discovery.corpus.rows import find_texts
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.atomic import write_text

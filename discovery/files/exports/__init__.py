@@ -7,7 +7,7 @@ row is about. The tool's number for a text is called `task`, and its name for a 
 from collections.abc import Collection
 from dataclasses import replace
 
-from discovery.files.exports import annotation_tools, label_studio, mturk, surveys
+from discovery.files.exports import label_studio, mturk, other_tools
 from discovery.files.exports.plain_table import ACCOUNT, SKIPPED, TASK
 from discovery.files.tables import Origin, Table, TableOptions, open_table
 from discovery.files.tables.where import Where, rows_where
@@ -18,10 +18,10 @@ __all__ = ["ACCOUNT", "SKIPPED", "TASK", "read_answers"]
 TOOLS = (
     label_studio.read,
     mturk.read,
-    annotation_tools.read_prodigy,
-    annotation_tools.read_potato,
-    annotation_tools.read_doccano,
-    surveys.read,
+    other_tools.read_prodigy,
+    other_tools.read_potato,
+    other_tools.read_doccano,
+    other_tools.read_survey,
 )
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt")
 

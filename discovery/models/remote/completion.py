@@ -41,9 +41,8 @@ class _Choice(BaseModel):
     message: _CompletionMessage = _CompletionMessage()
     finish_reason: str | None = None
     error: Any = None
-    provider_specific_fields: dict[str, Any] | None = (
-        None  # where litellm keeps the server's native
-    )
+    # litellm keeps the server's own finish reason and error here.
+    provider_specific_fields: dict[str, Any] | None = None
 
     @property
     def ending(self) -> str:

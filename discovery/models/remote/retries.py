@@ -44,7 +44,8 @@ class Retrier:
             Failure: The failure is not temporary, or it outlasts the retries.
             Abandoned: `ended` was set during a wait.
         """
-        failures, answered = 0, self.answered
+        failures = 0
+        answered = self.answered
 
         def count(state: RetryCallState) -> None:
             nonlocal failures, answered
@@ -72,7 +73,8 @@ class Retrier:
         return result
 
     def _should_stop(self, state: RetryCallState, failures: int) -> bool:
-        cause, retries = _failure_of(state).cause, self._settings.retries
+        cause = _failure_of(state).cause
+        retries = self._settings.retries
         if cause is Cause.LOADING and (state.seconds_since_start or 0) > self._settings.timeout:
             return True
         never_up = cause is Cause.UNREACHABLE and not self.answered

@@ -1,4 +1,4 @@
-"""The exports of doccano, Potato and Prodigy."""
+"""The exports of doccano, Potato, Prodigy, Qualtrics and SurveyMonkey."""
 
 import re
 from dataclasses import replace
@@ -13,11 +13,24 @@ from discovery.files.exports.plain_table import (
     merge_option_columns,
 )
 from discovery.files.tables import Table
+from discovery.names import fold
 
 # Potato's tables have `stance:::favor` or, since version 2, `stance.favor`. Its JSON Lines nest.
 _POTATO_OPTION = re.compile(r"(?:labels\.|label_annotations\.)?(.+?)(?::::|\.)(.+)")
 _POTATO_NOT_ANSWERS = re.compile(r"(span|link|behavioral)\w*[.:].*|.*\._spans")
 _POTATO_NAMES = {"instance_id": "item", "id": "item", "displayed_text": "text"}
+
+# The two columns that identify each survey tool's export. The first holds the respondents' ids.
+_SURVEY_SIGNATURES = {
+    "Qualtrics": ("ResponseId", "StartDate"),
+    "SurveyMonkey": ("Respondent ID", "Collector ID"),
+}
+_SURVEY_METADATA = re.compile(
+    r"(start|end|recorded) ?date|status|ip ?address|progress|duration \(in seconds\)|finished"
+    r"|recipient\w+|external\w*reference|location\w+|distributionchannel|userlanguage|q_\w+"
+    r"|collector id|email address|(first|last) name|custom data.*"
+    r"|.*_((first|last) click|page submit|click count|do(_.*)?)"
+)
 
 
 def read_doccano(table: Table) -> Table | None:
@@ -77,3 +90,18 @@ def read_prodigy(table: Table) -> Table | None:
     skips = skipped.count("true")
     left_out = [f"{counted(skips, 'task')} that the annotator passed over"] if skips else []
     return replace(plain, aliases=plain.aliases | {label_column: "label"}, left_out=left_out)
+
+
+def read_survey(table: Table) -> Table | None:
+    """Return `table` as a plain table, or None unless Qualtrics or SurveyMonkey exported it.
+
+    Both write a row for each respondent, with columns of metadata that are left out here.
+    """
+    for tool, signature in _SURVEY_SIGNATURES.items():
+        respondent, other = map(table.find, signature)
+        if respondent and other:
+            names = {
+                name: name for name in table.columns if not _SURVEY_METADATA.fullmatch(fold(name))
+            }
+            return make_plain_table(table, tool, names | {respondent: ACCOUNT})
+    return None
