@@ -11,7 +11,7 @@ from discovery.cli.options import ConfigFile, Json, Missing, Output, Where, cond
 from discovery.errors import counted
 
 if TYPE_CHECKING:
-    from discovery.packets.receiving import Collection
+    from discovery.packets.receiving import ReceivedAnswers
 
 NOTES_SHOWN = 30
 
@@ -93,7 +93,7 @@ def collect(
     conclude(result.wrote, next_step, stderr=as_json)
 
 
-def _show_accounts(result: "Collection") -> None:
+def _show_accounts(result: "ReceivedAnswers") -> None:
     rows = []
     for file in result.files:
         people = file.annotators
@@ -102,7 +102,7 @@ def _show_accounts(result: "Collection") -> None:
     print_table(["File", "Annotator", *map(str.capitalize, result.files[0].counts)], rows, left=2)
 
 
-def _show_outcome(result: "Collection") -> None:
+def _show_outcome(result: "ReceivedAnswers") -> None:
     if result.changes:
         fate = "replaced, with the earlier kept on file" if result.replaced else "not stored"
         say(f"{counted(len(result.changes), 'changed answer')}, {fate}:")

@@ -1,1 +1,1 @@
-"""Packets: who gets which texts, each format out and back, and checking what returns."""
+"""Annotation packets: allocating texts, writing each format, and checking returned answers."""

@@ -1,4 +1,4 @@
-"""The packet for whoever settles disputes: what to rule on, and what everyone said."""
+"""The adjudicator's packet: the disputed questions, with every annotator's answers."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -19,22 +19,32 @@ from discovery.answers.rounds import (
 from discovery.corpus.texts import Text
 from discovery.files.stored import append_jsonl, fingerprint
 from discovery.names import file_safe
-from discovery.packets.allocation import Asks
+from discovery.packets.allocation import QuestionsByItem
 from discovery.packets.packet import Opinion, Packet, PacketFormat
 from discovery.packets.sending import SentPacket, free_name, write_missing
 from discovery.scale import LABEL
 
 
-def open_disputes(answers: CountedAnswers, rulings: pd.DataFrame, *, label_only: bool) -> Asks:
-    """The unsettled questions with different answers, on the most disputed texts first.
+def open_disputes(
+    answers: CountedAnswers, rulings: pd.DataFrame, *, label_only: bool
+) -> QuestionsByItem:
+    """Find the questions on which annotators disagree, and that no ruling has settled.
 
-    A text's dispute is the sum, over those questions, of the share of pairs that disagree.
+    Args:
+        answers: The annotators' answers.
+        rulings: The rulings so far.
+        label_only: Whether to ignore disagreement on the dimensions.
+
+    Returns:
+        The disputed questions of each text, with the most disputed text first. A text's score is
+        the share of pairs of annotators who disagree, summed over its disputed questions.
     """
     book, frame = answers.codebook, answers.frame
-    q = len(book.categories)
-    alike = np.eye(q + 1)
-    alike[:q, :q] = likeness(q, book.ordered)
-    asks: Asks = defaultdict(list)
+    size = len(book.categories)
+    # How far each two answers agree. The last is N/A, which agrees only with itself.
+    alike = np.eye(size + 1)
+    alike[:size, :size] = likeness(size, book.ordered)
+    asks: QuestionsByItem = defaultdict(list)
     dispute: dict[str, float] = defaultdict(float)
     for question in [LABEL] if label_only else book.questions:
         settled = rulings.loc[rulings["question"] == question, "item"]
@@ -51,9 +61,24 @@ def open_disputes(answers: CountedAnswers, rulings: pd.DataFrame, *, label_only:
 
 
 def adjudication_packet(
-    folder: Path, judge: str, asks: Asks, answers: CountedAnswers, texts: Mapping[str, Text]
+    folder: Path,
+    judge: str,
+    asks: QuestionsByItem,
+    answers: CountedAnswers,
+    texts: Mapping[str, Text],
 ) -> Packet:
-    """The packet that already shows and asks just this, or else a new one."""
+    """Build the packet for an adjudicator. The same content as before gives the same packet.
+
+    Args:
+        folder: The study's adjudication folder.
+        judge: The adjudicator's name.
+        asks: The questions to rule on, in the order to show them.
+        answers: The annotators' answers, which the packet shows.
+        texts: The study's texts, by item id.
+
+    Returns:
+        The packet, which is not recorded or written yet.
+    """
     book, earlier = answers.codebook, read_assignments(folder)
     opinions = _opinions(answers.records[answers.records["item"].isin(asks)])
     packet = "p" + fingerprint(book, ADJUDICATION, judge, asks, opinions)[:10]
@@ -75,6 +100,7 @@ def adjudication_packet(
 
 
 def send(folder: Path, packet: Packet, format: PacketFormat) -> SentPacket:
+    """Record `packet` in `folder`, write it there in `format`, and return it with its paths."""
     files = format.write(packet)
     if packet.assignment not in read_assignments(folder):
         append_jsonl(folder / ASSIGNMENTS, [packet.assignment])

@@ -1,23 +1,99 @@
-"""Who is asked what about which texts, and in what order."""
+"""Draw a round's texts, and decide who is asked what about each of them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 
 from discovery.answers.debts import Debt
-from discovery.answers.rounds import Round
+from discovery.answers.rounds import Round, is_pilot
 from discovery.codebook.model import Codebook
+from discovery.config import Config, CorpusSettings
+from discovery.corpus.sample import draw_sample
+from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted, listing
 from discovery.files.text import text_hash
+from discovery.progress import log
 
-Asks = dict[str, list[str]]
-"""The questions to ask, by item."""
+PILOT_SIZE = 20
+
+QuestionsByItem = dict[str, list[str]]
+"""The ids of the questions to ask about each text, by item id."""
+
+
+def draw_round(
+    name: str,
+    size: int | None,
+    config: Config,
+    *,
+    sample: list[Text],
+    corpus: Callable[[], CorpusSettings],
+    taken: Collection[str],
+) -> list[Text]:
+    """Draw the texts of a new round.
+
+    Texts from the discovery sample shaped the dimensions, so they are used only if the corpus has
+    too few others, or if the config sets `annotation.reuse_sample`.
+
+    Args:
+        name: The round's name.
+        size: How many texts to draw. If None, the config decides.
+        config: The study's settings.
+        sample: The discovery sample.
+        corpus: Returns the corpus's settings. It is called only if the corpus is needed.
+        taken: The ids of texts that must not be drawn.
+
+    Returns:
+        The texts. There are fewer than `size`, with a warning, if the corpus runs out.
+    """
+    default = min(PILOT_SIZE, config.sample.size) if is_pilot(name) else config.sample.size
+    size = size or config.annotation.size or default
+    unused = [text for text in sample if text.item not in taken]
+    if config.annotation.reuse_sample and unused and not is_pilot(name):
+        texts = unused[:size]
+    else:
+        texts = draw_sample(
+            corpus(),
+            size,
+            config.sample.seed,
+            purpose="annotation",
+            exclude={*taken, *(text.item for text in sample)},
+        ).texts
+        if reused := unused[: size - len(texts)]:
+            log.warning(
+                "The corpus has too few other texts, so round %r takes %s from the discovery "
+                "sample.",
+                name,
+                counted(len(reused), "text"),
+            )
+            texts = [*texts, *reused]
+    if not texts:
+        raise InputError(
+            f"No text is left for round {name!r}: each is in another round or is an example in "
+            "the guidelines. Add texts to the corpus, or name an existing round with --round."
+        )
+    if len(texts) < size:
+        log.warning(
+            "Round %r has %s, not %d: every other text is an example or is in another round.",
+            name,
+            counted(len(texts), "text"),
+            size,
+        )
+    return texts
 
 
 def what_is_missing(
     people: list[str], debts: dict[str, Debt], questions: list[str]
-) -> dict[str, Asks]:
-    """Of `questions`, those that each person has not settled on their own texts."""
+) -> dict[str, QuestionsByItem]:
+    """Find the questions that annotators have not answered yet on the texts they were given.
+
+    Args:
+        people: The annotators to make packets for.
+        debts: What each annotator in the round still owes, by name.
+        questions: The ids of the questions to consider.
+
+    Returns:
+        The questions to ask each person.
+    """
     if strangers := [person for person in people if person not in debts]:
         raise InputError(
             f"--missing: nothing in this round was sent to {listing(strangers)}. "
@@ -41,11 +117,26 @@ def share_out(
     codebook: Codebook,
     seed: int,
 ) -> dict[str, list[str]]:
-    """Each person's texts: those they already have or, for a newcomer, all or a share."""
+    """Allocate a round's texts to annotators. Those who already have texts keep them.
+
+    Args:
+        round_: The round.
+        people: The annotators to make packets for.
+        debts: The texts that each annotator in the round already has, by name.
+        per_text: How many annotators each text needs. If None, newcomers get every text.
+        codebook: The codebook. The texts that it shows as examples are left out.
+        seed: The seed of the allocation.
+
+    Returns:
+        The item ids for each person.
+
+    Raises:
+        InputError: If there are too few people for `per_text`, or someone would get no text.
+    """
     examples = codebook.example_items
     items = [text.item for text in round_.texts if text.item not in examples]
     earlier = {person: set(debt.items) for person, debt in debts.items()}
-    # A crowd's place keeps its texts, though the worker who took it now counts as their reader.
+    # A crowd placeholder keeps its texts, even after a named worker has answered them.
     held = {sent.annotator: set(sent.items) for sent in round_.assignments if sent.crowd} | earlier
     newcomers = [person for person in people if person not in held]
     shares = {person: [item for item in items if item in held[person]] for person in held}
@@ -53,13 +144,8 @@ def share_out(
         shares |= dict.fromkeys(newcomers, items)
     else:
         shares |= spread(items, newcomers, per_text, seed, earlier)
-        readers = Counter(item for person in [*earlier, *newcomers] for item in shares[person])
-        if (fewest := min((readers[item] for item in items), default=per_text)) < per_text:
-            kept = " Those who already have texts in this round keep them." if earlier else ""
-            raise InputError(
-                f"--per-text: a text can get only {counted(fewest, 'annotator')}, not {per_text}."
-                f"{kept} Name more annotators, or lower --per-text."
-            )
+        readers = [shares[person] for person in [*earlier, *newcomers]]
+        _check_enough_readers(items, readers, per_text, has_earlier=bool(earlier))
     if idle := [person for person in people if not shares[person]]:
         raise InputError(
             f"Round {round_.name!r} has no text left for {listing(idle)}. "
@@ -68,8 +154,21 @@ def share_out(
     return {person: shares[person] for person in people}
 
 
+def _check_enough_readers(
+    items: list[str], shares: list[list[str]], per_text: int, *, has_earlier: bool
+) -> None:
+    readers = Counter(item for share in shares for item in share)
+    fewest = min((readers[item] for item in items), default=per_text)
+    if fewest < per_text:
+        kept = " Those who already have texts in this round keep them." if has_earlier else ""
+        raise InputError(
+            f"--per-text: a text can get only {counted(fewest, 'annotator')}, not {per_text}."
+            f"{kept} Name more annotators, or lower --per-text."
+        )
+
+
 def shuffled(names: Iterable[str], *seed: object) -> list[str]:
-    """An order that depends on `seed` alone, and is the same in every version of Python."""
+    """Return `names` in a random order that `seed` fixes, the same in every version of Python."""
     return sorted(names, key=lambda name: text_hash(" ".join(map(str, [*seed, name]))))
 
 
@@ -80,13 +179,23 @@ def spread(
     seed: int,
     earlier: Mapping[str, Collection[str]],
 ) -> dict[str, list[str]]:
-    """Share out `items` until each has `per_text` readers, counting the `earlier` ones.
+    """Give out texts until each has `per_text` annotators, or has them all.
 
-    Loads differ by at most one text. Among the least loaded, a text goes to whoever has shared
-    fewest texts with its other readers, so that no fixed teams form.
+    Each text goes to those with the fewest texts so far. Among them, it goes to whoever has shared
+    the fewest texts with its other annotators, so that no fixed teams form.
+
+    Args:
+        items: The ids of the texts.
+        annotators: Those who get texts now.
+        per_text: How many annotators each text needs.
+        seed: The seed that orders the texts and breaks ties.
+        earlier: The texts that others already have, by name. They count toward `per_text`.
+
+    Returns:
+        The item ids for each of `annotators`.
     """
     shares: dict[str, list[str]] = {annotator: [] for annotator in annotators}
-    shared = Counter[frozenset[str]]()
+    shared: Counter[frozenset[str]] = Counter()  # the texts that each pair has in common
     for item in shuffled(items, seed):
         readers = [name for name, theirs in earlier.items() if item in theirs]
         free = shuffled(annotators, seed, item)

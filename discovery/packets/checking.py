@@ -1,4 +1,4 @@
-"""From the rows of a returned file to records, with every cell accounted for."""
+"""Turn the rows of a returned file into records, and account for every cell."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -14,16 +14,27 @@ from discovery.files.tables import Origin
 from discovery.files.tables.cells import as_number
 from discovery.files.tables.origin import content_hash
 from discovery.names import fold
-from discovery.packets.addressing import Addressee, Declared, Fault, Register
-from discovery.packets.returned import CHANGED, NOT_ASKED, SECONDS, Returned, ReturnedRow
+from discovery.packets.matching import RowError, RowMatch, StudyIndex
+from discovery.packets.returned import (
+    CHANGED_COLUMN,
+    KEY_COLUMNS,
+    NOT_ASKED,
+    SECONDS_COLUMN,
+    CollectOptions,
+    ReturnedFile,
+    ReturnedRow,
+)
 from discovery.progress import log
 from discovery.ratings.marks import is_nothing
 from discovery.scale import LABEL, NOT_ADDRESSED, SKIP, plain
 
+_QuestionSets = dict[tuple[str, str], frozenset[str]]
+"""Question ids, by annotator and item."""
+
 
 @dataclass
-class _Cells:
-    """Where each of a file's records stands."""
+class _CellPositions:
+    """The row and column in the file of each record, in the records' order."""
 
     rows: list[int] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
@@ -33,7 +44,7 @@ class _Cells:
         self.columns.append(column)
 
     def table(self, records: Iterable[Annotation] = (), *, has_notes: bool = False) -> pd.DataFrame:
-        table = as_table(records)  # this fills the two lists, if `records` is being made
+        table = as_table(records)  # first, because a generator of records fills the two lists
         return table.assign(
             row=pd.Series(self.rows, dtype=int),
             column=pd.Series(self.columns, dtype=object),
@@ -43,48 +54,73 @@ class _Cells:
 
 @dataclass
 class CheckedFile:
-    """The account of one file, in cells: `expected` is the sum of the other four `counts`."""
+    """What one returned file holds.
+
+    The counts are of answer cells, and `expected` is `read + blank + skipped + invalid`.
+    """
 
     path: Origin
-    records: pd.DataFrame = field(default_factory=lambda: _Cells().table())
-    """The valid responses in the file's order, each with its `row` and `column` there."""
-    blanks: pd.DataFrame = field(default_factory=lambda: _Cells().table())
-    """The same for the empty cells of texts that the store has answers on, as withdrawals."""
+    records: pd.DataFrame = field(default_factory=lambda: _CellPositions().table())
+    """The valid responses in the file's order, each with its `row` and `column` in the file."""
+    blanks: pd.DataFrame = field(default_factory=lambda: _CellPositions().table())
+    """A withdrawal for each empty cell of a text that already has stored answers."""
     place: Callable[[int, str], str] = lambda row, column: ""
+    """Describes a cell for a message, given its row and column."""
     blank: int = 0
+    """The number of cells that were asked and left empty."""
     invalid: int = 0
+    """The number of filled cells that cannot be stored."""
     faults: list[str] = field(default_factory=list)
+    """A message for each mistake in the file."""
 
     @property
     def skipped(self) -> int:
+        """The number of cells that the annotator skipped."""
         return int((self.records["status"] == "skipped").sum())
 
     @property
     def read(self) -> int:
+        """The number of cells with a valid answer."""
         return len(self.records) - self.skipped
 
     @property
     def expected(self) -> int:
+        """The number of cells that were asked or filled in."""
         return len(self.records) + self.blank + self.invalid
 
     @property
     def counts(self) -> dict[str, int]:
+        """The five counts, by name."""
         names = "expected", "read", "blank", "skipped", "invalid"
         return {name: getattr(self, name) for name in names}
 
     @property
     def annotators(self) -> list[str]:
+        """The names of those who gave a valid response, sorted."""
         return sorted(self.records["annotator"].unique())
 
 
-def check_file(returned: Returned, register: Register, declared: Declared) -> CheckedFile:
-    """A fault of the whole file raises; those of a row or a cell are listed in the result."""
-    rows = _of_target(returned, _of_account(returned, declared.account), register.target)
-    register.look_up(rows)
-    return _Checker(returned, register, declared).check(rows)
+def check_file(returned: ReturnedFile, study: StudyIndex, options: CollectOptions) -> CheckedFile:
+    """Check every row and cell of a returned file.
+
+    Args:
+        returned: The file's rows.
+        study: The study to match the rows to. It gains any corpus texts that the rows refer to.
+        options: What the user said about the file.
+
+    Returns:
+        The valid records, the counts, and the mistakes in single rows and cells.
+
+    Raises:
+        InputError: If the file as a whole cannot be used.
+    """
+    rows = _rows_of_account(returned, options.account)
+    rows = _rows_about_target(returned, rows, study.target)
+    study.add_from_corpus(rows)
+    return _FileChecker(returned, study, options).check(rows)
 
 
-def _of_account(returned: Returned, account: str | None) -> list[ReturnedRow]:
+def _rows_of_account(returned: ReturnedFile, account: str | None) -> list[ReturnedRow]:
     accounts = sorted({row.account for row in returned.rows} - {""})
     if account is None and len(accounts) > 1:
         raise InputError(
@@ -93,145 +129,164 @@ def _of_account(returned: Returned, account: str | None) -> list[ReturnedRow]:
             f"--account {accounts[0]} --annotator NAME."
         )
     if account is not None and account not in accounts:
-        mend = suggestion(account, accounts) if accounts else "Leave out --account."
-        raise InputError(f"{returned.path}: holds nothing from account {account!r}. {mend}")
+        fix = suggestion(account, accounts) if accounts else "Leave out --account."
+        raise InputError(f"{returned.path}: holds nothing from account {account!r}. {fix}")
     return [row for row in returned.rows if account in (None, row.account)]
 
 
-def _of_target(returned: Returned, rows: list[ReturnedRow], target: str) -> list[ReturnedRow]:
-    ours = [row for row in rows if fold(row.own.get("target", "")) in ("", fold(target))]
+def _rows_about_target(
+    returned: ReturnedFile, rows: list[ReturnedRow], target: str
+) -> list[ReturnedRow]:
+    ours = [row for row in rows if fold(row.metadata.get("target", "")) in ("", fold(target))]
     if rows and not ours:
-        named = listing(dict.fromkeys(row.own["target"] for row in rows))
+        named = listing(dict.fromkeys(row.metadata["target"] for row in rows))
         raise InputError(
             f"{returned.place(None, 'target')}: names {named}, but this study is about {target!r}. "
-            "Use that study's config, or mend or remove the column."
+            "Use that study's config, or fix or remove the column."
         )
     if others := len(rows) - len(ours):
         log.warning("%s: left out %s about other targets.", returned.path, counted(others, "row"))
     return ours
 
 
-class _Checker:
-    def __init__(self, returned: Returned, register: Register, declared: Declared) -> None:
-        self._returned, self._register, self._declared = returned, register, declared
+class _FileChecker:
+    """Goes through one file's rows once, and keeps the tallies that the result needs."""
+
+    def __init__(self, returned: ReturnedFile, study: StudyIndex, options: CollectOptions) -> None:
+        self._returned = returned
+        self._study = study
+        self._options = options
         self._result = CheckedFile(returned.path, place=returned.place)
         self._source = returned.path.name.encode(errors="replace").decode()
         self._hash = content_hash(returned.path)[:16]
-        self._packets = {fold(row.own.get("packet", "")) for row in returned.rows} - {""}
-        # The questions that were asked and that were filled in, by annotator and item.
-        self._asked: dict[tuple[str, str], frozenset[str]] = {}
-        self._filled: dict[tuple[str, str], frozenset[str]] = {}
-        self._sent: set[tuple[str, str]] = set()
-        self._unplaced = 0
-        self._filled_cells, self._blank_cells = _Cells(), _Cells()
+        self._packets = {fold(row.metadata.get("packet", "")) for row in returned.rows} - {""}
+        self._asked: _QuestionSets = {}
+        self._filled: _QuestionSets = {}
+        # The (packet, annotator) pairs whose questions are already in `_asked`.
+        self._counted_packets: set[tuple[str, str]] = set()
+        # Filled cells in a packet's unmatched rows. They are invalid, and must not count as blank.
+        self._unmatched_cells = 0
+        self._filled_cells = _CellPositions()
+        self._blank_cells = _CellPositions()
         self._blanks: list[Annotation] = []
-        self._strange: dict[tuple[str, int], list[str]] = {}
-        self._spellings = Counter[tuple[str, str]]()
-        self._lone_notes: list[str] = []
-        self._match, self._is_blank = cache(self._response), cache(self._says_nothing)
+        # The cells of columns that are not questions, by column and codebook version.
+        self._unknown_columns: dict[tuple[str, int], list[str]] = {}
+        # How often each cell, as typed, was read as each response.
+        self._spellings: Counter[tuple[str, str]] = Counter()
+        self._notes_without_answer: list[str] = []
+        # A large file repeats the same few cells.
+        self._response = cache(self._parse_response)
+        self._is_blank = cache(self._means_no_answer)
 
     def check(self, rows: list[ReturnedRow]) -> CheckedFile:
         result = self._result
         result.records = self._filled_cells.table(
             (record for row in rows for record in self._records(row)),
-            has_notes=any("note" in row.own for row in rows),
+            has_notes=any("note" in row.metadata for row in rows),
         )
         result.blanks = self._blank_cells.table(self._blanks)
-        blanks = {
-            key: left
-            for key, asked in self._asked.items()
-            if (left := asked - self._filled.get(key, set()))
-        }
-        result.blank = max(0, sum(map(len, blanks.values())) - self._unplaced)
-        for (column, version), cells in self._strange.items():
-            self._strange_column(column, self._register.versions[version - 1], cells)
+        blank_count, has_blank_dimensions = 0, False
+        for key, asked in self._asked.items():
+            filled = self._filled.get(key, frozenset())
+            blank_count += len(asked - filled)
+            if filled and asked - filled - {LABEL}:
+                has_blank_dimensions = True
+        result.blank = max(0, blank_count - self._unmatched_cells)
+        for (column, version), cells in self._unknown_columns.items():
+            self._report_unknown_column(column, self._study.versions[version - 1], cells)
         if not any(self._asked.values()) and not result.faults:
-            questions = listing(self._register.versions[-1].questions)
+            questions = listing(self._study.versions[-1].questions)
             raise InputError(
                 f"{self._returned.place(None, None)}: holds no answers. Give a table with a row "
                 f"for each item and annotator, and columns called {questions}."
             )
-        self._remark(
-            gaps=any(self._filled.get(key) and left - {LABEL} for key, left in blanks.items())
-        )
+        self._log_remarks(has_blank_dimensions)
         return result
 
     def _records(self, row: ReturnedRow) -> Iterator[Annotation]:
-        if (to := self._address(row)) is None:
+        """Yield a record for each valid response in a row, and tally its other cells."""
+        match = self._match(row)
+        if match is None:
             return
-        cells = self._cells(row, to.codebook)
-        if not to.sent:
-            _add(self._asked, to.annotator, to.item, *cells)
-        elif (to.sent.packet, to.annotator) not in self._sent:
-            self._sent.add((to.sent.packet, to.annotator))
-            for item in to.sent.shown:
-                _add(self._asked, to.annotator, item, *to.sent.asked(item))
-        if to.sent and row.skipped:
-            cells = {question: (question, SKIP) for question in to.sent.asked(to.item)}
-        filled = {
-            q: pair for q, pair in cells.items() if not self._is_blank(pair[1], to.codebook.version)
-        }
-        _add(self._filled, to.annotator, to.item, *filled)
-        for question, (column, cell) in filled.items():
-            if response := self._checked(row, to.codebook, question, column, cell):
-                self._filled_cells.add(row.number, column)
-                yield self._record(row, to, question, *status_and_answer(response))
-        for question in cells if to.item in self._register.answered else ():
-            if question not in filled:
-                self._blank_cells.add(row.number, cells[question][0])
-                self._blanks.append(self._record(row, to, question, "withdrawn", None))
-        if row.own.get("note") and not row.filled and not row.skipped:
-            self._lone_notes.append(
-                f"{self._returned.place(row.number, 'note')}: {row.own['note']}"
-            )
+        cells = self._cells(row, match.codebook)
+        self._tally_asked(match, cells)
+        if match.assignment and row.skipped:
+            cells = {question: (question, SKIP) for question in match.assignment.asked(match.item)}
+        filled = []
+        for question, (column, cell) in cells.items():
+            if not self._is_blank(cell, match.codebook.version):
+                filled.append(question)
+                if response := self._checked(row, match.codebook, question, column, cell):
+                    status, answer = status_and_answer(response)
+                    self._filled_cells.add(row.number, column)
+                    yield self._record(row, match, question, status, answer)
+            elif match.item in self._study.answered:
+                self._blank_cells.add(row.number, column)
+                self._blanks.append(self._record(row, match, question, "withdrawn", None))
+        _add_questions(self._filled, match.annotator, match.item, filled)
+        note = row.metadata.get("note")
+        if note and not row.filled and not row.skipped:
+            self._notes_without_answer.append(f"{self._returned.place(row.number, 'note')}: {note}")
 
-    def _address(self, row: ReturnedRow) -> Addressee | None:
-        if not any(row.own.get(name) for name in ("item", "source_id", "text")) and not row.filled:
+    def _tally_asked(self, match: RowMatch, questions: Iterable[str]) -> None:
+        """A plain table asks the questions in its row. A packet asks all that it was sent with."""
+        sent = match.assignment
+        if not sent:
+            _add_questions(self._asked, match.annotator, match.item, questions)
+        elif (sent.packet, match.annotator) not in self._counted_packets:
+            self._counted_packets.add((sent.packet, match.annotator))
+            for item in sent.shown:
+                _add_questions(self._asked, match.annotator, item, sent.asked(item))
+
+    def _match(self, row: ReturnedRow) -> RowMatch | None:
+        """Match a row to the study. If that fails, list the fault and return None."""
+        if not any(row.metadata.get(name) for name in KEY_COLUMNS) and not row.filled:
             return None  # a remark below the table
-        # Someone who cleared or retyped a row may have lost its packet id; the others tell it.
-        packet = fold(row.own.get("packet", "")) or (
-            next(iter(self._packets)) if len(self._packets) == 1 else ""
-        )
+        packet = fold(row.metadata.get("packet", ""))
+        if not packet and len(self._packets) == 1:
+            # A row that was cleared or retyped may have lost its packet id. The others have it.
+            [packet] = self._packets
         try:
-            return self._register.address(row, packet, self._hash, self._declared)
-        except Fault as fault:
-            # One line says it for all the rows of another study's packet.
-            foreign = fault.column == "packet" and len(self._packets) == 1
-            if fault.column is None or foreign:
-                raise InputError(f"{self._returned.place(None, fault.column)}: {fault}") from None
-            self._fault(row, fault.column, str(fault))
+            return self._study.match(row, packet, self._hash, self._options)
+        except RowError as error:
+            # Report another study's packet once, and not on each of its rows.
+            is_foreign = error.column == "packet" and len(self._packets) == 1
+            if error.column is None or is_foreign:
+                raise InputError(f"{self._returned.place(None, error.column)}: {error}") from None
+            self._add_fault(row, error.column, str(error))
             self._result.invalid += row.filled
-            self._unplaced += row.filled if packet else 0
+            if packet:
+                self._unmatched_cells += row.filled
             return None
 
-    def _remark(self, *, gaps: bool) -> None:
-        """Say what is no fault, but worth a look."""
+    def _log_remarks(self, has_blank_dimensions: bool) -> None:
+        """Log what is not a mistake, but that the user may want to check."""
         result, path = self._result, self._returned.path
         for (cell, answer), times in self._spellings.items():
             if fold(cell) != fold(answer):
                 log.info("%s: read %r as %r in %s.", path, cell, answer, counted(times, "cell"))
-        for note in self._lone_notes:
+        for note in self._notes_without_answer:
             log.warning("A note is stored only with an answer, and this one has none. %s", note)
         if result.records.empty and not result.faults:
             log.warning(
                 "%s is blank. Is it the copy that went out, not the one that came back?", path
             )
         if (
-            gaps
+            has_blank_dimensions
             and "ruling" not in set(result.records["kind"])
             and not (result.records["status"] == "not_addressed").any()
         ):
             log.warning(
-                "%s has blank dimensions but no N/A. A blank is not answered yet: "
-                "where a text does not address a dimension, write N/A.",
+                "%s has blank dimensions but no N/A. A blank counts as not answered yet. "
+                "Where a text does not address a dimension, write N/A.",
                 path,
             )
 
     def _cells(self, row: ReturnedRow, codebook: Codebook) -> dict[str, tuple[str, str]]:
-        """Each question's column and cell."""
+        """Map each question in a row to its column and cell."""
         cells: dict[str, tuple[str, str]] = {}
-        for column, cell in row.others.items():
-            question = self._register.question(column, codebook)
+        for column, cell in row.answers.items():
+            question = self._study.question(column, codebook)
             if question in cells:
                 raise InputError(
                     f"{self._returned.place(None, None)}: both {cells[question][0]!r} and "
@@ -240,90 +295,91 @@ class _Checker:
             if question:
                 cells[question] = column, cell
             elif cell:
-                self._strange.setdefault((column, codebook.version), []).append(cell)
+                self._unknown_columns.setdefault((column, codebook.version), []).append(cell)
         return cells
 
     def _checked(
         self, row: ReturnedRow, codebook: Codebook, question: str, column: str, cell: str
     ) -> str | None:
-        """The response that a cell holds; or None, with its fault listed."""
-        response = self._match(cell, codebook.version)
+        """Return the response in a cell. If it is invalid, list the fault and return None."""
+        response = self._response(cell, codebook.version)
         if response and (response, question) != (NOT_ADDRESSED, LABEL):
             self._spellings[cell, response] += 1
             return response
         cause = (
             f"is an answer for dimensions, not for the {LABEL}" if response else "is not an answer"
         )
-        mend = f"Use one of {listing(codebook.scale.choices(question))}, or leave it blank."
+        fix = f"Use one of {listing(codebook.scale.choices(question))}, or leave it blank."
         if question != LABEL and not any(map(str.isalnum, cell)):
-            mend += f' If it stands for {NOT_ADDRESSED}, add --na="{cell}".'
+            fix += f' If it stands for {NOT_ADDRESSED}, add --na="{cell}".'
         elif as_number(cell) is not None:
-            mend += f" If it stands for no answer, add --missing={cell}."
-        self._fault(row, column, f"{cell[:60]!r} {cause}. {mend}")
+            fix += f" If it stands for no answer, add --missing={cell}."
+        self._add_fault(row, column, f"{cell[:60]!r} {cause}. {fix}")
         self._result.invalid += 1
         return None
 
     def _record(
         self,
         row: ReturnedRow,
-        to: Addressee,
+        match: RowMatch,
         question: str,
         status: ResponseStatus,
         answer: str | None,
     ) -> Annotation:
+        seconds = row.metadata.get(SECONDS_COLUMN)
         return Annotation(
-            item=to.item,
-            annotator=to.annotator,
-            kind=to.kind,
+            item=match.item,
+            annotator=match.annotator,
+            kind=match.kind,
             question=question,
-            round=to.round,
-            codebook=to.codebook.version,
+            round=match.round,
+            codebook=match.codebook.version,
             source=self._source,
             status=status,
             answer=answer,
-            note=row.own.get("note") or None,
-            packet=to.sent.packet if to.sent else None,
+            note=row.metadata.get("note") or None,
+            packet=match.assignment.packet if match.assignment else None,
             source_hash=self._hash,
-            simulated=self._declared.simulated,
-            seconds=(SECONDS in row.own and as_number(row.own[SECONDS])) or None,
-            changed=row.own.get(CHANGED) or None,
+            simulated=self._options.simulated,
+            seconds=(as_number(seconds) or None) if seconds else None,
+            changed=row.metadata.get(CHANGED_COLUMN) or None,
         )
 
-    def _says_nothing(self, cell: str, version: int) -> bool:
-        if cell in ("", NOT_ASKED) or plain(cell) in map(plain, self._declared.missing):
+    def _means_no_answer(self, cell: str, version: int) -> bool:
+        if cell in ("", NOT_ASKED) or plain(cell) in map(plain, self._options.missing):
             return True
-        return is_nothing(cell) and not self._match(cell, version)
+        return is_nothing(cell) and not self._response(cell, version)
 
-    def _response(self, cell: str, version: int) -> str | None:
-        if self._declared.na is not None and fold(cell) == fold(self._declared.na):
+    def _parse_response(self, cell: str, version: int) -> str | None:
+        if self._options.na is not None and fold(cell) == fold(self._options.na):
             return NOT_ADDRESSED
-        return self._register.versions[version - 1].scale.read(cell)
+        return self._study.versions[version - 1].scale.read(cell)
 
-    def _strange_column(self, column: str, codebook: Codebook, cells: list[str]) -> None:
-        """A column of answers that no question claims would be lost, unlike one of timestamps."""
+    def _report_unknown_column(self, column: str, codebook: Codebook, cells: list[str]) -> None:
+        """An unknown column is a fault if most of its cells are answers, and else a warning."""
         place = self._returned.place(None, column)
-        answers = sum(self._match(cell, codebook.version) is not None for cell in cells)
+        answers = sum(self._response(cell, codebook.version) is not None for cell in cells)
         if answers <= len(cells) / 2:
             log.warning("%s: is not a question of the codebook, so it is not read.", place)
             return
-        mend = suggestion(column, codebook.questions)
-        versions = self._register.versions
-        if had := [v.version for v in versions if self._register.question(column, v)]:
-            mend = f"If the answers were given under v{had[-1]}, add --codebook {had[-1]}."
+        fix = suggestion(column, codebook.questions)
+        versions = self._study.versions
+        if had := [v.version for v in versions if self._study.question(column, v)]:
+            fix = f"If the answers were given under v{had[-1]}, add --codebook {had[-1]}."
         self._result.invalid += len(cells)
         self._result.faults.append(
             f"{place}: holds answers, but codebook v{codebook.version} has no such question. "
-            f"{mend} Otherwise remove the column."
+            f"{fix} Otherwise remove the column."
         )
 
-    def _fault(self, row: ReturnedRow, column: str, message: str) -> None:
+    def _add_fault(self, row: ReturnedRow, column: str, message: str) -> None:
         self._result.faults.append(f"{self._returned.place(row.number, column)}: {message}")
 
 
-def _add(
-    to: dict[tuple[str, str], frozenset[str]], annotator: str, item: str, *questions: str
+def _add_questions(
+    sets: _QuestionSets, annotator: str, item: str, questions: Iterable[str]
 ) -> None:
-    to[annotator, item] = _union(to.get((annotator, item), frozenset()), questions)
+    sets[annotator, item] = _union(sets.get((annotator, item), frozenset()), tuple(questions))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Packets for workers whose names are not known yet, and the lists that platforms take."""
+"""Packets for crowd workers, whose names are not known yet, and the links for their platforms."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,18 +13,19 @@ from discovery.files.tables.writer import csv_text
 from discovery.progress import log
 
 USUAL_CHECKS = 2
-MOST_PLACES = 5000
+MAX_WORKERS = 5000
 _PROLIFIC_ID = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"
 
 
 def places(count: int) -> list[str]:
-    """The names that stand for the workers until their answers come in."""
-    if count > MOST_PLACES:
-        raise InputError(f"--crowd: is over the limit of {MOST_PLACES:,}. Split it into rounds.")
+    """Return `count` placeholder names, which stand for the workers until their answers come in."""
+    if count > MAX_WORKERS:
+        raise InputError(f"--crowd: is over the limit of {MAX_WORKERS:,}. Split it into rounds.")
     return [f"worker-{number:02}" for number in range(1, count + 1)]
 
 
 def require_settings(settings: CrowdSettings | None) -> CrowdSettings:
+    """Return the config's crowd `settings`, or raise `InputError` if it has none."""
     if settings is None:
         raise InputError(
             "--crowd: the config does not say where the pages will be, or where workers upload "
@@ -33,30 +34,38 @@ def require_settings(settings: CrowdSettings | None) -> CrowdSettings:
     return settings
 
 
-def for_crowd(sent: Assignment, settings: CrowdSettings | None) -> Assignment:
-    return sent.model_copy(update={"crowd": settings and _hand_in(sent, settings)})
-
-
 def write_links(
     folder: Path, packets: Sequence[Assignment], settings: CrowdSettings
 ) -> Iterator[Path]:
-    """`links.csv` for MTurk and for checking codes; `taskflow.csv` for Prolific."""
+    """Write the lists of links that crowd platforms import.
+
+    Args:
+        folder: The round's folder.
+        packets: The packets that no worker has returned yet.
+        settings: Where the pages are hosted, and how workers hand them in.
+
+    Yields:
+        The path of `links.csv`, for MTurk and for checking completion codes, and then that of
+        `taskflow.csv`, for Prolific.
+    """
     rows = [
         (sent.annotator, f"{settings.url.rstrip('/')}/{quote(sent.name)}.html", sent.crowd.code)
         for sent in packets
         if sent.crowd
     ]
-    if any(sent.crowd != _hand_in(sent, settings) for sent in packets):
+    if any(sent.crowd != hand_in(sent, settings) for sent in packets):
         log.warning(
             "Some packets keep the upload address and completion code that they were made with. "
             "If none has gone out, delete %s and run this again.",
             folder,
         )
     yield write_text(folder / "links.csv", csv_text(["packet", "link", "code"], rows))
-    first, *rest = ([link + _PROLIFIC_ID, "1"] for _, link, _ in rows)  # Taskflow's has no header
+    # Taskflow takes a link and a number of participants on each row, with no header.
+    first, *rest = ([link + _PROLIFIC_ID, "1"] for _, link, _ in rows)
     yield write_text(folder / "taskflow.csv", csv_text(first, rest))
 
 
-def _hand_in(sent: Assignment, settings: CrowdSettings) -> HandIn:
-    own = "C" + fingerprint("completion", sent.packet)[:7].upper()
-    return HandIn(upload_url=settings.upload_url, code=settings.completion_code or own)
+def hand_in(sent: Assignment, settings: CrowdSettings) -> HandIn:
+    """Return the upload address and completion code of the packet `sent`, under `settings`."""
+    generated = "C" + fingerprint("completion", sent.packet)[:7].upper()
+    return HandIn(upload_url=settings.upload_url, code=settings.completion_code or generated)

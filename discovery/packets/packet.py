@@ -1,4 +1,4 @@
-"""What one annotator is shown, whatever the format. Only an adjudicator sees others' answers."""
+"""What a packet shows an annotator, and the interface of a packet format."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -9,22 +9,22 @@ from typing import NamedTuple
 from discovery.answers.rounds import Assignment
 from discovery.codebook.guidelines import Block, guideline_blocks
 from discovery.codebook.model import Codebook, Dimension
-from discovery.packets.returned import Returned
+from discovery.packets.returned import ReturnedFile
 
 
 class FormField(NamedTuple):
-    """A question as a form puts it."""
+    """A question as a form shows it."""
 
     id: str
     name: str
     definition: str
     poles: tuple[tuple[str, str], ...]
-    """What each of the two directions is called, and what it means here."""
+    """The name and the description of each of the two poles."""
     choices: tuple[str, ...]
 
 
 class Opinion(NamedTuple):
-    """What one annotator said of a text."""
+    """One annotator's answers and note on a text. Only an adjudicator is shown these."""
 
     annotator: str
     answers: dict[str, str]
@@ -33,56 +33,64 @@ class Opinion(NamedTuple):
 
 @dataclass(frozen=True)
 class Packet:
+    """Everything that one annotator is shown, in any format."""
+
     assignment: Assignment
     codebook: Codebook
     texts: dict[str, str]
-    """By item, in the order shown."""
+    """The wording of each text by item id, in the order shown."""
     earlier: Sequence[Codebook] = ()
     """The versions before `codebook`, whose changes the guidelines list too."""
     opinions: Mapping[str, Sequence[Opinion]] = field(default_factory=dict)
+    """In an adjudicator's packet, the annotators' answers by item id."""
 
     @property
     def is_for_rulings(self) -> bool:
+        """Whether the packet is for an adjudicator."""
         return self.assignment.kind == "ruling"
 
     @property
     def guidelines(self) -> list[Block]:
+        """The guidelines that go with the packet."""
         return guideline_blocks(self.codebook, self.earlier, dimensions=self.shows_dimensions)
 
     @property
     def question_names(self) -> dict[str, str]:
-        """Of all the codebook's questions, whether the packet asks them or not."""
+        """The name of each of the codebook's questions by id, whether or not the packet asks it."""
         return {name: _field(self.codebook, name).name for name in self.codebook.questions}
 
     @property
     def fields(self) -> list[FormField]:
+        """The questions that the packet asks."""
         return [_field(self.codebook, question) for question in self.assignment.questions]
 
     @property
     def shows_dimensions(self) -> bool:
-        """A label given before the dimensions must be given without having seen them."""
+        """False in a label-only pass, where the annotator must not see the dimensions yet."""
         return self.assignment.layers != "label" or self.is_for_rulings
 
 
 @dataclass(frozen=True)
 class PacketFormat:
-    """One way for a packet to go out, and for its answers to come back."""
+    """A file format for packets: how to write one, and how to read its answers back."""
 
     name: str
-    """What `--format` calls it."""
+    """The value of `--format` that selects it."""
     how_to_send: str
-    """What the researcher does next with the files."""
+    """Tells the researcher what to do with the files."""
     write: Callable[[Packet], dict[str, bytes]]
-    """The contents of a packet's files, by their paths within the round's folder."""
-    read: Callable[[Path], Returned | None] = lambda path: None
-    """The rows of a returned file; None unless the file is this format's own. A file that no
-    format takes is read as a table."""
-    check: Callable[[Collection[str]], None] = lambda texts: None
-    """Warns of a round's texts that the format shows badly."""
+    """Returns the content of each of a packet's files, by its path within the round's folder."""
+    read: Callable[[Path], ReturnedFile | None] = lambda path: None
+    """Returns the rows of a returned file, or None if the file is not in this format.
+
+    A file that no format recognises is read as a table.
+    """
+    warn_of_texts: Callable[[Collection[str]], None] = lambda texts: None
+    """Warns if the format would show some of a round's texts badly."""
 
 
 def one_line(wording: str) -> str:
-    """The codebook's words without line breaks, or the control characters that XML cannot hold."""
+    """Return `wording` without line breaks, and without characters that XML cannot hold."""
     return re.sub("[\x00-\x1f\ufffe\uffff]", "", " ".join(wording.split()))
 
 
@@ -93,4 +101,6 @@ def _field(codebook: Codebook, question_id: str) -> FormField:
     else:
         name, definition = "Overall stance", f"The author's stance toward: {codebook.target}"
     poles = zip(codebook.scale.side_names, (question.favor, question.against), strict=True)
-    return FormField(question_id, name, definition, (*poles,), codebook.scale.choices(question_id))
+    return FormField(
+        question_id, name, definition, tuple(poles), codebook.scale.choices(question_id)
+    )

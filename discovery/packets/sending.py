@@ -1,4 +1,4 @@
-"""Record and write a round's packets. None is ever overwritten."""
+"""Make a round's packets with their attention checks, and write them without overwriting any."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,33 +6,34 @@ from itertools import count
 from pathlib import Path
 
 from discovery.answers.debts import Debt
-from discovery.answers.rounds import Assignment, Round, add_assignments, pass_of
+from discovery.answers.rounds import Assignment, Check, Round, add_assignments, pass_of
 from discovery.codebook.model import Codebook
 from discovery.config import CrowdSettings
-from discovery.errors import listing
+from discovery.errors import InputError, counted, listing
 from discovery.files.atomic import write_bytes
 from discovery.files.stored import fingerprint
 from discovery.names import file_safe
-from discovery.packets.allocation import Asks, shuffled
-from discovery.packets.attention import check_text, with_checks
-from discovery.packets.crowd import for_crowd
+from discovery.packets.allocation import QuestionsByItem, shuffled
+from discovery.packets.crowd import hand_in
 from discovery.packets.packet import Packet, PacketFormat
 from discovery.progress import log
-from discovery.scale import LABEL
+from discovery.scale import LABEL, Scale
 
 
 @dataclass(frozen=True)
 class SentPacket:
+    """A packet and the paths of its files."""
+
     assignment: Assignment
     paths: list[Path]
     written: bool
-    """False where an earlier call had already made these files."""
+    """False if an earlier call had already written these files."""
 
 
 def write_packets(
     rounds: Path,
     round_: Round,
-    asks: Mapping[str, Asks],
+    asks: Mapping[str, QuestionsByItem],
     versions: Sequence[Codebook],
     format: PacketFormat,
     seed: int,
@@ -40,50 +41,91 @@ def write_packets(
     checks: int = 0,
     crowd: CrowdSettings | None = None,
 ) -> Iterator[SentPacket]:
-    """Render everything, then record it, then write it: a call that is stopped can be repeated."""
-    where, (*earlier, codebook) = rounds / round_.name, versions
+    """Record and write a packet for each annotator who has something to answer.
+
+    All packets are rendered first, then recorded, then written. A call that was interrupted can
+    therefore be repeated.
+
+    Args:
+        rounds: The folder that holds all rounds.
+        round_: The round that the packets belong to.
+        asks: The questions to ask each annotator, by name.
+        versions: The codebook versions, oldest first. The packets use the last.
+        format: The file format.
+        seed: The seed that orders each packet's texts.
+        checks: The number of attention checks in each new packet.
+        crowd: The crowd platform's settings, if the packets are for crowd workers.
+
+    Yields:
+        Each packet, once its files exist.
+    """
+    folder = rounds / round_.name
+    *earlier, codebook = versions
     texts = {text.item: text.text for text in round_.texts}
-    in_use = {path.stem for path in where.glob("*")}
+    in_use = {path.stem for path in folder.glob("*")}
     in_use |= {sent.name for sent in round_.assignments}
     rendered = []
     for person, theirs in asks.items():
-        if theirs:
-            sent = _assignment(round_, person, theirs, codebook, seed, in_use)
-            if sent not in round_.assignments:
-                sent = for_crowd(with_checks(sent, checks, codebook.scale, seed), crowd)
-            in_use.add(sent.name)
-            wording = texts | {item: check_text(check) for item, check in sent.checks.items()}
-            packet = Packet(sent, codebook, {item: wording[item] for item in sent.shown}, earlier)
-            rendered.append((sent, format.write(packet)))
+        if not theirs:
+            continue
+        sent = _assignment(round_, person, theirs, codebook, seed, in_use)
+        if sent not in round_.assignments:
+            sent = _with_checks(sent, checks, codebook.scale, seed)
+            if crowd:
+                sent = sent.model_copy(update={"crowd": hand_in(sent, crowd)})
+        in_use.add(sent.name)
+        wording = texts | {item: _check_text(check) for item, check in sent.checks.items()}
+        packet = Packet(sent, codebook, {item: wording[item] for item in sent.shown}, earlier)
+        rendered.append((sent, format.write(packet)))
     if new := [sent for sent, _ in rendered if sent not in round_.assignments]:
         add_assignments(rounds, round_, new)
     if rendered:
-        format.check(texts.values())
+        format.warn_of_texts(texts.values())
     for sent, files in rendered:
-        yield write_missing(where, sent, files)
+        yield write_missing(folder, sent, files)
 
 
-def write_missing(where: Path, sent: Assignment, files: Mapping[str, bytes]) -> SentPacket:
-    absent = [name for name in files if not (where / name).exists()]
+def write_missing(folder: Path, sent: Assignment, files: Mapping[str, bytes]) -> SentPacket:
+    """Write those of a packet's files that do not exist yet.
+
+    Args:
+        folder: The folder to write to.
+        sent: The packet's assignment.
+        files: The content of each file, by its path within `folder`.
+
+    Returns:
+        The packet with the paths of all its files.
+    """
+    absent = [name for name in files if not (folder / name).exists()]
     for name in absent:
-        write_bytes(where / name, files[name])
-    return SentPacket(sent, [where / name for name in files], bool(absent))
+        write_bytes(folder / name, files[name])
+    return SentPacket(sent, [folder / name for name in files], written=bool(absent))
 
 
 def free_name(stem: str, in_use: Collection[str]) -> str:
+    """Return the first of `stem`, `stem-2`, `stem-3`... that is not `in_use`, ignoring case."""
     taken = {name.casefold() for name in in_use}
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in names if name.casefold() not in taken)
 
 
 def warn_of_early_and_repeated(packets: Sequence[SentPacket], debts: Mapping[str, Debt]) -> None:
+    """Warn of new packets that show dimensions before the label is back, or repeat a question.
+
+    Args:
+        packets: The packets that were just made.
+        debts: What each annotator in the round still owes, by name.
+    """
     early, repeated = [], []
-    for sent in (packet.assignment for packet in packets if packet.written):
-        if debt := debts.get(sent.annotator):
-            if sent.layers == "dimensions" and any(LABEL in q for q in debt.missing.values()):
-                early.append(sent.annotator)
-            if any(debt.is_settled(item, q) for item in sent.items for q in sent.asked(item)):
-                repeated.append(sent.annotator)
+    for packet in packets:
+        sent = packet.assignment
+        debt = debts.get(sent.annotator)
+        if not packet.written or debt is None:
+            continue
+        if sent.layers == "dimensions" and any(LABEL in owed for owed in debt.missing.values()):
+            early.append(sent.annotator)
+        if any(debt.is_settled(item, q) for item in sent.items for q in sent.asked(item)):
+            repeated.append(sent.annotator)
     if early:
         log.warning(
             "Labels are still owed by %s. Send the dimensions only once those are back.",
@@ -98,19 +140,26 @@ def warn_of_early_and_repeated(packets: Sequence[SentPacket], debts: Mapping[str
 
 
 def _assignment(
-    round_: Round, person: str, asks: Asks, codebook: Codebook, seed: int, in_use: set[str]
+    round_: Round,
+    person: str,
+    asks: QuestionsByItem,
+    codebook: Codebook,
+    seed: int,
+    in_use: set[str],
 ) -> Assignment:
-    """The packet that already asks just this of `person`, or else a new one."""
+    """Return the existing assignment that asks `person` exactly this, or else a new one."""
     questions = [q for q in codebook.questions if any(q in asked for asked in asks.values())]
     layers = pass_of(questions)
     theirs = [sent for sent in round_.assignments if sent.annotator == person]
     for sent in theirs:
-        if sent.codebook == codebook.version and asks == {i: [*sent.asked(i)] for i in sent.items}:
+        if sent.codebook == codebook.version and asks == {
+            i: list(sent.asked(i)) for i in sent.items
+        }:
             return sent
     separate = layers != "both" and all(sent.layers != "both" for sent in theirs)
     stem = file_safe(person, "--annotators") + (f"-{layers}" if separate else "")
     return Assignment(
-        # It starts with a letter, so that no spreadsheet rounds it.
+        # The id starts with a letter, so that no spreadsheet rounds it.
         packet="p" + fingerprint(codebook, round_.name, person, asks)[:10],
         annotator=person,
         round=round_.name,
@@ -120,4 +169,31 @@ def _assignment(
         questions=tuple(questions),
         items=tuple(shuffled(asks, seed, round_.name, person, layers)),
         only={item: tuple(asked) for item, asked in asks.items() if asked != questions},
+    )
+
+
+def _with_checks(sent: Assignment, number: int, scale: Scale, seed: int) -> Assignment:
+    """Put one attention check in each of `number` equal parts of the packet."""
+    size = len(sent.items)
+    if number > size:
+        raise InputError(
+            f"--checks: is {number}, but the packet of {sent.annotator!r} has only "
+            f"{counted(size, 'text')}. Ask for fewer."
+        )
+    # The checks ask for different answers, to catch someone who always presses the same key.
+    answers = shuffled(scale.categories, seed, sent.packet)
+    checks = {}
+    for k in range(number):
+        digest = fingerprint(seed, sent.packet, k)
+        start, end = size * k // number, size * (k + 1) // number
+        before = start + int(digest, 16) % (end - start)
+        checks[f"t{digest[:12]}"] = Check(before=before, answer=answers[k % len(answers)])
+    return sent.model_copy(update={"checks": checks})
+
+
+def _check_text(check: Check) -> str:
+    """An attention check states its answer, so that no honest opinion can fail it."""
+    return (
+        "This text only checks that you are reading. Choose the answer "
+        f"“{check.answer}” for every question about it."
     )

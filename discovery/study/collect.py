@@ -24,8 +24,9 @@ from discovery.files.tables import Tables, origins
 from discovery.files.tables.cells import as_texts
 from discovery.files.tables.where import Where
 from discovery.names import Names, file_safe
-from discovery.packets.addressing import Declared, Register
-from discovery.packets.receiving import Collection, receive
+from discovery.packets.matching import StudyIndex
+from discovery.packets.receiving import ReceivedAnswers, receive
+from discovery.packets.returned import CollectOptions
 from discovery.progress import log, working
 from discovery.store.folder import Folder
 from discovery.store.snapshot import Snapshot
@@ -33,7 +34,7 @@ from discovery.study.results import ResultFrame, with_details
 
 
 @dataclass(frozen=True)
-class Collected(Collection):
+class Collected(ReceivedAnswers):
     wrote: list[Path]
     next: tuple[str, ...]
     """The next command and its arguments, without the config."""
@@ -63,7 +64,7 @@ def collect(
     with folder.lock():
         rounds, stored = read_rounds(folder.rounds), collected(folder.records())
         round = None if round is None else file_safe(Names(rounds).spell(round), "--round")
-        register = Register(
+        register = StudyIndex(
             versions,
             folder.known_texts(),
             rounds,
@@ -74,7 +75,7 @@ def collect(
         codes = as_texts(missing)
         found = receive(
             origins(files),
-            Declared(
+            CollectOptions(
                 annotator, account, round, codebook, na, simulated, codes, where or {}, rulings
             ),
             register,
@@ -115,7 +116,7 @@ def _search_corpus(config: Config, folder: Folder, keys: set[str]) -> list[Text]
         return []
 
 
-def _warn(found: Collection) -> None:
+def _warn(found: ReceivedAnswers) -> None:
     for fault in found.faults:
         log.warning("Left out: %s", fault)
     for change in () if found.replaced else found.changes:
@@ -126,7 +127,7 @@ def _warn(found: Collection) -> None:
         )
 
 
-def _next_step(found: Collection, owing: set[str]) -> tuple[str, ...]:
+def _next_step(found: ReceivedAnswers, owing: set[str]) -> tuple[str, ...]:
     rounds = sorted({name for file in found.files for name in file.records["round"].unique()})
     if not rounds or owing.intersection(rounds):
         return ("status",)

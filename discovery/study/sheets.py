@@ -10,11 +10,10 @@ from discovery.answers.rounds import MAIN_ROUND, Pass, Round, questions_of
 from discovery.config import Config
 from discovery.errors import InputError, counted, listing, suggestion
 from discovery.names import Names, file_safe
-from discovery.packets.allocation import share_out, what_is_missing
+from discovery.packets.allocation import draw_round, share_out, what_is_missing
 from discovery.packets.crowd import USUAL_CHECKS, places, require_settings, write_links
 from discovery.packets.formats import find_format
 from discovery.packets.sending import SentPacket, warn_of_early_and_repeated, write_packets
-from discovery.packets.texts import draw_round
 from discovery.progress import working
 from discovery.store.folder import Folder
 from discovery.store.snapshot import Snapshot

@@ -105,4 +105,5 @@ def test_a_text_is_never_cut_short(tmp_path):
 
 def test_a_text_taller_than_a_row_is_warned_of(tmp_path, cli):
     path, _, _ = finalized_study(tmp_path, texts=["word " * 700, "Short."], size=2)
-    assert "too low to show 1 text whole" in cli("sheets", path, "--annotators", "ana").err
+    warnings = cli("sheets", path, "--annotators", "ana").err
+    assert "not tall enough to show 1 text in full" in warnings

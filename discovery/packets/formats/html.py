@@ -1,4 +1,4 @@
-"""One offline page. Its download is a JSON table, which comes back like any other."""
+"""A packet as one offline web page. Its download is JSON, which is read back as a table."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,13 +19,13 @@ def _write(packet: Packet) -> dict[str, bytes]:
     page = render(
         "packet.html",
         packet=packet,
-        keys=_keys(packet.codebook.categories),
+        keys=_shortcut_keys(packet.codebook.categories),
         guidelines=guidelines_fragment(packet.guidelines),
         form={
             "packet": sent.packet,
             "download": f"{sent.name}-{sent.round}-answers.json",
             "crowd": bool(sent.crowd),
-            "names": [*packet.question_names.items()] if packet.is_for_rulings else [],
+            "names": list(packet.question_names.items()) if packet.is_for_rulings else [],
             "texts": [
                 {
                     "item": item,
@@ -41,8 +41,8 @@ def _write(packet: Packet) -> dict[str, bytes]:
     return {f"{sent.name}.html": page.encode()}
 
 
-def _keys(categories: Sequence[str]) -> dict[str, str]:
-    """No digit may stand for another number, so steps such as -2 to 2 get a row of letters."""
+def _shortcut_keys(categories: Sequence[str]) -> dict[str, str]:
+    """Give each answer a key. Steps such as -2 to 2 get letters, since digits would mislead."""
     if all(name in set(digits) for name in categories):
         keys = "".join(categories)
     else:
@@ -51,14 +51,14 @@ def _keys(categories: Sequence[str]) -> dict[str, str]:
 
 
 def _direction(text: str) -> str:
-    """That of most words. A browser goes by the first letter, which may be a handle's."""
+    """The writing direction of most words. A browser would go by the first, often an @handle."""
     words = (word for word in text.split() if not word.startswith(("@", "http", "www.")))
     kinds = Counter(bidirectional(next(filter(str.isalpha, word), " ")) for word in words)
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
 def _refuse_page(path: Path) -> None:
-    """People send back the page itself, whose answers have stayed in their browser."""
+    """Raise `InputError` if an annotator sent back the page itself, and not its download."""
     with open_bytes(path) as file:
         start = file.read(64).lstrip(b"\xef\xbb\xbf \r\n").lower()
     if start.startswith((b"<!doctype html", b"<html")):
@@ -69,8 +69,8 @@ def _refuse_page(path: Path) -> None:
 
 
 FORMAT = PacketFormat(
-    "html",
-    "send each annotator their own page; they send back its download.",
-    _write,
-    _refuse_page,
+    name="html",
+    how_to_send="send each annotator their own page; they send back its download.",
+    write=_write,
+    read=_refuse_page,
 )

@@ -1,4 +1,4 @@
-"""A Label Studio project for one annotator. Each of the tool's exports comes back as a table."""
+"""A packet as a Label Studio project. The tool's exports are read back as tables."""
 
 import json
 
@@ -17,21 +17,22 @@ def _write(packet: Packet) -> dict[str, bytes]:
             data["asks"] = f"For this text, answer only: {'; '.join(names)}"
         tasks.append({"data": data})
     contents = {
-        "config.xml": render("packet.xml", packet=packet, shown=_shown),
+        "config.xml": render("packet.xml", packet=packet, shown=_form_text),
         "tasks.json": json.dumps(tasks, indent=2) + "\n",
         "guidelines.html": guidelines_fragment(packet.guidelines),
     }
     return {f"{sent.name}/{name}": content.encode() for name, content in contents.items()}
 
 
-def _shown(text: str) -> str:
-    """In a form's wording, `$5` would name a field of the task; an invisible joiner stops that."""
+def _form_text(text: str) -> str:
+    """Label Studio would read `$5` as a field of the task. An invisible joiner prevents that."""
     return one_line(text).replace("$", "$\u2060")
 
 
 FORMAT = PacketFormat(
-    "label-studio",
-    "make a Label Studio project for each annotator: paste config.xml as its labeling interface "
-    "and guidelines.html as its instructions, and import tasks.json. Export each as JSON.",
-    _write,
+    name="label-studio",
+    how_to_send="make a Label Studio project for each annotator: paste config.xml as its "
+    "labeling interface and guidelines.html as its instructions, and import tasks.json. Export "
+    "each as JSON.",
+    write=_write,
 )

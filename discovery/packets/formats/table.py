@@ -1,150 +1,223 @@
-"""Answers in a table: a workbook, the HTML form's download, a tool's export, a plain table."""
+"""Read answers from a table: a workbook, a form's download, a tool's export or a plain table."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
+from functools import partial
+from typing import NamedTuple
 
 from discovery.errors import InputError, listing
 from discovery.files.exports import ACCOUNT, SKIPPED, TASK, read_answers
 from discovery.files.tables import Origin, Table, TableOptions
 from discovery.files.tables.cells import unlisted
 from discovery.names import fold
-from discovery.packets.addressing import Declared, Register
-from discovery.packets.returned import OWN_COLUMNS, REASON, Returned, ReturnedRow
+from discovery.packets.matching import StudyIndex
+from discovery.packets.returned import (
+    KEY_COLUMNS,
+    METADATA_COLUMNS,
+    REASON_COLUMN,
+    CollectOptions,
+    ReturnedFile,
+    ReturnedRow,
+)
 from discovery.progress import log
 from discovery.ratings.layout import ColumnOptions, Layout
 from discovery.ratings.shapes import counts, find_layout, names_annotators
 from discovery.ratings.vocabulary import ROLES, bare
 from discovery.scale import LABEL
 
-_KEYS = {"item", "source_id", "text"}
+
+class _ColumnGroup(NamedTuple):
+    """The columns that hold one annotator's answers on one text. A wide table has many groups."""
+
+    metadata: dict[str, str]
+    """The annotator or item that these columns belong to, if the header names one."""
+    columns: dict[str, str]
+    """The column for each question."""
 
 
-def read(origin: Origin, register: Register, declared: Declared) -> list[Returned]:
-    """The file's table or, if each annotator has a sheet, all of those."""
+def read(origin: Origin, study: StudyIndex, options: CollectOptions) -> list[ReturnedFile]:
+    """Read a table of answers in any layout as rows of one annotator and one text.
+
+    Args:
+        origin: The file, or a table in memory.
+        study: The study, whose questions and texts help to recognise the columns.
+        options: What the user said about the file.
+
+    Returns:
+        The table's rows. A workbook with a sheet for each annotator gives one result a sheet.
+    """
 
     def sheet(name: str | None) -> Table:
-        expect = [*OWN_COLUMNS, *register.question_names, *ROLES["label"], *ROLES["annotator"]]
-        return read_answers(origin, TableOptions(sheet=name), expect=expect, where=declared.where)
+        expect = [*METADATA_COLUMNS, *study.question_names, *ROLES["label"], *ROLES["annotator"]]
+        return read_answers(origin, TableOptions(sheet=name), expect=expect, where=options.where)
 
     table = sheet(None)
-    says_who = declared.annotator or table.find("packet")
-    if table.source.like_sheets and not says_who and not names_annotators(table, ColumnOptions()):
+    names_owner = options.annotator or table.find("packet")
+    if (
+        table.source.like_sheets
+        and not names_owner
+        and not names_annotators(table, ColumnOptions())
+    ):
         sheets = [table.source.sheet, *table.source.like_sheets]
-        return [_returned(sheet(name), register, declared, owner=name) for name in sheets]
-    return [_returned(table, register, declared)]
+        return [_read_table(sheet(name), study, options, owner=name) for name in sheets]
+    return [_read_table(table, study, options)]
 
 
-def _returned(
-    table: Table, register: Register, declared: Declared, owner: str | None = None
-) -> Returned:
+def _read_table(
+    table: Table, study: StudyIndex, options: CollectOptions, owner: str | None = None
+) -> ReturnedFile:
     table.source.warn()
     for what in table.left_out:
         log.info("%s: left out %s.", table.place(), what)
-    names = register.question_names
-    own = _own_columns(table, names)
-    for name in (REASON, "reason") if declared.rulings and "reason" not in names else (REASON,):
-        if reason := table.find(name):
-            own["note"] = reason
-    if layout := _other_layout(table, register, declared, owner):
+    metadata = _metadata_columns(table, study.question_names)
+    if reason := _reason_column(table, study.question_names, options.rulings):
+        metadata["note"] = reason
+    layout = _special_layout(table, study, options, owner)
+    if layout:
         log.info("%s", layout.describe())
-        for column, reason in layout.left_out.items():
-            log.warning("%s: is not read: %s.", table.place(column=column), reason)
-        own |= {name: layout.roles[name] for name in ("annotator",) if name in layout.roles}
-        # Only a column that is called an id holds the corpus's: others number rows or tasks.
-        if bare(item := layout.roles.get("item", "")) in map(bare, ROLES["item"]):
-            own = own if own.keys() & _KEYS else own | {"source_id": item}
-        answers = _by_layout(layout)
+        for column, why in layout.left_out.items():
+            log.warning("%s: is not read: %s.", table.place(column=column), why)
+        _add_layout_roles(metadata, layout)
+        groups = _column_groups(layout)
     else:
-        taken = {*own.values(), *((ACCOUNT, TASK) if table.tool else ())}
-        stance = None if table.find(LABEL) or "stance" in names else table.find("stance")
-        answers = [({}, {LABEL if c == stance else c: c for c in table.columns if c not in taken})]
-    if not {*own, *answers[0][0]} & _KEYS:
+        groups = [_plain_columns(table, metadata, study.question_names)]
+    if not _has_key([*metadata, *groups[0].metadata]):
         raise InputError(
             f"{table.place()}: has no column 'item' to say which text a row is about. Its columns "
             f"are {listing(table.columns)}. Call the column of ids `item`."
         )
-    # A packet is one person's, so a tool's account only says whose rows to take.
-    by_account = table.tool and ("packet" in own or declared.account or declared.annotator)
-    if by_account and own.get("annotator") == ACCOUNT:
-        del own["annotator"]
+
+    # A tool's account stands for the annotator, unless a packet or an option names them. The
+    # account then only selects which rows to take.
+    by_account = bool(table.tool and ("packet" in metadata or options.account or options.annotator))
+    if by_account and metadata.get("annotator") == ACCOUNT:
+        del metadata["annotator"]
     elif not by_account and table.tool and ACCOUNT in table.columns:
-        own.setdefault("annotator", ACCOUNT)
-    fixed = {"annotator": owner} if owner else {}
-    asks = layout.roles.get("question") if layout else None
-    rows = _rows(table, own, [(fixed | a, b) for a, b in answers], asks, bool(by_account))
+        metadata.setdefault("annotator", ACCOUNT)
 
-    def place(number: int | None, column: str | None) -> str:
-        found = (own | answers[0][1] if len(answers) == 1 else own).get(column or "", column)
-        return table.place(number, found if found in table.columns else None)
-
-    return Returned(table.source.origin, list(rows), place)
+    question_column = layout.roles.get("question") if layout else None
+    rows = list(_rows(table, metadata, groups, question_column, owner, by_account))
+    columns = metadata | groups[0].columns if len(groups) == 1 else metadata
+    return ReturnedFile(table.source.origin, rows, partial(_place, table, columns))
 
 
-Answers = list[tuple[dict[str, str], dict[str, str]]]
-"""For each part of a row: any annotator or item that the header names, and the columns."""
+def _place(table: Table, columns: dict[str, str], number: int | None, name: str | None) -> str:
+    """Describe a cell for a message, using the table's own name for the column."""
+    column = columns.get(name or "", name)
+    return table.place(number, column if column in table.columns else None)
 
 
 def _rows(
-    table: Table, own: dict[str, str], answers: Answers, asks: str | None, by_account: bool
+    table: Table,
+    metadata_columns: dict[str, str],
+    groups: list[_ColumnGroup],
+    question_column: str | None,
+    owner: str | None,
+    by_account: bool,
 ) -> Iterator[ReturnedRow]:
+    """Yield a row for each group of columns in each row of the table."""
     blanks = [""] * len(table)
     accounts = table.cells.get(ACCOUNT, blanks) if by_account else blanks
     skips = table.cells.get(SKIPPED, blanks) if table.tool else blanks
     for (number, cells), account, skipped in zip(table, accounts, skips, strict=True):
-        named = {name: cells[column].strip() for name, column in own.items()}
-        for fixed, columns in answers:
-            given = {
-                cells[asks].strip() if asks else question: unlisted(cells[column].strip())
-                for question, column in columns.items()
-            }
-            # In a grid, a blank may be a text that was never sent to that annotator.
-            if len(answers) == 1 or any(given.values()):
-                yield ReturnedRow(number, named | fixed, given, account, bool(skipped))
+        metadata = {name: cells[column].strip() for name, column in metadata_columns.items()}
+        if owner:
+            metadata["annotator"] = owner
+        for group in groups:
+            answers = {}
+            for question, column in group.columns.items():
+                name = cells[question_column].strip() if question_column else question
+                answers[name] = unlisted(cells[column].strip())
+            # In a wide table, blanks may be a text that was never sent to that annotator.
+            if len(groups) == 1 or any(answers.values()):
+                yield ReturnedRow(
+                    number, metadata | group.metadata, answers, account, bool(skipped)
+                )
 
 
-def _own_columns(table: Table, questions: Collection[str]) -> dict[str, str]:
-    found = {name: table.find(name) for name in (*OWN_COLUMNS, "id") if name not in questions}
-    tools = (ACCOUNT, TASK) if table.tool else ()
-    own = {n: c for n, c in found.items() if c and c in table.columns and c not in tools}
-    ids = own.pop("id", None)
-    return own | {"source_id": ids} if ids and not own.keys() & {"item", "source_id"} else own
+def _has_key(names: Collection[str]) -> bool:
+    return any(key in names for key in KEY_COLUMNS)
 
 
-def _other_layout(
-    table: Table, register: Register, declared: Declared, owner: str | None
+def _metadata_columns(table: Table, questions: Collection[str]) -> dict[str, str]:
+    """Find the table's column for each of `METADATA_COLUMNS`. `id` can stand for `source_id`."""
+    tool_columns = (ACCOUNT, TASK) if table.tool else ()
+    found = {}
+    for name in (*METADATA_COLUMNS, "id"):
+        column = None if name in questions else table.find(name)
+        if column and column in table.columns and column not in tool_columns:
+            found[name] = column
+    id_column = found.pop("id", None)
+    if id_column and "item" not in found:
+        found.setdefault("source_id", id_column)
+    return found
+
+
+def _reason_column(table: Table, questions: Collection[str], rulings: bool) -> str | None:
+    """Find the column with an adjudicator's reasons, which are stored as notes."""
+    reason = table.find(REASON_COLUMN)
+    if rulings and "reason" not in questions:
+        return table.find("reason") or reason
+    return reason
+
+
+def _plain_columns(
+    table: Table, metadata: dict[str, str], questions: Collection[str]
+) -> _ColumnGroup:
+    """Take every column but the metadata for a question. `stance` can stand for the label."""
+    taken = set(metadata.values())
+    if table.tool:
+        taken |= {ACCOUNT, TASK}
+    stance = None if table.find(LABEL) or "stance" in questions else table.find("stance")
+    columns = [column for column in table.columns if column not in taken]
+    return _ColumnGroup({}, {LABEL if column == stance else column: column for column in columns})
+
+
+def _special_layout(
+    table: Table, study: StudyIndex, options: CollectOptions, owner: str | None
 ) -> Layout | None:
-    """None for a plain table, which has a column for a question, even if that is misspelled."""
-    names = register.question_names
+    """Detect a wide, long or transposed table. Return None if it has a column per question."""
+    names = study.question_names
     has_question = any(fold(column) in names for column in table.columns)
     if table.find("packet") or (has_question and not table.find("question")):
         return None
-    has_key = _own_columns(table, names).keys() & _KEYS
-    is_turned = not has_key and sum(map(register.names_text, table.columns)) > 1
-    asked = ColumnOptions(layout="raters-in-rows" if is_turned else None, missing=declared.missing)
+    has_key = _has_key(_metadata_columns(table, names))
+    is_transposed = not has_key and sum(map(study.names_text, table.columns)) > 1
+    asked = ColumnOptions(
+        layout="raters-in-rows" if is_transposed else None, missing=options.missing
+    )
     try:
-        layout = find_layout(table, asked, owner or declared.annotator)
+        layout = find_layout(table, asked, owner or options.annotator)
     except InputError:
-        return None  # reading it as a plain table names what it lacks
+        return None  # reading it as a plain table gives the better error message
     if layout.shape == counts.SHAPE:
         raise InputError(
             f"{table.place()}: holds counts by category, and a study needs to know who gave each "
             "answer. Score it with `discovery agreement`."
         )
+    # A column that looks like an annotator's may be a question with a misspelled name.
     people = (fold(column.name) for column in layout.answers if column.annotator == column.name)
     is_misspelled = any(get_close_matches(name, names, cutoff=0.75) for name in people)
     return None if is_misspelled or (has_question and "question" not in layout.roles) else layout
 
 
-def _by_layout(layout: Layout) -> Answers:
-    parts: dict[tuple[str | None, str | None], dict[str, str]] = defaultdict(dict)
+def _add_layout_roles(metadata: dict[str, str], layout: Layout) -> None:
+    """Add the annotator and id columns that the layout found to `metadata`."""
+    if "annotator" in layout.roles:
+        metadata["annotator"] = layout.roles["annotator"]
+    # Only a column that is called an id holds the corpus's ids. Others number rows or tasks.
+    item = layout.roles.get("item", "")
+    if not _has_key(metadata) and bare(item) in map(bare, ROLES["item"]):
+        metadata["source_id"] = item
+
+
+def _column_groups(layout: Layout) -> list[_ColumnGroup]:
+    """Group a layout's answer columns by the annotator and the item that they belong to."""
+    groups: dict[tuple[str | None, str | None], _ColumnGroup] = {}
     for column in layout.answers:
         annotator = None if column.annotator == layout.owner else column.annotator
-        parts[annotator, column.item][column.question or LABEL] = column.name
-    return [
-        (
-            {name: value for name, value in zip(("annotator", "item"), key, strict=True) if value},
-            columns,
-        )
-        for key, columns in parts.items()
-    ]
+        named = {"annotator": annotator, "item": column.item}
+        metadata = {name: value for name, value in named.items() if value}
+        group = groups.setdefault((annotator, column.item), _ColumnGroup(metadata, {}))
+        group.columns[column.question or LABEL] = column.name
+    return list(groups.values())

@@ -1,4 +1,4 @@
-"""A workbook: the form on its first sheet, the guidelines on its second."""
+"""A packet as an Excel workbook, with the form on one sheet and the guidelines on another."""
 
 import io
 import textwrap
@@ -9,7 +9,7 @@ import xlsxwriter
 
 from discovery.errors import InputError, counted
 from discovery.packets.packet import FormField, Packet, PacketFormat, one_line
-from discovery.packets.returned import NOT_ASKED, OPINIONS, REASON
+from discovery.packets.returned import NOT_ASKED, OPINIONS_COLUMN, REASON_COLUMN
 from discovery.progress import log
 
 # Excel's limits.
@@ -19,8 +19,8 @@ MAX_TITLE, MAX_MESSAGE = 32, 255
 
 # Widths are in characters, and heights in points.
 TEXT_WIDTH, ANSWER_WIDTH, GUIDELINE_WIDTH = 60, 25, 110
-LINE, SMALL_LINE = 15, 12
-UNTIED = 3  # XlsxWriter's code for a box that neither moves nor sizes with cells
+LINE_HEIGHT, SMALL_LINE_HEIGHT = 15, 12
+FREE_FLOATING = 3  # XlsxWriter's code for a box that neither moves nor sizes with cells
 
 _CELL = {"num_format": "@", "text_wrap": True, "valign": "top", "bottom": 1}
 _CELL |= {"border_color": "#D9DDE4"}
@@ -52,19 +52,21 @@ def _write(packet: Packet) -> dict[str, bytes]:
 def _warn_of_long_texts(texts: Collection[str]) -> None:
     if tall := sum(_height(text, TEXT_WIDTH) > MAX_ROW_HEIGHT for text in texts):
         log.warning(
-            "A spreadsheet's row is too low to show %s whole. Consider --format html.",
+            "A spreadsheet's row is not tall enough to show %s in full. Consider --format html.",
             counted(tall, "text"),
         )
 
 
-def _leading(packet: Packet) -> list[str]:
+def _leading_columns(packet: Packet) -> list[str]:
     """The columns before the answers."""
-    return ["packet", "item", "text", *[OPINIONS] * packet.is_for_rulings]
+    columns = ["packet", "item", "text"]
+    return [*columns, OPINIONS_COLUMN] if packet.is_for_rulings else columns
 
 
 def _opinions(packet: Packet, item: str) -> str:
-    """A line for each question, with who gave each answer; then the notes."""
-    opinions, lines = packet.opinions.get(item, ()), []
+    """List who gave each answer on a text, with a line for each question and each note."""
+    opinions = packet.opinions.get(item, ())
+    lines = []
     for question in packet.codebook.questions:
         votes = {
             answer: [o.annotator for o in opinions if o.answers.get(question) == answer]
@@ -76,10 +78,14 @@ def _opinions(packet: Packet, item: str) -> str:
 
 
 def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
-    """The poles float above the ids in the frozen row, so that its cells stay plain names."""
-    leading = _leading(packet)
+    """The poles go in text boxes over the header, so that its cells hold only column names."""
+    leading = _leading_columns(packet)
     first = len(leading)
-    header = [*leading, *packet.assignment.questions, REASON if packet.is_for_rulings else "note"]
+    header = [
+        *leading,
+        *packet.assignment.questions,
+        REASON_COLUMN if packet.is_for_rulings else "note",
+    ]
     for column, name in enumerate(header):
         sheet.write_string(0, column, name, styles["header"])
     sheet.set_column(0, 1, 11)
@@ -88,34 +94,42 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
     boxes = {2: (_instructions(packet), TEXT_WIDTH)}
     for column, field in enumerate(packet.fields, first):
         boxes[column] = (f"{one_line(field.name).upper()}\n{_poles(field)}", ANSWER_WIDTH)
-    height = SMALL_LINE * min(
-        15, 1 + max(_lines(text, width + 2) for text, width in boxes.values())
+    height = SMALL_LINE_HEIGHT * min(
+        15, 1 + max(_line_count(text, width + 2) for text, width in boxes.values())
     )
-    sheet.set_row(0, height + LINE + 3)
-    look: dict[str, Any] = {"font": {"size": 9}, "fill": {"none": True}, "line": {"none": True}}
+    sheet.set_row(0, height + LINE_HEIGHT + 3)
+    box_style: dict[str, Any] = {
+        "font": {"size": 9},
+        "fill": {"none": True},
+        "line": {"none": True},
+    }
     # Tied to a cell, a box's words would become part of the header when saved as ods.
-    look["object_position"] = UNTIED
+    box_style["object_position"] = FREE_FLOATING
     for column, (text, width) in boxes.items():
-        sheet.insert_textbox(0, column, text, look | {"width": 7 * width, "height": height * 4 / 3})
+        sheet.insert_textbox(
+            0, column, text, box_style | {"width": 7 * width, "height": height * 4 / 3}
+        )
     sheet.freeze_panes(1, 0 if packet.is_for_rulings else first)  # two wide columns fill a screen
     sheet.set_selection(1, first, 1, first)
 
 
 def _write_rows(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
-    sent, first = packet.assignment, len(_leading(packet))
+    sent, first = packet.assignment, len(_leading_columns(packet))
     for row, (item, text) in enumerate(packet.texts.items(), 1):
         if len(text.encode("utf-16-le")) // 2 > MAX_CELL:
             raise InputError(
                 f"Text {item} has more than the {MAX_CELL:,} characters that a spreadsheet's cell "
                 "holds. Use --format html or --format label-studio."
             )
-        said = _cut(_opinions(packet, item), MAX_CELL)
-        sheet.set_row(row, min(MAX_ROW_HEIGHT, max(_height(t, TEXT_WIDTH) for t in (text, said))))
+        opinions = _truncate(_opinions(packet, item), MAX_CELL)
+        sheet.set_row(
+            row, min(MAX_ROW_HEIGHT, max(_height(t, TEXT_WIDTH) for t in (text, opinions)))
+        )
         sheet.write_string(row, 0, sent.packet, styles["id"])
         sheet.write_string(row, 1, item, styles["id"])
         _write_text(sheet, row, 2, text, styles["text"])
         if packet.is_for_rulings:
-            _write_text(sheet, row, 3, said, styles["text"])
+            _write_text(sheet, row, 3, opinions, styles["text"])
         for column, question in enumerate(sent.questions, first):
             if question in sent.asked(item):
                 sheet.write_blank(row, column, None, styles["answer"])
@@ -125,7 +139,7 @@ def _write_rows(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
 
 
 def _write_drop_downs(sheet: Any, lists: Any, packet: Packet) -> None:
-    """The choices stand in cells, because a list written into the rule cannot hold a comma."""
+    """The choices go on a hidden sheet, because a rule's own list cannot hold a comma."""
     lists.hide()
     for index, field in enumerate(packet.fields):
         for row, choice in enumerate(field.choices):
@@ -134,11 +148,11 @@ def _write_drop_downs(sheet: Any, lists: Any, packet: Packet) -> None:
         rule = {
             "validate": "list",
             "source": f"={lists.name}!{cells}",
-            "input_title": _cut(one_line(field.name), MAX_TITLE),
-            "input_message": _cut(one_line(field.definition), MAX_MESSAGE),
-            "error_message": _cut(f"Choose one of: {', '.join(field.choices)}", MAX_MESSAGE),
+            "input_title": _truncate(one_line(field.name), MAX_TITLE),
+            "input_message": _truncate(one_line(field.definition), MAX_MESSAGE),
+            "error_message": _truncate(f"Choose one of: {', '.join(field.choices)}", MAX_MESSAGE),
         }
-        column = len(_leading(packet)) + index
+        column = len(_leading_columns(packet)) + index
         sheet.data_validation(1, column, len(packet.texts), column, rule)
 
 
@@ -148,17 +162,23 @@ def _write_guidelines(sheet: Any, packet: Packet, styles: dict[str, Any]) -> Non
     for row, block in enumerate(packet.guidelines):
         text = f"{block.lead} {block.text}".strip()
         is_heading = block.kind in ("title", "heading", "subheading")
-        sheet.set_row(row, min(MAX_ROW_HEIGHT, _height(text, GUIDELINE_WIDTH) + 12 * is_heading))
+        height = _height(text, GUIDELINE_WIDTH) + (12 if is_heading else 0)
+        sheet.set_row(row, min(MAX_ROW_HEIGHT, height))
         if block.lead and block.text:
-            runs = styles["lead"], f"{block.lead} ", block.text
-            sheet.write_rich_string(row, 0, *runs, styles["prose"])
+            sheet.write_rich_string(
+                row, 0, styles["lead"], f"{block.lead} ", block.text, styles["prose"]
+            )
         else:
             _write_text(sheet, row, 0, text, styles["heading" if is_heading else "prose"])
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
-        sheet.write_rich_string(row, column, *"<r", text[2:], *([style] if style else []))
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this text for its own XML, unless it is written in pieces.
+        pieces = ["<", "r", text[2:]]
+        if style:
+            pieces.append(style)
+        sheet.write_rich_string(row, column, *pieces)
     else:
         sheet.write_string(row, column, text, style)
 
@@ -184,24 +204,27 @@ def _poles(field: FormField) -> str:
     return "\n".join(one_line(f"{name}: {meaning}") for name, meaning in field.poles)
 
 
-def _cut(text: str, most: int) -> str:
-    """Excel counts UTF-16 units, of which an emoji takes two."""
+def _truncate(text: str, most: int) -> str:
+    """Shorten `text` to `most` UTF-16 units, which Excel counts. An emoji takes two."""
     units = text.encode("utf-16-le")
     if len(units) <= 2 * most:
         return text
     return units[: 2 * (most - 1)].decode("utf-16-le", "ignore") + "…"
 
 
-def _lines(text: str, width: int) -> int:
+def _line_count(text: str, width: int) -> int:
     return sum(len(textwrap.wrap(line, width)) or 1 for line in text.split("\n"))
 
 
 def _height(text: str, width: int) -> int:
     # Chinese, Japanese and Korean characters and emoji are twice as wide as letters.
     widened = "".join("mm" if character >= "\u2e80" else character for character in text)
-    return LINE * _lines(widened, width) + 8
+    return LINE_HEIGHT * _line_count(widened, width) + 8
 
 
 FORMAT = PacketFormat(
-    "xlsx", "send each annotator their own workbook.", _write, check=_warn_of_long_texts
+    name="xlsx",
+    how_to_send="send each annotator their own workbook.",
+    write=_write,
+    warn_of_texts=_warn_of_long_texts,
 )

@@ -1,0 +1,335 @@
+"""Match each returned row to its annotator, text, round and codebook version."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from discovery.answers.records import AnnotatorKind
+from discovery.answers.rounds import (
+    ADJUDICATION,
+    ADJUDICATOR,
+    MAIN_ROUND,
+    Assignment,
+    Round,
+    is_pilot,
+)
+from discovery.codebook.model import Codebook
+from discovery.corpus.cleaning import unescaped
+from discovery.corpus.texts import Text, is_same_text, item_id
+from discovery.errors import counted, listing
+from discovery.files.tables import is_rounded
+from discovery.names import Names, fold
+from discovery.packets.returned import KEY_COLUMNS, CollectOptions, ReturnedRow
+from discovery.progress import log
+
+SPREADSHEET_DIGITS = 15
+"""A spreadsheet keeps this many digits of a number, and turns the rest into zeros."""
+
+
+class RowMatch(NamedTuple):
+    """Who answered a row, about which text, in which round and under which codebook."""
+
+    annotator: str
+    item: str
+    round: str
+    codebook: Codebook
+    assignment: Assignment | None
+    """The packet that the row came from. None for a row of a plain table."""
+    kind: AnnotatorKind
+
+
+class _EarlierMatch(NamedTuple):
+    """How a row was matched when the same file was collected before."""
+
+    annotator: str
+    round: str
+    codebook: int
+    kind: AnnotatorKind
+
+
+class RowError(Exception):
+    """A row cannot be matched. `column` is the column at fault, or None for the whole file."""
+
+    def __init__(self, column: str | None, message: str) -> None:
+        super().__init__(message)
+        self.column = column
+
+
+class StudyIndex:
+    """The study's packets, texts, annotators and questions, indexed for matching rows to them.
+
+    Args:
+        versions: The codebook versions, oldest first.
+        texts: The texts that the study has drawn so far.
+        rounds: The rounds, by name.
+        stored: The records that have already been collected.
+        adjudications: The packets sent to adjudicators.
+        search_corpus: Finds texts in the corpus, given their ids or wordings.
+    """
+
+    def __init__(
+        self,
+        versions: Sequence[Codebook],
+        texts: Sequence[Text],
+        rounds: dict[str, Round],
+        stored: pd.DataFrame,
+        adjudications: Iterable[Assignment],
+        search_corpus: Callable[[set[str]], Iterable[Text]],
+    ) -> None:
+        self.versions = versions
+        self.target = versions[-1].target
+        self._search_corpus = search_corpus
+        self._columns = {book.version: _column_names(book, versions) for book in versions}
+
+        assignments = [sent for round_ in rounds.values() for sent in round_.assignments]
+        assignments += adjudications
+        self.packets = {sent.packet: sent for sent in assignments}
+        self._sent_items = {packet: frozenset(sent.items) for packet, sent in self.packets.items()}
+        recipients = [sent.annotator for sent in assignments if not sent.crowd]
+        self.people = Names([*recipients, *stored["annotator"].unique()])
+        self.answered = set(stored["item"].unique())
+
+        # A file that was collected before is read as it was then, so that it changes nothing.
+        key = ["source_hash", "item"]
+        last = stored.drop_duplicates(key, keep="last")[[*key, *_EarlierMatch._fields]]
+        self._earlier = {(row[0], row[1]): _EarlierMatch(*row[2:]) for row in last.to_numpy()}
+
+        # A text that is in several rounds belongs to the first one that is not a pilot.
+        self._round_of: dict[str, str] = {}
+        for round_ in sorted(rounds.values(), key=lambda round_: is_pilot(round_.name)):
+            for text in round_.texts:
+                self._round_of.setdefault(text.item, round_.name)
+
+        # One corpus id can name several texts, if the corpus was renumbered between rounds.
+        self._by_source: dict[str, list[str]] = defaultdict(list)
+        self.texts: dict[str, Text] = {}
+        self._add(texts)
+
+    @property
+    def question_names(self) -> set[str]:
+        """Every name that a question's column may have in any version, case-folded."""
+        return {name for names in self._columns.values() for name in names}
+
+    def add_from_corpus(self, rows: Iterable[ReturnedRow]) -> None:
+        """Add the corpus's texts that plain-table `rows` refer to but that no round has drawn."""
+        keys = {row.metadata[_key_column(row)] for row in rows if not row.metadata.get("packet")}
+        unknown = {key for key in keys if key and not self._is_known(key)}
+        if not unknown:
+            return
+        found = list(self._search_corpus(unknown))
+        self._add(found)
+        if found:
+            log.warning(
+                "Took %s that no round has drawn from the corpus, such as %s: %s. Check that "
+                "the table's ids are the corpus's own.",
+                counted(len(found), "text"),
+                found[0].source_id,
+                listing([found[0].text]),
+            )
+
+    def _add(self, texts: Iterable[Text]) -> None:
+        for text in texts:
+            self.texts[text.item] = text
+            if text.item not in self._by_source[text.source_id]:
+                self._by_source[text.source_id].append(text.item)
+
+    def names_text(self, column: str) -> bool:
+        """Whether the name of `column` is a text's wording, or contains a text's id."""
+        names = {column, *re.split(r"[ _.:/]+", column)} if len(column) < 60 else {column}
+        return any(self._is_known(name) for name in names)
+
+    def _is_known(self, given: str) -> bool:
+        return given in self._by_source or self._find_text(given) is not None
+
+    def _find_text(self, given: str) -> str | None:
+        """Return the item id of the text whose item id or wording is `given`."""
+        known = (fold(given), item_id(given), item_id(unescaped(given)))
+        return next((item for item in known if item in self.texts), None)
+
+    def question(self, column: str, codebook: Codebook) -> str | None:
+        """Return the id of the question in `codebook` that `column` answers, or None."""
+        return self._columns[codebook.version].get(fold(column))
+
+    def match(
+        self, row: ReturnedRow, packet: str, file_hash: str, options: CollectOptions
+    ) -> RowMatch:
+        """Work out who answered a row, about which text, and in which round and version.
+
+        Args:
+            row: The returned row.
+            packet: The id of the row's packet, or an empty string for a plain table.
+            file_hash: The hash of the row's file, to recognise a file collected before.
+            options: What the user said about the file.
+
+        Returns:
+            The match.
+
+        Raises:
+            RowError: If the packet, the text or the annotator cannot be identified.
+        """
+        sent = self._assignment(packet, options) if packet else None
+        item = fold(row.metadata.get("item", ""))
+        if not sent or item not in sent.checks:
+            item = self._item(row, sent)
+        earlier = None if options.account else self._earlier.get((file_hash, item))
+        round_, codebook = self._round_and_codebook(item, sent, earlier, options)
+
+        in_ruling_packet = sent is not None and sent.kind == "ruling"
+        was_ruling = earlier is not None and earlier.kind == "ruling"
+        is_ruling = options.rulings or in_ruling_packet or was_ruling
+        if is_ruling and not in_ruling_packet:
+            name = options.annotator or row.metadata.get("annotator") or ADJUDICATOR
+            annotator = self.people.spell(name)
+        else:
+            annotator = self._annotator(row, options.annotator, sent, earlier)
+
+        kind: AnnotatorKind = "person"
+        if is_ruling:
+            kind, round_ = "ruling", ADJUDICATION
+        if sent and item in sent.checks:
+            kind = "check"
+        return RowMatch(annotator, item, round_, codebook, sent, kind)
+
+    def _round_and_codebook(
+        self,
+        item: str,
+        sent: Assignment | None,
+        earlier: _EarlierMatch | None,
+        options: CollectOptions,
+    ) -> tuple[str, Codebook]:
+        if sent:
+            return sent.round, self.versions[sent.codebook - 1]
+        if earlier:
+            round_, version = earlier.round, earlier.codebook
+        else:
+            round_, version = self._round_of.get(item, MAIN_ROUND), len(self.versions)
+        return options.round or round_, self.versions[(options.codebook or version) - 1]
+
+    def _assignment(self, packet: str, options: CollectOptions) -> Assignment:
+        if (sent := self.packets.get(packet)) is None:
+            raise RowError(
+                "packet",
+                f"{packet!r} is not a packet of this study. Check the config and --output, "
+                "or copy the id from the packet that went out.",
+            )
+        other_round = options.round not in (None, sent.round)
+        other_codebook = options.codebook not in (None, sent.codebook)
+        if other_round or other_codebook:
+            raise RowError(
+                None,
+                f"is a packet of round {sent.round!r}, made from codebook v{sent.codebook}. "
+                "Leave out --round and --codebook, which are for plain tables.",
+            )
+        return sent
+
+    def _item(self, row: ReturnedRow, sent: Assignment | None) -> str:
+        """Find the row's text, and check that its id, its wording and its packet agree."""
+        column = _key_column(row)
+        given, text = row.metadata[column], row.metadata.get("text", "")
+        by_text = (self._find_text(text) or item_id(text)) if text else ""
+        if not given:
+            raise RowError(
+                column, "is empty, so nothing says which text this row is about. Fill it in."
+            )
+        item = by_text if column == "text" else self._by_id(given, column, by_text)
+        if item not in self.texts:
+            raise RowError(
+                column,
+                f"{given[:60]!r} is not among the study's texts, or in its corpus. Use an `item` "
+                "or one of the corpus's ids.",
+            )
+        # A text may come back mangled by an encoding, but never as another of the study's texts.
+        if by_text != item and by_text in self.texts:
+            raise RowError(
+                "text",
+                f"is the text of item {by_text}, not of {item}: some columns were sorted or moved "
+                "without the others. Put the ids back beside their texts.",
+            )
+        if (
+            text
+            and item not in (by_text, fold(given))
+            and not is_same_text(text, self.texts[item].text)
+        ):
+            raise RowError(
+                "text",
+                f"is not the text that the study knows by the id {given!r}. If these are another "
+                "file's or tool's numbers, remove their column, and the texts will be matched.",
+            )
+        if sent and item not in self._sent_items[sent.packet]:
+            raise RowError(
+                column, f"{given!r} was not in packet {sent.packet}. Fix or remove the row."
+            )
+        return item
+
+    def _by_id(self, given: str, column: str, by_text: str) -> str:
+        """Resolve an item id or a corpus id. `by_text` decides where a corpus id is ambiguous."""
+        if fold(given) in self.texts:
+            return fold(given)
+        # pandas writes whole numbers as `12.0` if their column has an empty cell.
+        is_float = re.fullmatch(rf"\d{{1,{SPREADSHEET_DIGITS}}}\.0", given)
+        if is_float and given not in self._by_source:
+            given = given.removesuffix(".0")
+        items = self._by_source.get(given, [])
+        if by_text in items:
+            return by_text
+        if len(items) > 1:
+            raise RowError(
+                column,
+                f"the corpus gives the id {given!r} to several texts, or has been renumbered since "
+                "some were drawn. Use the `item` id instead, or add a column `text`.",
+            )
+        if items:
+            return items[0]
+        ends_in_zeros = given.isdecimal() and set(given[SPREADSHEET_DIGITS:]) == {"0"}
+        if is_rounded(given) or ends_in_zeros:
+            raise RowError(
+                column,
+                f"a spreadsheet has rounded the id {given}. Format the column as text and enter "
+                "the ids again, or use the `item` ids, which are never rounded.",
+            )
+        return self._find_text(given) or given
+
+    def _annotator(
+        self,
+        row: ReturnedRow,
+        named: str | None,
+        sent: Assignment | None,
+        earlier: _EarlierMatch | None,
+    ) -> str:
+        cell = row.metadata.get("annotator", "")
+        if named and cell and fold(named) != fold(cell):
+            raise RowError("annotator", f"is {cell!r}, not {named!r}. Leave out --annotator.")
+        if name := named or cell:
+            return self.people.spell(name)
+        if "annotator" not in row.metadata and earlier:
+            return earlier.annotator
+        if sent:
+            return sent.annotator
+        if "annotator" in row.metadata:
+            raise RowError("annotator", "is empty. Say on every row who answered.")
+        raise RowError(
+            None,
+            "has no column `annotator` or `packet` to say whose answers these are. "
+            "Add one, or name the person with --annotator.",
+        )
+
+
+def _key_column(row: ReturnedRow) -> str:
+    return next((name for name in KEY_COLUMNS if name in row.metadata), "text")
+
+
+def _column_names(codebook: Codebook, versions: Sequence[Codebook]) -> dict[str, str]:
+    """Map each name that a column may have to its question: the id, name, or a former id."""
+    ids = {question.meaning: name for name, question in codebook.questions.items()}
+    former = {
+        name: ids[question.meaning]
+        for version in versions
+        for name, question in version.questions.items()
+        if question.meaning in ids
+    }
+    named = {dimension.name: dimension.id for dimension in codebook.dimensions}
+    current = {name: name for name in codebook.questions}
+    return {fold(name): q for names in (former, named, current) for name, q in names.items()}
