@@ -2,12 +2,15 @@
 
 These are the list of commands, the output in the guides, the notebook's output, and every picture
 that needs no language model. The pictures are taken in Chromium, which must be on the PATH.
+
+To rewrite only some files, name them: `python -m docs.refresh commands.md crowd.md study.ipynb`.
 """
 
 import contextlib
 import io
 import re
 import shutil
+import sys
 import tempfile
 import textwrap
 from collections.abc import Iterator
@@ -23,6 +26,7 @@ from discovery import Study
 from discovery.cli.app import app
 from tests.support.manual import CONFIG, DOCS, FOLDER, GUIDES, NOTEBOOK, follow, run_notebook
 
+COMMANDS = DOCS / "reference" / "commands.md"
 LINE_WIDTH = 100
 PICTURE_WIDTH = 1100
 PLACEHOLDERS = {"float": "NUMBER", "int": "N", "path": "PATH", "range": "NUMBER", "str": "TEXT"}
@@ -49,7 +53,7 @@ class Picture(NamedTuple):
 
 PICTURES = {
     "first-study.md": [
-        Picture("report", FOLDER / "report.html", "body", 646),
+        Picture("report", FOLDER / "report.html", "body", 860),
         Picture("disputed", FOLDER / "report.html", "#texts", 472),
     ],
     "colleagues.md": [Picture("packet", FOLDER / "rounds/main/ana.html", "body", 752)],
@@ -157,19 +161,28 @@ def empty_folder() -> Iterator[None]:
         yield
 
 
-def main() -> None:
-    """Rewrite every generated part of the manual."""
-    (DOCS / "reference" / "commands.md").write_text(commands_page(), encoding="utf-8")
-    with empty_folder():
-        nbformat.write(run_notebook(), NOTEBOOK)
+def main(names: list[str]) -> None:
+    """Rewrite the files with these names, or every generated file if none is named."""
+    known = [path.name for path in [COMMANDS, NOTEBOOK, *GUIDES]]
+    if not set(names) <= set(known):
+        raise SystemExit(f"Name files from this list: {', '.join(known)}.")
+    names = names or known
+    if COMMANDS.name in names:
+        COMMANDS.write_text(commands_page(), encoding="utf-8")
+    if NOTEBOOK.name in names:
+        with empty_folder():
+            nbformat.write(run_notebook(), NOTEBOOK)
+    guides = [guide for guide in GUIDES if guide.name in names]
+    if not guides:
+        return
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
         )
-        for guide in GUIDES:
+        for guide in guides:
             with empty_folder():
                 refresh_guide(guide, browser)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

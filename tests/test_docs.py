@@ -1,6 +1,8 @@
 """The manual's examples run as written. Stand-ins play the models and the annotators."""
 
 import re
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -41,6 +43,10 @@ def page_name(page):
 def test_a_guide_can_be_followed(guide, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     follow(guide)
+    if guide.name == "first-study.md":
+        (trial,) = (block for block in code_blocks(guide) if block.instruction == "skip")
+        subprocess.run([sys.executable, *trial.text.splitlines()[0].split()[1:]], check=True)
+        assert [cli(*step).code for step in commands(trial)] == [0]
     if guide.name == "colleagues.md":
         assert "70 texts, 3 annotators" in (FOLDER / "report.html").read_text(encoding="utf-8")
         assert b"<title>Pilot report: " in (FOLDER / "reports/pilot/report.html").read_bytes()
@@ -115,7 +121,7 @@ def test_the_commands_page_has_every_command_and_option():
         name: {option.opts[0] for option in command.params if option.param_type_name == "option"}
         for name, command in typer.main.get_command(app).commands.items()
     }
-    assert listed == offered, "Run `make docs-refresh`."
+    assert listed == offered, "Run `python -m docs.refresh commands.md`."
 
 
 @pytest.mark.parametrize("package", ["discovery", "discovery.agreement", "discovery.estimation"])

@@ -7,7 +7,7 @@ dimensions:
     name: "Traffic"
     definition: "Whether the charge reduces congestion."
     favor: "The charge will ease the traffic."
-    against: "The traffic will stay as bad, or only move elsewhere."
+    against: "The traffic will be no better."
   - id: air
     decision: keep
     name: "Air quality"
@@ -19,10 +19,10 @@ dimensions:
     name: "Fairness"
     definition: "Whether the cost falls on the right people."
     favor: "It is fair that drivers pay."
-    against: "The charge is unfair to people on low incomes."
+    against: "It is unfair to low earners."
   - id: business
     decision: keep
     name: "Local business"
     definition: "What the charge does to shops and firms."
-    favor: "Businesses will gain, or come to no harm."
+    favor: "Businesses will gain or cope."
     against: "Businesses will suffer."

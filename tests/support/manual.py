@@ -86,6 +86,7 @@ def follow(guide):
         <!-- config -->        add these settings to the config, or replace them there
         <!-- edit -->          put these lines in place of the same keys of that dimension
         <!-- fails -->         expect exit code 2
+        <!-- skip -->          leave out these commands, which are an alternative
         <!-- output ... -->    this block shows what the command before it printed
 
     Returns:
@@ -95,6 +96,8 @@ def follow(guide):
     outputs = []
     printed = ""
     for block in code_blocks(guide):
+        if block.instruction == "skip":
+            continue
         if block.instruction == "config":
             _change_config(block.text)
         elif block.instruction == "edit":
