@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from discovery.predictions.annotators import Query, annotator_for, ask
 from sklearn.metrics import f1_score
 
 from discovery.candidates.drafts import label_poles
 from discovery.codebook.model import Codebook, Label
 from discovery.config import ModelSettings, load_config
 from discovery.models.pool import Models
-from discovery.predictions.annotators import Query, annotator_for, ask
 from discovery.scale import LABEL, Poles
 
 ROOT = Path(__file__).parent.parent

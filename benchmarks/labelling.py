@@ -34,6 +34,8 @@ def texts(count: int) -> list[str]:
 def prepare(folder: Path, count: int) -> None:
     """A study whose language model has read its sample."""
     import pandas as pd
+    from discovery.predictions.annotators import annotator_for
+    from discovery.predictions.reading import USUAL_SAMPLE, read_texts
 
     from discovery import Study
     from discovery.config import CorpusSettings, ModelSettings
@@ -42,8 +44,6 @@ def prepare(folder: Path, count: int) -> None:
     from discovery.models.cached import CachedChat
     from discovery.models.choices import odds_text
     from discovery.models.endpoint import resolve
-    from discovery.predictions.annotators import annotator_for
-    from discovery.predictions.reading import USUAL_SAMPLE, read_texts
     from tests.support.models import FakeChat
 
     corpus = pd.DataFrame({"text": texts(count), "ward": [f"w{n % 4}" for n in range(count)]})

@@ -10,6 +10,8 @@ import json
 import random
 from pathlib import Path
 
+from discovery.predictions.annotators import Query, annotator_for, ask
+
 from benchmarks.quality_topics import Topic, read_topics
 from discovery.candidates.drafts import label_poles
 from discovery.codebook.model import Codebook, Dimension, Label
@@ -17,7 +19,6 @@ from discovery.config import ModelSettings
 from discovery.corpus.texts import item_id
 from discovery.models.cached import CachedChat
 from discovery.models.pool import Models
-from discovery.predictions.annotators import Query, annotator_for, ask
 from discovery.scale import Poles
 
 ROOT = Path(__file__).parent.parent

@@ -5,14 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from discovery.errors import InputError
+    from discovery.models.chatbot import AwaitingReply
     from discovery.ratings.scoring import score_tables
     from discovery.study.study import Study
 
 __version__ = "1.1.0"
-__all__ = ["InputError", "Study", "score_tables"]
+__all__ = ["AwaitingReply", "InputError", "Study", "score_tables"]
 
 # Loaded on first use, so that `discovery --help` does not wait for pandas.
-_MODULES = {"InputError": "errors", "Study": "study.study", "score_tables": "ratings.scoring"}
+_MODULES = {
+    "AwaitingReply": "models.chatbot",
+    "InputError": "errors",
+    "Study": "study.study",
+    "score_tables": "ratings.scoring",
+}
 _PACKAGES = ("agreement", "estimation")
 
 

@@ -48,6 +48,10 @@ def _folder_or_name(name: str, info: ValidationInfo) -> str:
     return path.resolve().as_posix() if name and path.is_dir() else name
 
 
+def _folded(value: object) -> str:
+    return fold(str(value))
+
+
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
@@ -87,7 +91,8 @@ class ModelSettings(Section):
     retries: NonNegativeInt = 4
     temperature: NonNegativeFloat | None = None
     max_tokens: PositiveInt | None = None
-    texts_per_call: PositiveInt = 10
+    texts_per_call: PositiveInt | None = None
+    """If unset, each kind of call has a number of its own."""
     structured: bool | None = None
     price: Price | None = None
 
@@ -162,14 +167,14 @@ class Config(Section):
     corpus: Annotated[CorpusSettings, short_for("path")]
     sample: Annotated[SampleSettings, short_for("size")] = SampleSettings()
     categories: tuple[Phrase, ...] = STANCES
-    level: Annotated[Level, BeforeValidator(lambda given: fold(str(given)))] = Field(
-        "nominal", alias="scale"
-    )
+    level: Annotated[Level, BeforeValidator(_folded)] = Field("nominal", alias="scale")
     poles: Poles | None = None
     model: NamedModel = ModelSettings()
     embedding_model: Annotated[Phrase, AfterValidator(_folder_or_name)] | None = None
     prompts: dict[str, ConfigPath] = {}
-    candidates: PositiveInt = 8
+    device: Annotated[Literal["auto", "cpu"], BeforeValidator(_folded)] = "auto"
+    candidates: PositiveInt | None = None
+    """How many dimensions to propose. If unset, the number grows with the sample."""
     dimensions: tuple[Annotated[OwnDimension, short_for("name")], ...] = ()
     max_cost: NonNegativeFloat | None = None
     mask: MaskSettings | None = None

@@ -1,1 +1,1 @@
-"""From texts to ranked candidate dimensions: extract, cluster, describe, rank."""
+"""From texts to candidate dimensions: extract issues, draft dimensions, and read the texts."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from discovery.candidates.way import Brief
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.models.choices import ask_log_odds, choice_request
 from discovery.models.protocols import Chat, Request
 
@@ -20,7 +20,7 @@ SURE = 15.0
 _OPPOSITE_TOKENS = 32
 
 
-def leans(brief: Brief, pairs: Sequence[tuple[str, str]], chat: Chat) -> list[float]:
+def leans(brief: DiscoverySettings, pairs: Sequence[tuple[str, str]], chat: Chat) -> list[float]:
     """For each pair, the summed log odds that its first claim is the one for the target."""
     if not pairs:
         return []
@@ -35,7 +35,7 @@ def leans(brief: Brief, pairs: Sequence[tuple[str, str]], chat: Chat) -> list[fl
     return [float(lean) for lean in np.reshape(odds, (-1, 4)) @ (1, -1, -1, 1)]
 
 
-def opposite_of(brief: Brief, chat: Chat) -> str:
+def opposite_of(brief: DiscoverySettings, chat: Chat) -> str:
     """The position of the target's opponents."""
     messages = brief.prompt("opposite").messages(target=brief.target)
     [(_, reply)] = chat.complete([Request(messages, _OPPOSITE_TOKENS, ("\n",))])

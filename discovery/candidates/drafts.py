@@ -1,10 +1,11 @@
-"""A candidate's words: the checks that a draft must pass, and the template that replaces it."""
+"""A candidate's words, the checks on them, and the template for a draft that lacks some."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from discovery.candidates.phrases import phrase_fault
-from discovery.candidates.words import stems, words
+from discovery.reading.queries import Wording
+from discovery.reading.words import stems, words
 from discovery.scale import Poles
 
 _LONGEST_NAME = 60
@@ -15,15 +16,28 @@ _PHRASES_SHOWN = 3
 
 @dataclass(frozen=True)
 class Draft:
+    """A dimension's words, and what the researcher should know about them."""
+
     name: str
     definition: str
     favor: str
     against: str
     notes: tuple[str, ...] = ()
 
+    @property
+    def wording(self) -> Wording:
+        """These words as the reader takes them."""
+        return Wording(self.favor, self.against, self.name, self.definition)
 
-def name_fault(name: str, target: str) -> str | None:
-    return phrase_fault(name, target) or ("too long" if len(name) > _LONGEST_NAME else None)
+
+def doubts_about(draft: Draft, target: str) -> Iterator[str]:
+    """Yield a note for each check that a model's `draft` fails. Its words stay as they are."""
+    if stems(draft.name) and stems(draft.name) <= stems(target):
+        yield "Its name only repeats the target. Check that it is more than the overall stance."
+    if len(draft.name) > _LONGEST_NAME:
+        yield "Its name is long for a column of a packet. Consider a shorter one."
+    for problem in pole_faults(draft.favor, draft.against):
+        yield f"Check the wording: {problem}."
 
 
 def pole_faults(favor: str, against: str) -> Iterator[str]:

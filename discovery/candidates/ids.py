@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 from discovery.candidates.drafts import Draft
-from discovery.candidates.words import words
+from discovery.reading.words import words
 from discovery.scale import LABEL
 
 # The other columns of packets, of plain tables and of Label Studio's exports.
@@ -16,12 +16,15 @@ RESERVED_IDS = frozenset(
 )
 _LONGEST = 40
 
-Wording = tuple[str, str, str]
+DimensionWords = tuple[str, str, str]
 """A dimension's definition and its two poles."""
 
 
-def distinct_ids(drafts: Sequence[Draft], used: Mapping[str, Wording]) -> list[str]:
-    """A slug of each name, in its script. An id that a codebook has `used` keeps its meaning."""
+def distinct_ids(drafts: Sequence[Draft], used: Mapping[str, DimensionWords]) -> list[str]:
+    """Return an id for each of `drafts`: a slug of its name, in the name's own script.
+
+    An id that a codebook has `used` is given again only to the same wording.
+    """
     ids: list[str] = []
     for draft in drafts:
         wording, slug = (draft.definition, draft.favor, draft.against), _slug(draft.name)

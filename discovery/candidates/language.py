@@ -3,16 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from discovery.candidates.way import Brief
-from discovery.candidates.words import looks_english, readable
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.corpus.texts import Text
 from discovery.models.protocols import Chat, Request
+from discovery.reading.words import looks_english, readable
 
 _SHOWN_CHARACTERS = 300
 _MAX_TOKENS = 6
 
 
-def language_of(texts: Sequence[Text], brief: Brief, chat: Chat) -> str:
+def language_of(texts: Sequence[Text], brief: DiscoverySettings, chat: Chat) -> str:
     """Its English name; "" for English, which the prompts are in."""
     if looks_english(text.text for text in texts):
         return ""

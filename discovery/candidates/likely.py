@@ -10,10 +10,10 @@ import numpy as np
 from discovery.candidates.phrases import phrase_fault
 from discovery.candidates.records import Mention
 from discovery.candidates.space import IssueSpace
-from discovery.candidates.words import content_words, readable, stems
 from discovery.corpus.texts import Text
 from discovery.models.protocols import Embedder
 from discovery.names import fold
+from discovery.reading.words import content_words, readable, stems
 
 # A text is likely from this many standard deviations above the sample's mean nearness.
 _LIKELY = 1.0

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from discovery.candidates.records import Issue, Mention
-from discovery.candidates.words import content_words, looks_english, stems, words
 from discovery.corpus.texts import Text
 from discovery.models.protocols import CUT_TO_FIT, Reply, Request, Stop
+from discovery.reading.words import content_words, looks_english, stems, words
 
 _MOST_ISSUES = 3
 _SEPARATOR = re.compile("[,;，、；،]")

@@ -12,15 +12,16 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from discovery.candidates.claims import claim_request
 from discovery.candidates.direction import opposite_of
 from discovery.candidates.drafts import Draft
 from discovery.candidates.space import IssueSpace
-from discovery.candidates.way import Brief, Finding
+from discovery.candidates.strategy import DiscoverySettings
+from discovery.candidates.way import Finding
 from discovery.candidates.wording import Dispute, Topic, Writer
 from discovery.corpus.texts import Text
 from discovery.models.choices import ask_log_odds
 from discovery.models.protocols import Chat, Request
+from discovery.reading.local import claim_request
 
 # A text is asked about its likeliest dimensions, if it is this near. A long one has room for more.
 _ASKED, _WORTH_ASKING = 4, 0.15
@@ -86,21 +87,16 @@ class Placement:
     def finding(self, space: IssueSpace, draft: Draft, lean: float) -> Finding:
         """`lean` is positive if the dispute's first claim is the draft's favor pole."""
         members = self.members
-        towards = np.sign(lean) * np.nan_to_num(self.odds[:, 0] - self.odds[:, 1])
-        towards += _STANCE_WEIGHT * np.nan_to_num(self.stance)
-        clearest = sorted(members, key=lambda n: -np.nan_to_num(self.odds[n].max(), nan=-np.inf))
         return Finding(
             draft,
             items=[space.texts[n].item for n in members],
-            favor_items=[space.texts[n].item for n in clearest if towards[n] > _CLEAR_SIDE],
-            against_items=[space.texts[n].item for n in clearest if towards[n] < -_CLEAR_SIDE],
             phrases=space.phrases_like(self.topic.name, members),
             origin=self.topic.origin,
         )
 
 
 def place(
-    brief: Brief,
+    brief: DiscoverySettings,
     space: IssueSpace,
     topics: Sequence[Topic],
     disputes: Sequence[Dispute | None],

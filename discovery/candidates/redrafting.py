@@ -5,13 +5,15 @@ from dataclasses import replace
 from discovery.candidates import direction
 from discovery.candidates.drafts import Draft
 from discovery.candidates.space import IssueSpace
-from discovery.candidates.way import Brief
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.candidates.wording import Topic, Writer
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import SMALL_MODEL
 
 
-def draft_poles(topic: Topic, brief: Brief, space: IssueSpace, chat: CachedChat) -> Draft:
+def draft_poles(
+    topic: Topic, brief: DiscoverySettings, space: IssueSpace, chat: CachedChat
+) -> Draft:
     """The model's part alone: what she has worded herself is left empty.
 
     Poles whose direction is a toss-up are kept, with a note, since she is there to swap them.

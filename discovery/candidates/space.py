@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from discovery.candidates.phrases import phrase_fault, proper_names
 from discovery.candidates.records import Mention
-from discovery.candidates.words import content_words, readable, without, words
 from discovery.corpus.texts import Text
 from discovery.models.protocols import Embedder
 from discovery.progress import working
+from discovery.reading.words import content_words, readable, without, words
 
 Vectors = NDArray[np.float32]
 Rows = NDArray[np.intp]

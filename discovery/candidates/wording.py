@@ -15,13 +15,13 @@ from typing import NamedTuple, Self
 from discovery.candidates import direction
 from discovery.candidates.drafts import Draft, capitalized, plain_draft, pole_faults
 from discovery.candidates.language import language_of
-from discovery.candidates.records import Origin
+from discovery.candidates.records import NameOrigin
 from discovery.candidates.space import IssueSpace
-from discovery.candidates.way import Brief
-from discovery.candidates.words import stems
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.config import OwnDimension
 from discovery.models.protocols import Chat, Request, Stop
 from discovery.progress import track
+from discovery.reading.words import stems
 
 UNSURE = "The model is unsure which pole speaks for the target. Check that they are not swapped."
 GENERAL = (
@@ -57,7 +57,7 @@ class Topic:
     """A text that raises it."""
     own: OwnDimension | None = None
     """What the config says of it, which stands."""
-    origin: Origin | None = None
+    origin: NameOrigin | None = None
 
     @classmethod
     def of(cls, own: OwnDimension) -> Self:
@@ -90,7 +90,7 @@ class _Attempt(NamedTuple):
 
 @dataclass(frozen=True)
 class Writer:
-    brief: Brief
+    brief: DiscoverySettings
     space: IssueSpace
     chat: Chat
 

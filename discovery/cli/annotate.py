@@ -4,7 +4,7 @@ import typer
 
 import discovery
 from discovery.cli.console import command, conclude, print_json, print_table, say
-from discovery.cli.model_output import DryRunFlag, RetryFailed, end_dry_run, show_sent
+from discovery.cli.model_output import DryRunFlag, ReplyFile, RetryFailed, end_dry_run, show_sent
 from discovery.cli.options import ConfigFile, Json, Output
 from discovery.errors import counted
 
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 AnnotatorName = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="local/pair (the default), entailment, or any other."),
+    typer.Option(
+        metavar="NAME",
+        help="chatbot, provider/name, local/pair or entailment. [default: the config's]",
+    ),
 ]
 _PAIRS_SHOWN = 5
 
@@ -27,6 +30,7 @@ def annotate(
     ] = None,
     dry_run: DryRunFlag = False,
     retry_failed: RetryFailed = False,
+    reply: ReplyFile = None,
     as_json: Json = False,
     output: Output = None,
 ) -> None:
@@ -35,7 +39,9 @@ def annotate(
     if dry_run:
         end_dry_run(study.annotate(model=model, round=round, dry_run=True), as_json=as_json)
         return
-    answers = study.annotate(model=model, round=round, retry_failed=retry_failed).details
+    answers = study.annotate(
+        model=model, round=round, retry_failed=retry_failed, reply=reply
+    ).details
     show_sent(answers.sent)
     if as_json:
         print_json(answers.to_dict())

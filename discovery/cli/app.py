@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from discovery import __version__
+import discovery
 from discovery.cli.adjudicate import adjudicate
 from discovery.cli.agreement import agreement
 from discovery.cli.annotate import annotate
@@ -19,6 +19,7 @@ from discovery.cli.finalize import finalize
 from discovery.cli.guidelines import guidelines
 from discovery.cli.init import init
 from discovery.cli.label import label
+from discovery.cli.model_output import ask_for_reply
 from discovery.cli.plan import plan
 from discovery.cli.replicate import replicate
 from discovery.cli.review import review
@@ -36,15 +37,31 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for function in (
-    *(init, run, review, finalize, guidelines, sheets, collect, annotate, score),
-    *(adjudicate, agreement, evaluate, label, estimate, export, replicate, plan, status),
+    init,
+    run,
+    review,
+    finalize,
+    guidelines,
+    sheets,
+    collect,
+    annotate,
+    score,
+    adjudicate,
+    agreement,
+    evaluate,
+    label,
+    estimate,
+    export,
+    replicate,
+    plan,
+    status,
 ):
     app.command()(function)
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        say(f"dimension-discovery {__version__}")
+        say(f"dimension-discovery {discovery.__version__}")
         raise typer.Exit
 
 
@@ -59,6 +76,10 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command with `arguments`, by default the process's own.
+
+    It exits with 2 for input that the user can correct, and with 3 to wait for a chatbot's answer.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a terminal that lacks a script must not stop us
             stream.reconfigure(errors="backslashreplace")
@@ -71,3 +92,6 @@ def main(arguments: list[str] | None = None) -> None:
         if stop.code == 130:  # typer's answer to Ctrl-C
             say("Interrupted. Finished work is kept: run the command again to go on.", stderr=True)
         raise
+    except discovery.AwaitingReply as waiting:  # last, since looking it up imports the models
+        ask_for_reply(waiting, sys.argv[1:] if arguments is None else arguments)
+        sys.exit(3)

@@ -66,8 +66,16 @@ def conclude(wrote: Iterable[Path], next_step: str, *, stderr: bool = False) -> 
 
 
 def command(name: str, config: Path, output: Path | None, *more: str) -> str:
-    """A command on the same study, ready to paste."""
-    words = ["discovery", name, str(config), *more, *(["--output", str(output)] if output else [])]
+    """Return the command `name` with `more` arguments, on the study of `config` and `output`."""
+    arguments = [name, str(config), *more]
+    if output:
+        arguments += ["--output", str(output)]
+    return command_line(arguments)
+
+
+def command_line(arguments: Sequence[str]) -> str:
+    """Return the `discovery` command with `arguments`, quoted so that it can be pasted."""
+    words = ["discovery", *arguments]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import discovery
-from discovery.cli.console import command, conclude
+from discovery.cli.console import command, conclude, say
 from discovery.cli.options import HeaderRow
 from discovery.errors import InputError
 
@@ -19,6 +19,10 @@ def init(
         str | None, typer.Option(metavar="COLUMN", help="The column of texts, if it is unclear.")
     ] = None,
     header_row: HeaderRow = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="chatbot, provider/name or local. [default: local]"),
+    ] = None,
     example: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Copy the example study here instead.")
     ] = None,
@@ -28,11 +32,22 @@ def init(
         discovery.Study.example(example)
         wrote = [example / name for name in ("study.yaml", "corpus.csv", "simulate.py")]
     elif corpus and target is not None and not example:
-        discovery.Study.init(corpus, target=target, config=config, text=text, header_row=header_row)
+        discovery.Study.init(
+            corpus, target=target, config=config, text=text, header_row=header_row, model=model
+        )
         wrote = [config]
+        if model is None:
+            _offer_models(config)
     else:
         raise InputError(
             'Give either a corpus and its target (discovery init tweets.csv --target "Rent '
             'control"), or a folder for the example (discovery init --example my-study).'
         )
     conclude(wrote, command("run", wrote[0], None))
+
+
+def _offer_models(config: Path) -> None:
+    from discovery.files.templates import render
+
+    say(f"Choose a model, on the last line of {config}. It is `local` until you do.\n")
+    say(render("model_choices.txt"))

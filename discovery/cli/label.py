@@ -6,13 +6,13 @@ import typer
 import discovery
 from discovery.cli.annotate import AnnotatorName
 from discovery.cli.console import command, conclude, print_json, print_table, say
-from discovery.cli.model_output import DryRunFlag, RetryFailed, end_dry_run, show_sent
+from discovery.cli.model_output import DryRunFlag, ReplyFile, RetryFailed, end_dry_run, show_sent
 from discovery.cli.options import ConfigFile, Json, Output
 from discovery.errors import counted
 
 if TYPE_CHECKING:
+    from discovery.store.model_use import DryRun
     from discovery.study.label import Labelled
-    from discovery.study.model_use import DryRun
 
 
 def label(
@@ -41,6 +41,7 @@ def label(
     ] = None,
     dry_run: DryRunFlag = False,
     retry_failed: RetryFailed = False,
+    reply: ReplyFile = None,
     as_json: Json = False,
     output: Output = None,
 ) -> None:
@@ -53,6 +54,7 @@ def label(
         workers=workers,
         scheduler=scheduler,
         retry_failed=retry_failed,
+        reply=reply,
         dry_run=dry_run,
     )
     if dry_run:

@@ -7,9 +7,9 @@ import typer
 
 import discovery
 from discovery.cli.console import command, conclude, print_table, say
-from discovery.cli.model_output import DryRunFlag, RetryFailed, end_dry_run, show_sent
+from discovery.cli.model_output import DryRunFlag, ReplyFile, RetryFailed, end_dry_run, show_sent
 from discovery.cli.options import ConfigFiles, Output
-from discovery.errors import counted
+from discovery.errors import InputError, counted
 
 if TYPE_CHECKING:
     from discovery.candidates.records import Discovery
@@ -26,23 +26,35 @@ def run(
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="local, local/small, local/<name> or provider/name."),
+        typer.Option(metavar="NAME", help="local, local/small, chatbot or provider/name."),
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="The sample's seed.")] = None,
     until: Annotated[Until | None, typer.Option(help="Stop before any model loads.")] = None,
+    uncovered: Annotated[
+        bool,
+        typer.Option("--uncovered", help="Look only at the texts that no kept dimension covers."),
+    ] = False,
     dry_run: DryRunFlag = False,
     retry_failed: RetryFailed = False,
+    reply: ReplyFile = None,
     output: Output = None,
 ) -> None:
     """Sample the corpus, have a model name the issues, and draft candidate dimensions."""
+    if reply and len(configs) > 1:
+        raise InputError("--reply: is one study's answer. Name that study's config alone.")
     studies = discovery.Study.several(configs, corpus=corpus, model=model, seed=seed, output=output)
     for path, study in zip(configs, studies, strict=True):
         if len(configs) > 1:
             say(f"\n== {path}")
         if dry_run:
-            end_dry_run(study.run(dry_run=True))
+            end_dry_run(study.run(dry_run=True, uncovered=uncovered))
             continue
-        result = study.run(until="sample" if until else None, retry_failed=retry_failed).details
+        result = study.run(
+            until="sample" if until else None,
+            retry_failed=retry_failed,
+            reply=reply,
+            uncovered=uncovered,
+        ).details
         show_sent(result.sent)
         if not (result.discovery and result.consolidation):
             say(f"Sampled {counted(len(result.texts), 'text')}.")
@@ -51,15 +63,19 @@ def run(
         _show(result.discovery)
         if not result.wrote:
             say("Nothing has changed since the last run.")
-        page, own = (
-            os.path.normpath(study.folder / name)
-            for name in ("candidates.html", "consolidation.yaml")
-        )
-        edit = f"decide in {own}"
-        if os.path.normpath(result.consolidation) != own:
-            edit = f"copy what you want from {result.consolidation.name} into {own}"
-        by_hand = f"read {page}, {edit}, then run\n  {command('finalize', path, output)}"
+        by_hand = _by_hand(study.folder, result.consolidation, command("finalize", path, output))
         conclude(result.wrote, f"{command('review', path, output)}\nOr, without it: {by_hand}")
+
+
+def _by_hand(folder: Path, offered: Path, finalize: str) -> str:
+    """Return how to go on without the review page, from the candidates in the file `offered`."""
+    page = os.path.normpath(folder / "candidates.html")
+    decisions = os.path.normpath(folder / "consolidation.yaml")
+    if os.path.normpath(offered) == decisions:
+        edit = f"decide in {decisions}"
+    else:
+        edit = f"copy what you want from {offered.name} into {decisions}"
+    return f"read {page}, {edit}, then run\n  {finalize}"
 
 
 def _show(found: "Discovery") -> None:
@@ -71,9 +87,11 @@ def _show(found: "Discovery") -> None:
     )
     rows = [
         (
-            c.name + " *" * bool(c.notes),
+            f"{c.name} *" if c.notes else c.name,
             c.definition,
-            *map(len, (c.items, c.favor_items, c.against_items)),
+            len(c.items),
+            len(c.favor_items),
+            len(c.against_items),
         )
         for c in found.candidates
     ]

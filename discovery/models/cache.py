@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -24,7 +24,11 @@ CREATE INDEX IF NOT EXISTS replies_by_key ON replies (key);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-# Faults that may have passed. They are kept for the bill, and are no reply. Release 1.0.0 also
+# The reader's answer for each text and wording. A cache from before release 1.1 lacks the table.
+_READINGS_TABLE = (
+    "CREATE TABLE IF NOT EXISTS readings (key TEXT PRIMARY KEY, reading TEXT NOT NULL)"
+)
+# Failures that may have passed. They are kept for the bill, and are no reply. Release 1.0.0 also
 # stored an aborted call as an empty reply, and a busy server's 500 as an overflow.
 _PASSING = """(
     stop = 'error'
@@ -35,6 +39,8 @@ _PASSING = """(
 
 @dataclass(frozen=True)
 class Usage:
+    """A number of calls, with their tokens and their cost."""
+
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -50,12 +56,12 @@ class Usage:
         )
 
     def __sub__(self, other: "Usage") -> "Usage":
-        cost = other.cost and -other.cost
+        cost = None if other.cost is None else -other.cost
         return self + Usage(-other.calls, -other.input_tokens, -other.output_tokens, cost)
 
 
 def request_key(model: object, request: Request) -> str:
-    """A hash of the whole request, and of all about the model that shapes its reply."""
+    """Return a hash of `request`, and of the identity of the `model` that it goes to."""
     whole = [model, request.messages, request.max_tokens, request.stop, request.schema]
     if request.choices:  # the keys of other requests are those of format 1
         whole.append(request.choices)
@@ -63,17 +69,50 @@ def request_key(model: object, request: Request) -> str:
 
 
 class ReplyCache:
-    """The file is made by the first reply, so a command that only looks leaves none."""
+    """The replies and readings in one SQLite file.
+
+    The first reply creates the file, so a command that only looks leaves none behind.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._connection: sqlite3.Connection | None = None
 
     def get(self, key: str) -> Reply | None:
+        """Return the newest reply under `key`, leaving out failures that may have passed."""
         return self._newest(key, f"NOT {_PASSING}")
 
-    def passing_fault(self, key: str) -> Reply | None:
+    def passing_failure(self, key: str) -> Reply | None:
+        """Return the newest failure under `key` that may have passed, such as an outage."""
         return self._newest(key, _PASSING)
+
+    def readings(self, keys: Sequence[str]) -> dict[str, str]:
+        """Return the readings that are stored under any of `keys`."""
+        if self._is_empty() or not keys:
+            return {}
+        with self._database() as database:
+            if not database.execute("PRAGMA table_info(readings)").fetchone():
+                return {}
+            query = (
+                "SELECT key, reading FROM readings WHERE key IN (SELECT value FROM json_each(?))"
+            )
+            return dict(database.execute(query, (json.dumps(keys),)))
+
+    def put_readings(self, readings: Iterable[tuple[str, str]]) -> None:
+        """Store pairs of a key and a reading, all or none. A key keeps its first reading."""
+        self._change_readings("INSERT OR IGNORE INTO readings VALUES (?, ?)", list(readings))
+
+    def forget_readings(self, keys: Sequence[str]) -> None:
+        """Remove the readings under `keys`, so that they can be asked again."""
+        self._change_readings("DELETE FROM readings WHERE key = ?", [(key,) for key in keys])
+
+    def _change_readings(self, statement: str, rows: Sequence[tuple[str, ...]]) -> None:
+        if not rows:
+            return
+        with self._database() as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            database.execute(_READINGS_TABLE)
+            database.executemany(statement, rows)
 
     def _newest(self, key: str, condition: str) -> Reply | None:
         if self._is_empty():
@@ -87,6 +126,7 @@ class ReplyCache:
             return None if row is None else Reply(row[0], Stop(row[1]), *row[2:])
 
     def put(self, key: str, model: str, reply: Reply, cost: float | None) -> None:
+        """Add `reply` under `key`, and bill its `cost` to `model`."""
         with self._database() as database:
             database.execute(
                 "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -94,7 +134,7 @@ class ReplyCache:
             )
 
     def usage(self) -> dict[str, Usage]:
-        """All that the study has used of each model, interrupted runs included."""
+        """Return all that the study has used of each model, interrupted runs included."""
         if self._is_empty():
             return {}
         with self._database() as database:
@@ -105,7 +145,7 @@ class ReplyCache:
             return {model: Usage(*sums) for model, *sums in rows}
 
     def longest_reply(self, model: str) -> int:
-        """In billed tokens."""
+        """Return the length of the longest reply of `model`, in billed tokens."""
         if self._is_empty():
             return 0
         with self._database() as database:
@@ -113,6 +153,7 @@ class ReplyCache:
             return database.execute(query, (model,)).fetchone()[0] or 0
 
     def close(self) -> None:
+        """Close the file. It opens again when it is next needed."""
         if self._connection:
             self._connection.close()
             self._connection = None
@@ -134,8 +175,7 @@ class ReplyCache:
         self._connection = database = sqlite3.connect(self.path, isolation_level=None)
         if stored_format := database.execute("PRAGMA user_version").fetchone()[0]:
             check_format(stored_format, self.path)
-        # A commit then survives the death of the process without waiting for the disk.
-        database.execute("PRAGMA journal_mode = WAL")
+        # The journal is left as it is. A write-ahead log does not work in a folder on a network.
         database.execute("PRAGMA synchronous = NORMAL")
         if not stored_format:
             database.executescript(_TABLES)

@@ -15,13 +15,13 @@ class CachedChat:
 
     def __init__(self, endpoint: Endpoint, cache: ReplyCache, model: Callable[[], Chat]) -> None:
         self.endpoint = endpoint
+        self.cache = cache
         self.used = Usage()
         """Every reply so far, stored or new."""
         self.sent = Usage()
         """The new ones alone."""
         self.errors: dict[str, Reply] = {}
         """By key, the calls that ended in an error. The next command will ask them again."""
-        self._cache = cache
         self._model = model
 
     def complete(
@@ -31,7 +31,7 @@ class CachedChat:
         waiting: dict[str, list[int]] = {}
         for index, request in enumerate(requests):
             key = request_key(self.endpoint.identity, request)
-            if not afresh and (reply := self.errors.get(key) or self._cache.get(key)):
+            if not afresh and (reply := self.errors.get(key) or self.cache.get(key)):
                 self.used += self._usage(reply)
                 yield index, reply
             else:
@@ -43,13 +43,21 @@ class CachedChat:
                     yield index, reply
 
     def afresh(self) -> Chat:
-        """This model, asked again even where a reply is stored."""
+        """Return this model as one that is asked again even where a reply is stored."""
         return _Afresh(self)
 
+    def stored_reply(self, request: Request) -> Reply | None:
+        """Return the reply that the cache has for `request`, if any. Nothing is sent."""
+        return self.cache.get(request_key(self.endpoint.identity, request))
+
+    def keep(self, request: Request, reply: Reply) -> None:
+        """Store a `reply` that a person has brought back for `request`."""
+        self._store(request_key(self.endpoint.identity, request), reply)
+
     def estimate(self, requests: Sequence[Request]) -> Estimate:
-        """What `complete` would send."""
+        """Return what `complete` would send for `requests`, and its price."""
         keyed = {request_key(self.endpoint.identity, request): request for request in requests}
-        new = [request for key, request in keyed.items() if not self._cache.get(key)]
+        new = [request for key, request in keyed.items() if not self.cache.get(key)]
         return estimate(self.endpoint, new, stored=len(keyed) - len(new))
 
     def _ask(self, missing: dict[str, Request], may_replay: bool) -> Iterator[tuple[str, Reply]]:
@@ -60,19 +68,19 @@ class CachedChat:
                 yield keys[number], reply
         except InputError as error:
             # A finished study replays with no server and no key, even if some of its calls failed.
-            faults = {key: fault for key in keys if (fault := self._cache.passing_fault(key))}
-            if not may_replay or self.sent != sent or len(faults) < len(keys):
+            failures = {key: old for key in keys if (old := self.cache.passing_failure(key))}
+            if not may_replay or self.sent != sent or len(failures) < len(keys):
                 raise
             log.warning("Calls that failed before cannot be asked again now: %s", error)
-            self.errors |= faults
-            self.used = sum(map(self._usage, faults.values()), self.used)
-            yield from faults.items()
+            self.errors |= failures
+            self.used = sum(map(self._usage, failures.values()), self.used)
+            yield from failures.items()
 
     def _store(self, key: str, reply: Reply) -> None:
         usage = self._usage(reply)
         self.used += usage
         self.sent += usage
-        self._cache.put(key, self.endpoint.name, reply, usage.cost)
+        self.cache.put(key, self.endpoint.name, reply, usage.cost)
         if reply.stop is Stop.ERROR:
             self.errors[key] = reply
         else:

@@ -25,7 +25,7 @@ _SHORT_NAMES = {
     "entailment": ENTAILMENT_MODEL,
 }
 
-Kind = Literal["local", "entailment", "openai", "litellm"]
+Kind = Literal["local", "entailment", "openai", "litellm", "chatbot"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,13 @@ class Endpoint:
 
     @property
     def is_remote(self) -> bool:
+        """Whether it is a server that we call."""
         return self.kind in ("openai", "litellm")
+
+    @property
+    def is_in_process(self) -> bool:
+        """Whether it runs in this process, so that no text leaves the machine."""
+        return self.kind in ("local", "entailment")
 
     @property
     def reads_claims(self) -> bool:
@@ -50,7 +56,7 @@ class Endpoint:
     @property
     def name(self) -> str:
         """As the config would spell it in full."""
-        return self.settings.name if self.is_remote else f"{self.kind}/{self.hub_name}"
+        return f"{self.kind}/{self.hub_name}" if self.is_in_process else self.settings.name
 
     @property
     def hub_name(self) -> HubName:
@@ -61,19 +67,23 @@ class Endpoint:
         """Those that it runs in this process."""
         if self.model == PAIR:
             return [HubName(DEFAULT_MODEL), HubName(ENTAILMENT_MODEL)]
-        return [] if self.is_remote else [self.hub_name]
+        return [self.hub_name] if self.is_in_process else []
 
     @property
     def identity(self) -> tuple[object, ...]:
         """All that can change a reply, but for the request."""
-        if not self.is_remote:
+        if self.is_in_process:
             return self.kind, str(self.hub_name)
+        if self.kind == "chatbot":
+            return self.kind, self.model.casefold()
         settings = self.settings
         return self.kind, self.model, settings.base_url, settings.temperature, settings.max_tokens
 
     @cached_property
     def host(self) -> str:
         """Where texts go."""
+        if self.kind == "chatbot":
+            return f"the company that runs {self.model or 'your chatbot'}"
         if self.kind == "litellm":
             from discovery.models.providers import provider_name, provider_url
 
@@ -103,12 +113,21 @@ def resolve(settings: ModelSettings) -> Endpoint:
             raise InputError("`base_url` needs a `name` beside it: the model that the server runs.")
         model = rest if provider == "openai" and rest else settings.name
         return Endpoint(settings, "openai", model, _checked_url(settings.base_url))
+    if provider.casefold() == "chatbot":
+        if settings.structured is False:
+            raise InputError(
+                "`structured: false` would have you paste each text into the chatbot by itself. "
+                "Remove it from `model`."
+            )
+        name = f"chatbot/{rest.strip()}".removesuffix("/")
+        return Endpoint(settings.model_copy(update={"name": name}), "chatbot", rest.strip())
     if provider.partition("@")[0] in ("local", "entailment"):
         return _in_process(settings)
     if not rest:
         raise InputError(
-            f"The model {settings.name!r} names no provider. Write `local`, or provider/name "
-            f"such as `openai/{settings.name}`, or give its server's `base_url` in the config."
+            f"The model {settings.name!r} names no provider. Write `local`, `chatbot`, or "
+            f"provider/name such as `openai/{settings.name}`, or give its server's `base_url` in "
+            "the config."
         )
     if provider == "openai":
         return Endpoint(settings, "openai", rest, os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)

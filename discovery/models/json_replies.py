@@ -10,19 +10,24 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def prompt_json(value: object) -> str:
-    """Texts as JSON, which they cannot break out of. Jinja's `tojson` would garble `'` and `&`."""
+    """Return `value` as JSON for a prompt, which no text in it can break out of.
+
+    Jinja's `tojson` would garble `'` and `&`.
+    """
     # A self-hosted server would read a mark such as <|im_end|> as the end of the turn.
     return json.dumps(value, ensure_ascii=False).replace("<|", "\\u003c|")
 
 
 def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
-    """A schema that strict servers take: all keys required, no others allowed, no references."""
+    """Return the schema of `shape` for strict servers: no optional keys, nulls or references."""
     schema = shape.model_json_schema()
     definitions = schema.pop("$defs", {})
 
     def strict(node: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:
             return strict(definitions[node["$ref"].rpartition("/")[2]])
+        if "anyOf" in node:  # a value that we also accept as null
+            return strict(node["anyOf"][0])
         kept: dict[str, Any] = {key: node[key] for key in ("type", "enum") if key in node}
         if "items" in node:
             kept["items"] = strict(node["items"])
@@ -34,21 +39,29 @@ def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
     return strict(schema)
 
 
-def read_json_reply(text: str, shape: type[Shape]) -> Shape | None:
-    """The object of this shape in a reply, whatever fences or words surround it.
+def json_objects(text: str, shape: type[Shape], *, nested: bool = False) -> list[Shape]:
+    """Return every JSON object of one shape in a reply, whatever fences or words surround it.
 
-    None if there is none, or if two differ: one of them may be a text's own, quoted by the model.
+    Objects count at any depth, so a reply that was cut off, or is broken in one place, still gives
+    those that are whole.
+
+    Args:
+        text: The reply.
+        shape: The form that an object must have.
+        nested: Whether to go on looking inside an object that has that form.
     """
     decoder = json.JSONDecoder(strict=False)
-    found: list[Shape] = []
-    end = 0
+    objects: list[Shape] = []
+    taken_until = 0
     for opening in re.finditer(r'\{\s*"', text):
-        if opening.start() < end:
+        if opening.start() < taken_until:
             continue
         try:
             content, end = decoder.raw_decode(text, opening.start())
             # Through JSON again, because that refuses an escape for half of an emoji.
-            found.append(shape.model_validate_json(json.dumps(content)))
+            objects.append(shape.model_validate_json(json.dumps(content)))
         except (ValueError, ValidationError, RecursionError):
             continue
-    return found[0] if found and all(other == found[0] for other in found) else None
+        if not nested:
+            taken_until = end
+    return objects

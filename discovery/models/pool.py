@@ -8,6 +8,7 @@ from pathlib import Path
 from discovery.config import ModelSettings
 from discovery.models.cache import ReplyCache
 from discovery.models.cached import CachedChat
+from discovery.models.chatbot import chatbot_beside
 from discovery.models.cost import Budget
 from discovery.models.endpoint import PAIR, Endpoint, resolve
 from discovery.models.local.chat import LocalChat
@@ -21,7 +22,8 @@ from discovery.models.remote.chat import RemoteChat
 class Models:
     """Share one between studies, and they share the models in memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: str = "auto") -> None:
+        self.device = device
         self._loaded: dict[str, Chat] = {}
         self._embedders: dict[str, Embedder] = {}
 
@@ -36,6 +38,8 @@ class Models:
 
             @cache
             def model() -> Chat:
+                if endpoint.kind == "chatbot":
+                    return chatbot_beside(cache_path)
                 if endpoint.is_remote:
                     spent = sum(usage.cost or 0 for usage in replies.usage().values())
                     budget = Budget(endpoint, max_cost, spent, replies.longest_reply(endpoint.name))
@@ -59,7 +63,7 @@ class Models:
 
     def load(self, endpoint: Endpoint) -> Chat:
         name = "@".join(filter(None, endpoint.hub_name))
-        return (EntailmentModel if endpoint.kind == "entailment" else LocalChat)(name)
+        return (EntailmentModel if endpoint.kind == "entailment" else LocalChat)(name, self.device)
 
     def load_embedder(self, name: str) -> Embedder:
-        return SentenceEmbedder(name)
+        return SentenceEmbedder(name, self.device)

@@ -23,6 +23,8 @@ _ENVIRONMENT.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
 class Prompt:
+    """The template in the file at `path`."""
+
     def __init__(self, path: Path) -> None:
         source = read_text(path)
         self.path = path
@@ -31,10 +33,11 @@ class Prompt:
             self._template = _ENVIRONMENT.from_string(source)
         except jinja2.TemplateSyntaxError as error:
             raise InputError(
-                f"{path}, line {error.lineno}: {error.message} Mend the template's Jinja syntax."
+                f"{path}, line {error.lineno}: {error.message} Fix the template's Jinja syntax."
             ) from None
 
     def messages(self, **values: object) -> tuple[Message, ...]:
+        """Return the conversation that the template makes of `values`."""
         turns: list[Message] = []
 
         def message(role: str, caller: Callable[[], str]) -> str:
@@ -51,10 +54,19 @@ class Prompt:
 
 
 def load_prompt(name: str, own: Mapping[str, Path] | None = None) -> Prompt:
-    """`prompts/<name>.jinja`, unless `own`, the config's `prompts`, replaces it."""
+    """Return `prompts/<name>.jinja`, unless `own`, the config's `prompts`, replaces it."""
+    return Prompt(_prompt_paths(own or {})[name])
+
+
+def prompt_digests(own: Mapping[str, Path]) -> dict[str, str]:
+    """Return the hash of every prompt, by name. `own` are the config's `prompts`."""
+    return {name: text_hash(read_text(path)) for name, path in _prompt_paths(own).items()}
+
+
+def _prompt_paths(own: Mapping[str, Path]) -> dict[str, Path]:
     paths = {path.stem: path for path in sorted(shipped("prompts").glob("*.jinja"))}
-    for key, path in (own or {}).items():
-        if key not in paths:
-            raise InputError(f"`prompts` has no prompt called {key!r}. {suggestion(key, paths)}")
-        paths[key] = path
-    return Prompt(paths[name])
+    for name, path in own.items():
+        if name not in paths:
+            raise InputError(f"`prompts` has no prompt called {name!r}. {suggestion(name, paths)}")
+        paths[name] = path
+    return paths

@@ -27,6 +27,10 @@ class Request:
     """A JSON schema for the reply. A model may ignore it, so the caller still validates."""
     choices: tuple[str, ...] = ()
     """Two words that the reply is to choose between. `models.choices` makes and reads these."""
+    ids: tuple[str, ...] = ()
+    """The ids of the texts that the reply is to have an entry for."""
+    is_repeat: bool = False
+    """Whether it asks again for what an earlier reply left out or got wrong."""
 
 
 def entailment_request(premise: str, hypothesis: str) -> Request:

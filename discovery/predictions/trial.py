@@ -3,19 +3,15 @@
 It is asked just as `annotate` will ask it, so what she sees here is what she will get there.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from discovery.candidates.coverage import Cover
-from discovery.codebook.model import Codebook, Dimension, Label
 from discovery.corpus.texts import Text
-from discovery.models.cached import CachedChat
-from discovery.models.protocols import Reply
-from discovery.predictions.annotators import Annotator, Query, annotator_for
-from discovery.scale import NOT_ADDRESSED, STANCES, Scale
+from discovery.reading import queries
+from discovery.reading.reader import Reader
+from discovery.scale import NOT_ADDRESSED
 
 Reading = Literal["favor", "against", "unclear", "not_addressed", "failed"]
 
@@ -51,53 +47,20 @@ def with_readings(guess: Cover, readings: Mapping[str, Reading], order: Sequence
 
 @dataclass(frozen=True)
 class Trial:
-    target: str
-    prompts: Mapping[str, Path]
-    chat: CachedChat
+    reader: Reader
 
     def stored(self, wording: Wording, texts: Sequence[Text]) -> dict[str, Reading]:
-        """The readings that need no call, by item. The likeliest texts must come first."""
-        annotator = self._annotator(wording)
-        readings: dict[str, Reading] = {}
-        for looked_at, text in enumerate(texts):
-            if looked_at == _LOOKED_AT and not readings:
-                break
-            requests = annotator.requests(query := Query(text.text, _ID))
-            if not self.chat.estimate(requests).calls:
-                replies = dict(self.chat.complete(requests))
-                readings[text.item] = _reading(annotator, query, replies)
-        return readings
+        """The readings that need no call, by item."""
+        asked = queries.Wording(**wording._asdict())
+        stored = self.reader.stored([text.text for text in texts], [asked])
+        pairs = ((text, stored.get(queries.Query(text.text, asked))) for text in texts)
+        return {text.item: _READINGS[reading.answer] for text, reading in pairs if reading}
 
     def read(
         self, pairs: Sequence[tuple[Wording, Text]]
     ) -> Iterator[tuple[Wording, Text, Reading]]:
         """Each pair as soon as its replies are in."""
-        annotators = {wording: self._annotator(wording) for wording, _ in pairs}
-        own = [annotators[wording].requests(Query(text.text, _ID)) for wording, text in pairs]
-        owners = [number for number, requests in enumerate(own) for _ in requests]
-        replies: dict[int, dict[int, Reply]] = defaultdict(dict)
-        for index, reply in self.chat.complete([r for requests in own for r in requests]):
-            arrived = replies[number := owners[index]]
-            arrived[index] = reply
-            if len(arrived) == len(own[number]):
-                wording, text = pairs[number]
-                yield wording, text, _reading(annotators[wording], Query(text.text, _ID), arrived)
-
-    def _annotator(self, wording: Wording) -> Annotator:
-        """Only sides are asked for, whatever answers the study's people will be offered."""
-        scale = Scale.of(STANCES)
-        codebook = Codebook(
-            version=0,
-            target=self.target,
-            categories=scale.categories,
-            poles=scale.poles,
-            label=Label(favor="", against="", meaning=""),
-            dimensions=(Dimension(id=_ID, meaning="", **wording._asdict()),),
-        )
-        return annotator_for(self.chat.endpoint, codebook, self.prompts)
-
-
-def _reading(annotator: Annotator, query: Query, replies: Mapping[int, Reply]) -> Reading:
-    if any(reply.fault for reply in replies.values()):
-        return "failed"
-    return _READINGS[annotator.judgment(query, [replies[n] for n in sorted(replies)]).response]
+        texts = {text.text: text for _, text in pairs}
+        wordings = {queries.Wording(**wording._asdict()): wording for wording, _ in pairs}
+        for (text, asked), reading in self.reader.stream([*texts], [*wordings]):
+            yield wordings[asked], texts[text], _READINGS[reading.answer]

@@ -1,15 +1,17 @@
-"""`candidates.html`: the page to look at while deciding which candidates to keep."""
+"""`candidates.html` and `mentions.csv`, which show what a run has found."""
 
 from collections.abc import Sequence
 
 from discovery.candidates.coverage import Cover, standings
 from discovery.candidates.map import draw_map, ring_order
-from discovery.candidates.records import Discovery
+from discovery.candidates.records import Discovery, Mention
 from discovery.corpus.texts import Text
+from discovery.files.tables.writer import csv_text
 from discovery.files.templates import render
 
 
 def candidates_page(discovery: Discovery, texts: Sequence[Text]) -> str:
+    """Return the page that shows the candidates of `discovery`, with the sampled `texts`."""
     items = [text.item for text in texts]
     covers = {candidate.id: Cover.of(candidate) for candidate in discovery.candidates}
     return render(
@@ -21,3 +23,16 @@ def candidates_page(discovery: Discovery, texts: Sequence[Text]) -> str:
         standings=standings(covers.values(), items),
         map=draw_map(items, {id: covers[id] for id in ring_order(covers)}),
     )
+
+
+def mentions_table(discovery: Discovery, mentions: Sequence[Mention], texts: Sequence[Text]) -> str:
+    """Return a CSV table with a row for each issue of `mentions`, and where it went."""
+    issues = {(m.item, issue.phrase): issue for m in mentions for issue in m.issues}
+    source_ids = {text.item: text.source_id for text in texts}
+    rows = []
+    for outcome in discovery.issues or ():
+        issue, item = issues[outcome.item, outcome.phrase], outcome.item
+        source = [issue.phrase, issue.quote, issue.side, item, source_ids[item]]
+        rows.append([*source, outcome.candidate, outcome.reason])
+    header = ["phrase", "quotation", "side", "item", "source_id", "candidate", "reason"]
+    return csv_text(header, rows)

@@ -40,6 +40,9 @@ class Proposal(BaseModel):
 
 def model_in_words(name: str, revisions: Mapping[str, Sequence[str]]) -> str:
     """`revisions` has the commits of each hub model that stands behind the name."""
+    kind, _, chatbot = name.partition("/")
+    if kind == "chatbot":
+        return f"{chatbot or 'of an unnamed chatbot'} (prompted by hand through its chat window)"
     if not revisions:
         plain = name.removeprefix("local/")
         return f"{Path(plain).name} (a local folder)" if Path(plain).is_absolute() else plain
@@ -127,10 +130,10 @@ def _is_swapped(d: Dimension, draft: Drafted) -> bool:
 def _run_fact(run: Proposal) -> str:
     proposed = sum(not draft.own for draft in run.drafts)
     count = counted(proposed, "candidate dimension") if run.drafts else "candidate dimensions"
+    embeddings = f", with embeddings from {run.embedder}" if run.embedder else ""
     return (
         f"The model {run.model} proposed {count} from a seeded sample of {run.sampled:,} of the "
-        f"corpus's {counted(run.distinct or 0, 'distinct text')}, with embeddings from "
-        f"{run.embedder}."
+        f"corpus's {counted(run.distinct or 0, 'distinct text')}{embeddings}."
     )
 
 

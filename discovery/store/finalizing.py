@@ -32,10 +32,14 @@ class Revision:
 
 
 def offer_consolidation(folder: Folder, discovery: Discovery, texts: Sequence[Text]) -> Path:
-    """Write the file to edit; beside the existing one, if that is edited or has been finalized."""
+    """Write the candidates of `discovery` as a file to edit, and return its path.
+
+    It goes beside `consolidation.yaml` if that has been edited or finalized.
+    """
     inputs = fingerprint(discovery)
     with folder.lock():
-        if is_current(folder.record().stages.consolidation, inputs, folder.consolidation):
+        is_offered = is_current(folder.record().stages.consolidation, inputs, folder.consolidation)
+        if is_offered and not discovery.beyond:
             return folder.consolidation
         history = read_versions(folder.codebook)
         draft = draft_consolidation(discovery, {t.item: t.text for t in texts})

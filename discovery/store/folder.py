@@ -41,6 +41,7 @@ class Folder:
     def __post_init__(self) -> None:
         self.sample = self.path / "sample.jsonl"
         self.mentions = self.path / "mentions.jsonl"
+        self.mentions_table = self.path / "mentions.csv"
         self.candidates = self.path / "candidates.json"
         self.candidates_page = self.path / "candidates.html"
         self.consolidation = self.path / "consolidation.yaml"

@@ -63,7 +63,8 @@ class ExtractStage(ModelStage):
 
 
 class CandidatesStage(ModelStage):
-    embedding_model: str
+    embedding_model: str | None
+    """None where no embeddings were needed."""
 
 
 class AnnotateStage(ModelStage):
@@ -96,6 +97,8 @@ class Defaults(_Part):
 
     model: str
     annotator: str
+    large_model_reads: bool = False
+    """Whether a hosted model or a chatbot under `model` is the annotator too."""
 
 
 class Tokens(_Part):

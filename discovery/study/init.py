@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from discovery.config import CorpusSettings
+from discovery.config import CorpusSettings, ModelSettings
 from discovery.corpus.columns import Corpus, open_corpus
 from discovery.errors import InputError, listing
 from discovery.files.atomic import write_bytes, write_text
 from discovery.files.tables import Frame, Origin, TableOptions, read_table
 from discovery.files.templates import render, shipped
 from discovery.files.text import read_text
+from discovery.models.endpoint import resolve
 from discovery.names import fold
 from discovery.progress import log
 from discovery.store.folder import relative_path
@@ -36,6 +37,10 @@ def write_config(
         raise InputError("--target is empty. Say what the texts take a stance on.")
     if path.exists():
         raise InputError(f"{path}: already exists. Name another file with -o, or delete it.")
+    if model is not None:
+        if not model.strip():
+            raise InputError("--model is empty. Name `chatbot`, `local` or provider/name.")
+        resolve(ModelSettings(name=model))
     corpus_path = _saved(origin, path) if isinstance(origin, Frame) else origin
     settings = CorpusSettings(path=corpus_path, text=text, header_row=header_row)
     corpus = open_corpus(settings, flags=True)
@@ -46,6 +51,8 @@ def write_config(
         columns=corpus.source.columns,
         text=corpus.text,
         id=corpus.id,
+        model=model,
+        model_choices=render("model_choices.txt"),
         where=_target_column(corpus, target),
     )
     if header_row is not None:

@@ -67,7 +67,7 @@ def _latest_run(folder: Folder) -> list[Proposal]:
     run = Proposal(
         model=named(record, record.model.name),
         drafts=drafts,
-        embedder=named(record, stage.embedding_model),
+        embedder=named(record, stage.embedding_model) if stage.embedding_model else None,
         sampled=sample.sampled,
         distinct=sample.distinct,
     )

@@ -1,60 +1,64 @@
 """`discovery run`: from the corpus to candidates and the file that a person edits."""
 
-import time
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from discovery.candidates.method import Extraction, Method
-from discovery.candidates.records import Discovery, Mention
-from discovery.candidates.way import Brief
-from discovery.candidates.words import looks_english
-from discovery.codebook.versions import read_versions
-from discovery.config import Config, ModelSettings
+from discovery.candidates.coverage import scale_with_sides
+from discovery.candidates.method import Extraction, Method, tries_structured
+from discovery.candidates.records import Discovery
+from discovery.candidates.strategy import USUAL_CANDIDATES, DiscoverySettings, candidates_for
+from discovery.codebook.consolidation import read_consolidation
+from discovery.codebook.revision import next_codebook
+from discovery.config import Config
 from discovery.corpus.sample import draw_sample
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted
 from discovery.files.atomic import write_text
-from discovery.files.stored import fingerprint, read_json, read_jsonl, write_json, write_jsonl
 from discovery.models.cache import Usage
 from discovery.models.cached import CachedChat
-from discovery.models.endpoint import PAIR, resolve
-from discovery.models.hub import HubName
-from discovery.models.local.embedding import default_embedder, full_name
 from discovery.models.pool import Models
+from discovery.predictions.driver import wordings_of
 from discovery.progress import log
-from discovery.report.candidates import candidates_page
-from discovery.store.finalizing import offer_consolidation
+from discovery.reading.queries import Wording
+from discovery.report.candidates import candidates_page, mentions_table
+from discovery.store.discovery_stages import DiscoveryStages
+from discovery.store.finalizing import check_drafted, offer_consolidation
 from discovery.store.folder import File, Folder
-from discovery.store.run_record import CandidatesStage, ExtractStage, ModelUsed, is_current
-from discovery.study.defaults import discovery_model
-from discovery.study.model_use import (
+from discovery.store.model_choice import check_models, discovery_model, discovery_reader_model
+from discovery.store.model_use import (
     DryRun,
-    check_most_succeeded,
     failure_counts,
-    library_versions,
     masked,
-    note_revisions,
     study_chat,
+    study_reader,
+    take_reply,
 )
-from discovery.study.prompt_digests import as_in_format_1, digests, discovery_prompts
+from discovery.store.snapshot import Snapshot
 from discovery.study.proposals import keep_candidates
 from discovery.study.results import ResultFrame, candidates_table, texts_table, with_details
 from discovery.study.sample import sample
 
-_ENTAILMENT = ModelSettings(name="entailment")
-
 
 @dataclass(frozen=True)
 class Run:
+    """What `run` found and wrote.
+
+    Attributes:
+        texts: The sample.
+        wrote: The files that changed.
+        sent: The calls that were made.
+        discovery: The candidates, or None where the run stopped at the sample.
+        consolidation: The file that holds them: `consolidation.yaml`, unless that was in use.
+    """
+
     texts: list[Text]
     wrote: list[Path]
-    """The files that changed."""
     sent: Usage = field(default_factory=Usage)
     discovery: Discovery | None = None
-    """None where the run stopped at the sample."""
     consolidation: Path | None = None
-    """The file that holds these candidates: `consolidation.yaml`, unless that was in use."""
 
 
 def run(
@@ -72,170 +76,106 @@ def run(
     if until not in (None, "sample"):
         raise InputError(f'`until` is {until!r}. Use "sample", or leave it out.')
     check_models(config)
+    kept = _kept_wordings(Snapshot(config, folder)) if uncovered else []
     if dry_run:
-        return _dry_run(config, folder)
+        return _dry_run(config, folder, models, kept)
     with folder.lock():
         before = _contents(folder)
         keep_candidates(folder)
         texts = sample(config, folder)
         if until == "sample":
-            return with_details(
-                texts_table(folder.texts().values()), Run(texts, _changed(folder, before))
-            )
-        settings = discovery_model(config, folder.record())
-        with (
-            study_chat(config, folder, settings, models) as chat,
-            study_chat(config, folder, _ENTAILMENT, models) as entailment,
-        ):
-            method, shown = _method(config, chat, entailment), masked(texts, config)
-            found = _extract(config, folder, method, shown, retry_failed)
-            discovery = _find(config, folder, method, shown, found, models, retry_failed)
-        keep_candidates(folder)
-        write_text(folder.candidates_page, candidates_page(discovery, texts))
-        _warn(discovery, found, folder)
-        consolidation = offer_consolidation(folder, discovery, texts)
-        done = Run(texts, _changed(folder, before), chat.sent, discovery, consolidation)
-        return with_details(candidates_table(discovery), done)
+            details = Run(texts, _changed(folder, before))
+            return with_details(texts_table(Snapshot(config, folder).texts.values()), details)
+        record = folder.record()
+        writing, reading = discovery_model(config, record), discovery_reader_model(config, record)
+        with ExitStack() as stack:
+            chat = reading_chat = stack.enter_context(study_chat(config, folder, writing, models))
+            if reading != writing:
+                reading_chat = stack.enter_context(study_chat(config, folder, reading, models))
+            take_reply(chat, reply)
+            method = _method(config, folder, chat, reading_chat, len(texts), kept)
+            stages = DiscoveryStages(config, folder, method, masked(texts, config), models)
+            extraction, discovery = stages.run(retry_failed=retry_failed, has_new_reply=bool(reply))
+        consolidation = _write_results(folder, texts, extraction, discovery)
+        sent = chat.sent if reading_chat is chat else chat.sent + reading_chat.sent
+        details = Run(texts, _changed(folder, before), sent, discovery, consolidation)
+        return with_details(candidates_table(discovery), details)
 
 
-def _dry_run(config: Config, folder: Folder) -> DryRun:
+def _dry_run(config: Config, folder: Folder, models: Models, kept: Sequence[Wording]) -> DryRun:
     texts = draw_sample(config.corpus, config.sample.size, config.sample.seed).texts
-    models, settings = Models(), discovery_model(config, folder.record())
-    with (
-        models.open(settings, folder.cache) as chat,
-        models.open(_ENTAILMENT, folder.cache) as entailment,
-    ):
-        requests, further = _method(config, chat, entailment).first_requests(masked(texts, config))
+    with models.open(discovery_model(config, folder.record()), folder.cache) as chat:
+        method = _method(config, folder, chat, chat, len(texts), kept)
+        requests, further = method.first_requests(masked(texts, config))
         estimate = chat.estimate(requests)
         return DryRun(len(texts), estimate, requests[0].messages, config.max_cost, further)
 
 
-def _method(config: Config, chat: CachedChat, entailment: CachedChat) -> Method:
-    seed = config.sample.seed
-    brief = Brief(config.target, config.candidates, seed, config.dimensions, config.prompts)
-    return Method(brief, chat, entailment)
-
-
-def check_models(config: Config) -> None:
-    """First of all, so that a key pasted into the config is never copied to `run.json`."""
-    if config.annotation.model:
-        resolve(config.annotation.model)
-    if config.embedding_model:
-        HubName.read(config.embedding_model)
-    if (endpoint := resolve(config.model)).kind == "entailment" or endpoint.model == PAIR:
-        raise InputError(
-            f"The model {config.model.name!r} can annotate, but cannot name issues. "
-            "Set `model` to `local` or to provider/name."
-        )
-
-
-def _extract(
-    config: Config, folder: Folder, method: Method, texts: list[Text], retry_failed: bool
-) -> Extraction:
-    started, endpoint = time.monotonic(), method.chat.endpoint
-    prompts = digests(config, method.extraction_prompts)
-    layout = method.tries_structured, method.may_fall_back, config.model.texts_per_call
-    inputs = fingerprint(config.target, texts, endpoint.identity, layout, prompts)
-    if (done := folder.record().stages.extract) and is_current(done, inputs, folder.mentions):
-        mentions = read_jsonl(folder.mentions, Mention)
-        is_whole = [mention.item for mention in mentions] == [text.item for text in texts]
-        found = Extraction(mentions, done.structured, done.fallback)
-        if is_whole and not (retry_failed and (_faults(found) or found.fallback)):
-            return found
-    if endpoint.is_remote:
-        log.info(
-            "Asking %s at %s about %s.", endpoint.name, endpoint.host, counted(len(texts), "text")
-        )
-    found = method.extract(texts, retry_failed=retry_failed)
-    # Whatever ends the run from here on, these mentions must not pass for the earlier inputs'.
-    with folder.recording() as record:
-        record.stages.extract = None
-    write_jsonl(folder.mentions, found.mentions)
-    check_most_succeeded(_faults(found), len(texts), "text", folder.mentions)
-    with folder.recording() as record:
-        record.versions |= library_versions(endpoint)
-        record.model = ModelUsed(name=endpoint.name, host=endpoint.host)
-        record.stages.extract = ExtractStage(
-            inputs=inputs,
-            seconds=time.monotonic() - started,
-            structured=found.structured,
-            fallback=found.fallback,
-            **asdict(method.chat.used),
-        )
-    return found
-
-
-def _find(
+def _method(
     config: Config,
     folder: Folder,
-    method: Method,
-    texts: list[Text],
-    found: Extraction,
-    models: Models,
-    retry_failed: bool,
-) -> Discovery:
-    started, used_before = time.monotonic(), method.chat.used
-    stages, prompts = folder.record().stages, digests(config, discovery_prompts())
-    extracted = stages.extract and stages.extract.inputs
-    settings = extracted, found, config.candidates, config.sample.seed, config.embedding_model
-    inputs = fingerprint(*settings, prompts, config.dimensions)
-    # Candidates that an earlier release found stand, for as long as their own inputs do.
-    accepted = inputs, fingerprint(*settings, as_in_format_1(config), *config.dimensions)
-    if not retry_failed and any(
-        is_current(stages.candidates, i, folder.candidates) for i in accepted
-    ):
-        return read_json(folder.candidates, Discovery)
-    english = looks_english(text.text for text in texts)
-    embedder = config.embedding_model or default_embedder(english=english)
-    used_ids = {
-        dimension.id: (dimension.definition, dimension.favor, dimension.against)
-        for codebook in read_versions(folder.codebook)
-        for dimension in codebook.dimensions
-    }
-    discovery = method.candidates(
-        texts, found, models.embedder(embedder), used_ids, retry_failed=retry_failed
+    chat: CachedChat,
+    reading_chat: CachedChat,
+    sample_size: int,
+    kept: Sequence[Wording],
+) -> Method:
+    is_large = tries_structured(chat.endpoint.settings, config.prompts)
+    usual_count = candidates_for(sample_size) if is_large else USUAL_CANDIDATES
+    settings = DiscoverySettings(
+        target=config.target,
+        count=config.candidates or usual_count,
+        seed=config.sample.seed,
+        dimensions=() if kept else config.dimensions,
+        own_prompts=config.prompts,
+        kept=kept,
     )
-    if not discovery.candidates:
-        raise InputError(
-            f"No issue recurs, so there is no candidate: {discovery.texts.used} of "
-            f"{counted(len(texts), 'text')} raised one. Check in {folder.sample} that the texts "
-            f"are about {config.target!r}, then raise `sample.size` or choose another model."
-        )
-    write_json(folder.candidates, discovery)
-    hub_name = HubName.read(full_name(embedder))
-    note_revisions(folder, [hub_name])
-    with folder.recording() as record:
-        libraries = "sentence-transformers", "scikit-learn", "numpy"
-        record.versions |= library_versions(method.chat.endpoint, *libraries)
-        record.prompts = prompts
-        record.stages.candidates = CandidatesStage(
-            inputs=inputs,
-            seconds=time.monotonic() - started,
-            embedding_model=str(hub_name),
-            **asdict(method.chat.used - used_before),
-        )
-    return discovery
+    scale = scale_with_sides(config.scale)
+    return Method(settings, chat, study_reader(config, folder, reading_chat, config.target, scale))
 
 
-def _faults(found: Extraction) -> list[str]:
-    return [mention.reason or "" for mention in found.mentions if mention.status == "failed"]
+def _kept_wordings(snapshot: Snapshot) -> list[Wording]:
+    """Return the dimensions that `finalize` would put into the codebook now."""
+    config, folder = snapshot.config, snapshot.folder
+    check_drafted(folder)
+    try:
+        decisions = read_consolidation(folder.consolidation, config.categories, snapshot.codebooks)
+    except InputError as error:
+        raise InputError(f"--uncovered starts from the dimensions that you keep. {error}") from None
+    codebook = next_codebook(decisions, config.target, config.scale, snapshot.codebooks)
+    return [wording for wording in wordings_of(codebook).values() if not wording.is_overall]
 
 
-def _warn(discovery: Discovery, found: Extraction, folder: Folder) -> None:
+def _write_results(
+    folder: Folder, texts: list[Text], extraction: Extraction, discovery: Discovery
+) -> Path:
+    """Write the files that a person reads, give the warnings, and return the file to edit."""
+    keep_candidates(folder)
+    write_text(folder.candidates_page, candidates_page(discovery, texts))
+    if discovery.issues is not None:
+        write_text(folder.mentions_table, mentions_table(discovery, extraction.mentions, texts))
     for warning in discovery.warnings:
         log.warning("%s", warning)
-    if found.fallback:
+    if extraction.fallback:
         log.info("--retry-failed tries the structured prompts again.")
-    if faults := _faults(found):
+    if failures := extraction.failures:
         log.warning(
             "The model failed on %s (%s). %s has each reason; --retry-failed asks again.",
-            *(counted(len(faults), "text"), failure_counts(faults), folder.mentions.name),
+            counted(len(failures), "text"),
+            failure_counts(failures),
+            folder.mentions.name,
         )
+    return offer_consolidation(folder, discovery, texts)
 
 
 def _contents(folder: Folder) -> dict[Path, bytes]:
-    stages = (folder.sample, folder.mentions, folder.candidates, folder.candidates_page)
-    paths = (*stages, *sorted(folder.path.glob("consolidation*.yaml"), reverse=True))
+    paths = [
+        folder.sample,
+        folder.mentions,
+        folder.mentions_table,
+        folder.candidates,
+        folder.candidates_page,
+        *sorted(folder.path.glob("consolidation*.yaml"), reverse=True),
+    ]
     return {path: path.read_bytes() for path in paths if path.is_file()}
 
 

@@ -23,6 +23,8 @@ from discovery.progress import log
 from discovery.publishing.replicate import Replication, replicate
 from discovery.store.finalizing import Revision
 from discovery.store.folder import ConfigSource, File
+from discovery.store.model_choice import check_models
+from discovery.store.model_use import DryRun
 from discovery.store.snapshot import Snapshot, read_without_lock
 from discovery.study.adjudicate import Adjudication, adjudicate
 from discovery.study.annotate import ModelAnswers, annotate
@@ -33,10 +35,9 @@ from discovery.study.export import export
 from discovery.study.finalize import finalize, guidelines
 from discovery.study.init import copy_example, write_config
 from discovery.study.label import Labelled, label
-from discovery.study.model_use import DryRun
 from discovery.study.results import ResultFrame, candidates_table, texts_table
 from discovery.study.review.session import Review
-from discovery.study.run import Run, check_models, run
+from discovery.study.run import Run, run
 from discovery.study.score import StudyAgreement, score
 from discovery.study.sheets import Sheets, sheets
 from discovery.study.status import Status, status
@@ -140,7 +141,7 @@ class Study:
             InputError: If any config is invalid, or two of them name the same output folder.
         """
         studies = [cls(config, **overrides) for config in configs]
-        models = Models()
+        models: dict[str, Models] = {}  # by device
         owners: dict[Path, Path] = {}
         for study in studies:
             path = study._source.path
@@ -155,7 +156,7 @@ class Study:
                     f"{owner} and {path} would both write to {config.output}. "
                     "Give each config its own `output`, and leave out --output."
                 )
-            study._shared_models = models
+            study._shared_models = models.setdefault(config.device, Models(config.device))
         return studies
 
     @overload
@@ -743,7 +744,7 @@ class Study:
         return read_without_lock(config, folder, read)
 
     def _models(self) -> Models:
-        return self._shared_models or Models()
+        return self._shared_models or Models(self._source.open()[0].device)
 
 
 def _as_list(names: Sequence[str] | None) -> list[str] | None:

@@ -20,13 +20,14 @@ corpus:
 sample: {size: 60, seed: 0}        # the texts that the model reads
 categories: [favor, against, neutral]  # the answers, for the label and each dimension alike
 # scale: ordinal                   # if the categories are steps in order
-candidates: 8                      # how many dimensions to propose
+# candidates: 8                    # how many dimensions to propose
 
 # Dimensions that you bring from the literature. They come first, each with its texts.
 # dimensions:
 #   - name: "Cost"                 # you may add definition, favor and against
 
-# `local` runs an open model on this machine: no key, and no text leaves it. It is a download of
-# 5 GB, and takes some minutes. `local/small` is quicker and rougher, and writes no poles.
-# A hosted model is named like openai/gpt-4o-mini, and is sent the sampled texts.
-model: local
+# The model that finds the dimensions and reads the texts. There are three kinds:
+{% for line in model_choices.splitlines() %}
+#   {{ line }}
+{% endfor %}
+model: {{ model | yaml if model else "local" }}

@@ -5,7 +5,7 @@ import pytest
 from discovery.candidates.checked.way import CheckedWay
 from discovery.candidates.measure import measure
 from discovery.candidates.space import IssueSpace
-from discovery.candidates.way import Brief
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.candidates.wording import GENERAL, UNSURE
 from discovery.config import OwnDimension
 from discovery.corpus.texts import Text, item_id
@@ -23,7 +23,7 @@ def run(texts=None, change=lambda question, opening: None, **options):
         return change(question, opening) or local_answer(request)
 
     texts = [Text(item=item_id(t), source_id="", text=t) for t in texts or market_texts()]
-    way, chat = CheckedWay(Brief(TARGET, **options)), FakeChat(answer)
+    way, chat = CheckedWay(DiscoverySettings(TARGET, **options)), FakeChat(answer)
     space = IssueSpace(TARGET, texts, way.extract(texts, chat), FakeEmbedder())
     found = measure(space, way.find(space, chat), {})
     return found, {candidate.id: candidate for candidate in found.candidates}, chat

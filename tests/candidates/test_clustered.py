@@ -8,7 +8,8 @@ from discovery.candidates.drafts import plain_draft
 from discovery.candidates.measure import measure
 from discovery.candidates.records import Issue, Mention
 from discovery.candidates.space import IssueSpace
-from discovery.candidates.way import Brief, Finding, Findings
+from discovery.candidates.strategy import DiscoverySettings
+from discovery.candidates.way import Finding, Findings
 from discovery.config import OwnDimension
 from discovery.corpus.texts import Text
 from tests.support.models import FakeChat, FakeEmbedder, local_answer
@@ -31,7 +32,7 @@ def study(issues):
 def discover(texts, mentions, **options):
     space = IssueSpace(TARGET, texts, mentions, FakeEmbedder())
     chat = FakeChat(local_answer)
-    way = ClusteredWay(Brief(TARGET, **options), chat, writes_poles=False)
+    way = ClusteredWay(DiscoverySettings(TARGET, **options), chat, writes_poles=False)
     return measure(space, way.find(space, chat), {})
 
 

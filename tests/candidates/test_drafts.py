@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from discovery.candidates.drafts import Draft, name_fault, plain_draft, pole_faults
 from discovery.candidates.ids import distinct_ids
 from discovery.candidates.phrases import phrase_fault, proper_names
-from discovery.candidates.words import looks_english, without, words
+from discovery.reading.words import looks_english, without, words
 
 TARGET = "We should allow night markets"
 SOUND = Draft("Noise", "Whether it is too loud.", "It is quiet enough.", "It is far too loud.")

@@ -1,7 +1,7 @@
 import pytest
 
 from discovery.candidates.clustered.way import ClusteredWay
-from discovery.candidates.way import Brief
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.corpus.texts import Text, item_id
 from discovery.models.protocols import CUT_TO_FIT, Reply, Stop
 from tests.support.models import FakeChat
@@ -10,7 +10,7 @@ TARGET = "A night market"
 
 
 def way(**options):
-    return ClusteredWay(Brief(TARGET, **options), entailment=None, writes_poles=False)
+    return ClusteredWay(DiscoverySettings(TARGET, **options), entailment=None, writes_poles=False)
 
 
 def text(words):

@@ -15,7 +15,7 @@ from discovery.models.hub import PINNED, HubName
 from discovery.models.local.embedding import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, full_name
 from discovery.models.local.loading import load_pretrained
 from discovery.store.folder import Folder
-from discovery.study.model_use import note_revisions
+from discovery.store.model_use import note_revisions
 from tests.support.server import Response, only_server
 
 OLD, NEW, PIN = "a" * 40, "b" * 40, PINNED[SMALL_MODEL]

@@ -9,7 +9,7 @@ from discovery.candidates.clustered.way import ClusteredWay
 from discovery.candidates.measure import measure
 from discovery.candidates.records import Issue, Mention
 from discovery.candidates.space import IssueSpace
-from discovery.candidates.way import Brief
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.corpus.texts import Text, item_id
 from discovery.errors import InputError
 from discovery.models.choices import ask_log_odds, choice_request
@@ -50,7 +50,9 @@ def ask(words, max_tokens, *stop):
 
 
 def quick_way(target):
-    return ClusteredWay(Brief(target, count=2), FakeChat(local_answer), writes_poles=False)
+    return ClusteredWay(
+        DiscoverySettings(target, count=2), FakeChat(local_answer), writes_poles=False
+    )
 
 
 def discover(target, texts, mentions, embedder):

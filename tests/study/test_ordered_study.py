@@ -2,13 +2,13 @@ import json
 
 import pandas as pd
 import pytest
+from discovery.predictions.annotators import ChatAnnotator, Query, annotator_for
 
 from benchmarks.calibration_worlds import STEPS
 from discovery import InputError, score_tables
 from discovery.config import ModelSettings
 from discovery.models.endpoint import resolve
 from discovery.models.protocols import Reply
-from discovery.predictions.annotators import ChatAnnotator, Query, annotator_for
 from tests.support.studies import edit, finalized_study, write_csv
 
 CATEGORIES = f"categories: {json.dumps(STEPS)}\n"

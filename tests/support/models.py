@@ -93,21 +93,58 @@ def entry_for(shown):
     return {"id": shown["id"], "gives_orders": False, "issues": [{**issue, "side": "against"}]}
 
 
+def answers_for(shown, dimensions):
+    """A faultless reading of one `{id, text}`. With no `dimensions`, it is the overall label."""
+    text, topic = shown["text"], topic_of(shown["text"])
+    if dimensions is None:
+        sides = {"overall": "against" if topic else "neutral"}
+    elif "Cost" in dimensions:  # the trial
+        sides = {"Cost": "against"} if "afford" in text else {"Safety": "favor"}
+    else:
+        sides = {name: "against" for name in dimensions if topic and topic in name.lower()}
+    quote = text.split()[0]
+    answers = [{"dimension": name, "quote": quote, "answer": side} for name, side in sides.items()]
+    return {"id": shown["id"], "gives_orders": False, "answers": answers}
+
+
+def dimension_for(topic, groups):
+    return {
+        "groups": [group["group"] for group in groups if group["phrases"][0] == topic],
+        "name": f"Evening {topic}",
+        "definition": f"Is {topic} bad?",
+        "favor": f"Little {topic} comes.",
+        "against": f"Much {topic} comes.",
+    }
+
+
+def large_answer(prompt):
+    """A faultless answer to any JSON prompt, or to a drafting and a reading in one."""
+    lines = prompt.splitlines()
+    lists = [json.loads(line) for line in lines if line.startswith(('[{"', "[]"))]
+    names = [json.loads(line)["name"] for line in lines if line.startswith('{"name"')]
+    if "list the issues at stake" in prompt:
+        return json.dumps({"texts": [entry_for(text) for text in lists[0]]})
+    parts = []
+    if "draft a codebook" in prompt:
+        groups, known = lists.pop(0), {topic_of(name.lower()): name for name in names}
+        drafted = [dimension_for(topic, groups) for topic in TOPICS]
+        for topic, dimension in zip(TOPICS, drafted, strict=True):
+            dimension["name"] = known.get(topic, dimension["name"])
+        drafted = [dimension for dimension in drafted if dimension["groups"]]
+        names += [dimension["name"] for dimension in drafted if dimension["name"] not in names]
+        parts.append({"dimensions": drafted, "left_out": []})
+    if lists:
+        dimensions = None if '"dimension": "overall"' in prompt else names
+        parts.append({"texts": [answers_for(text, dimensions) for text in lists[0]]})
+    return "\n".join(map(json.dumps, parts))
+
+
+def prompt_of(request):
+    return "\n".join(message.content for message in request.messages)
+
+
 def capable(call):
-    """A server's answer to any prompt of `discovery run`, as a strong model would give it."""
+    """A server's answer to any prompt, as a strong model would give it."""
     if not call.last.startswith("["):
         return topic_of(call.last) or "none"
-    shown = json.loads(call.last)
-    if "id" in shown[0]:
-        return json.dumps({"texts": [entry_for(text) for text in shown]})
-    dimensions = [
-        {
-            "groups": [group["group"] for group in shown if group["phrases"][0] == topic],
-            "name": f"Evening {topic}",
-            "definition": f"Is {topic} bad?",
-            "favor": f"Little {topic} comes.",
-            "against": f"Much {topic} comes.",
-        }
-        for topic in TOPICS
-    ]
-    return json.dumps({"dimensions": dimensions, "left_out": []})
+    return large_answer("\n".join(message["content"] for message in call.body["messages"]))

@@ -5,7 +5,7 @@ Embeddings cannot tell "Is it just?" from "Is it safe?", and the model can.
 
 from collections.abc import Sequence
 
-from discovery.candidates.way import Brief
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.candidates.wording import Dispute
 from discovery.models.choices import ask_log_odds, choice_request
 from discovery.models.protocols import Chat
@@ -15,7 +15,7 @@ _SURELY_GENERAL = 1.25
 
 
 def with_general_marked(
-    brief: Brief, disputes: Sequence[Dispute | None], chat: Chat
+    brief: DiscoverySettings, disputes: Sequence[Dispute | None], chat: Chat
 ) -> list[Dispute | None]:
     prompt = brief.prompt("general")
     questions = [dispute.question for dispute in disputes if dispute and dispute.question]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from discovery.candidates.phrases import read_mention, split_phrases
 from discovery.candidates.records import Mention
-from discovery.candidates.way import Brief
-from discovery.candidates.words import readable
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.corpus.texts import Text
 from discovery.models.asking import replies_to
 from discovery.models.choices import choice_request, log_odds
 from discovery.models.protocols import Chat, Request, Stop
+from discovery.reading.words import readable
 
 _PHRASE_TOKENS = 16
 _PROPOSAL_TOKENS = 32
@@ -19,7 +19,9 @@ _PROPOSALS_A_SIDE = 4
 _GIVES_A_REASON = -1.5
 
 
-def reason_requests(brief: Brief, texts: Sequence[Text], language: str) -> list[Request]:
+def reason_requests(
+    brief: DiscoverySettings, texts: Sequence[Text], language: str
+) -> list[Request]:
     """Two for each text: which issues it raises, and whether it gives a reason."""
     prompt, requests = brief.prompt("extract_reasons"), []
     for text in texts:
@@ -30,7 +32,9 @@ def reason_requests(brief: Brief, texts: Sequence[Text], language: str) -> list[
     return requests
 
 
-def extract(brief: Brief, texts: Sequence[Text], language: str, chat: Chat) -> list[Mention]:
+def extract(
+    brief: DiscoverySettings, texts: Sequence[Text], language: str, chat: Chat
+) -> list[Mention]:
     requests = reason_requests(brief, texts, language)
     replies = replies_to(chat, requests, "Reading the texts")
     mentions = []
@@ -44,7 +48,7 @@ def extract(brief: Brief, texts: Sequence[Text], language: str, chat: Chat) -> l
     return mentions
 
 
-def propose(brief: Brief, language: str, chat: Chat) -> list[str]:
+def propose(brief: DiscoverySettings, language: str, chat: Chat) -> list[str]:
     """The issues that the model expects of each side, from the target alone."""
     prompt = brief.prompt("propose")
     requests = [

@@ -1,7 +1,7 @@
 """Shortlist the issues, word each, ask the texts about its poles, and keep what they bear out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 from discovery.candidates.checked import reasons
@@ -12,11 +12,12 @@ from discovery.candidates.language import language_of
 from discovery.candidates.placing import findings_of, place
 from discovery.candidates.records import Mention
 from discovery.candidates.space import IssueSpace
-from discovery.candidates.stability import stability
-from discovery.candidates.way import Brief, Findings
+from discovery.candidates.strategy import DiscoverySettings, ExtractedSample, Proposals
+from discovery.candidates.way import as_proposals
 from discovery.candidates.wording import Topic, Writer
 from discovery.corpus.texts import Text
 from discovery.models.protocols import Chat, Request
+from discovery.reading.reader import Reader
 
 # More issues are checked than are wanted, since some prove rare or double.
 _CHECKED_PER_CANDIDATE = 1.5
@@ -24,7 +25,7 @@ _CHECKED_PER_CANDIDATE = 1.5
 
 @dataclass(frozen=True)
 class CheckedWay:
-    brief: Brief
+    brief: DiscoverySettings
 
     further_calls: ClassVar[str] = (
         "calls to word each issue, and about 10 a text to check the poles"
@@ -40,18 +41,15 @@ class CheckedWay:
         language = language_of(texts, self.brief, chat)
         return reasons.extract(self.brief, [t for t in texts if t.item in failed], language, chat)
 
-    def find(self, space: IssueSpace, chat: Chat) -> Findings:
+    def propose(self, sample: ExtractedSample, chat: Chat, reader: Reader) -> Proposals:
+        space = IssueSpace(self.brief.target, sample.texts, sample.mentions, sample.load_embedder())
         brief, writer = self.brief, Writer(self.brief, space, chat)
         topics = [*map(Topic.of, brief.dimensions), *self._shortlist(space, chat)]
         disputes = with_general_marked(brief, writer.disputes(topics), chat)
         placements = place(brief, space, topics, disputes, chat)
         selection = Selection(space, placements, brief.count)
         found = findings_of([placements[number] for number in selection.chosen], writer)
-        recurrences, saturation = stability(
-            len(found), len(space.texts), brief.seed, selection.find_again
-        )
-        measured = zip(found, recurrences, strict=True)
-        return Findings([replace(one, recurrence=own) for one, own in measured], saturation)
+        return as_proposals(found, sample)
 
     def _shortlist(self, space: IssueSpace, chat: Chat) -> list[Topic]:
         brief = self.brief

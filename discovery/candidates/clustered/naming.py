@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from discovery.candidates.space import Group, IssueSpace
-from discovery.candidates.words import stems
+from discovery.reading.words import stems
 
 _LONGEST_NAME = 5
 _OPTIONS = 6

@@ -5,26 +5,26 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from discovery.candidates.clustered.naming import name_groups
-from discovery.candidates.clustered.stance import stances
 from discovery.candidates.drafts import Draft, plain_draft
-from discovery.candidates.grouping import find_groups, group_around, group_stability
+from discovery.candidates.grouping import find_groups, group_around
 from discovery.candidates.phrases import read_mention
-from discovery.candidates.records import Mention, Side
+from discovery.candidates.records import Mention
 from discovery.candidates.space import Group, IssueSpace
-from discovery.candidates.way import Brief, Finding, Findings
+from discovery.candidates.strategy import DiscoverySettings, ExtractedSample, Proposals
+from discovery.candidates.way import Finding, as_proposals
 from discovery.candidates.wording import Topic, Writer
-from discovery.candidates.words import readable
 from discovery.corpus.texts import Text
 from discovery.models.asking import replies_to
 from discovery.models.protocols import Chat, Request
+from discovery.reading.reader import Reader
+from discovery.reading.words import readable
 
 _MAX_TOKENS = 16
 
 
 @dataclass(frozen=True)
 class ClusteredWay:
-    brief: Brief
-    entailment: Chat
+    brief: DiscoverySettings
     writes_poles: bool
     """False for a model that is too small to: every other pair of its poles would be wrong."""
 
@@ -45,25 +45,20 @@ class ClusteredWay:
     def extract_again(self, texts: Sequence[Text], failed: set[str], chat: Chat) -> list[Mention]:
         return self.extract([text for text in texts if text.item in failed], chat)
 
-    def find(self, space: IssueSpace, chat: Chat) -> Findings:
+    def propose(self, sample: ExtractedSample, chat: Chat, reader: Reader) -> Proposals:
+        space = IssueSpace(self.brief.target, sample.texts, sample.mentions, sample.load_embedder())
         brief = self.brief
         own = [(Topic.of(d), group_around(space, d.name), None) for d in brief.dimensions]
         groups = find_groups(space, brief.count, brief.seed)
         named = name_groups(space, [g for g in groups if not any(g.repeats(o) for _, o, _ in own)])
-        recurrences, saturation = group_stability(space, list(named), brief.seed)
-        clusters = [
-            (Topic(name, readable(group.texts[0].text)), group, recurrence)
-            for (group, name), recurrence in zip(named.items(), recurrences, strict=True)
-        ]
-        parts = [*own, *clusters]
-        drafts = self._drafts(space, {topic: group for topic, group, _ in parts}, chat)
-        placed = list(dict.fromkeys(text for _, group, _ in parts for text in group.texts))
-        sides = stances(space, placed, self.entailment)
+        clusters = [(Topic(name, readable(g.texts[0].text)), g) for g, name in named.items()]
+        parts = [*((topic, group) for topic, group, _ in own), *clusters]
+        drafts = self._drafts(space, dict(parts), chat)
         found = [
-            _finding(topic, group, draft, sides, recurrence)
-            for (topic, group, recurrence), draft in zip(parts, drafts, strict=True)
+            Finding(draft, [text.item for text in group.texts], group.phrases, topic.origin)
+            for (topic, group), draft in zip(parts, drafts, strict=True)
         ]
-        return Findings(found, saturation)
+        return as_proposals(found, sample)
 
     def _drafts(self, space: IssueSpace, groups: Mapping[Topic, Group], chat: Chat) -> list[Draft]:
         if self.writes_poles:
@@ -72,11 +67,3 @@ class ClusteredWay:
             topic.with_own_words(plain_draft(topic.name, space.target, group.phrases))
             for topic, group in groups.items()
         ]
-
-
-def _finding(
-    topic: Topic, group: Group, draft: Draft, sides: Mapping[str, Side], recurrence: float | None
-) -> Finding:
-    items = [text.item for text in group.texts]
-    favor, against = ([i for i in items if sides.get(i) == side] for side in ("favor", "against"))
-    return Finding(draft, items, favor, against, group.phrases, recurrence, topic.origin)

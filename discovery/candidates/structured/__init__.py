@@ -1,1 +1,1 @@
-"""The way of a capable hosted model, which reads and consolidates in JSON."""
+"""Discovery with a large model, hosted or in a chatbot, which answers in JSON."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from discovery.candidates.drafts import Draft
 from discovery.candidates.likely import Ranking, TextIndex
 from discovery.candidates.redrafting import draft_poles
-from discovery.candidates.way import Brief
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.candidates.wording import Topic
 from discovery.config import Config, ModelSettings
 from discovery.corpus.texts import Text
@@ -24,9 +24,10 @@ from discovery.models.pool import Models
 from discovery.models.protocols import Embedder
 from discovery.predictions.trial import Reading, Trial, Wording
 from discovery.progress import log
+from discovery.scale import STANCES, Scale
 from discovery.store.folder import Folder
-from discovery.study.defaults import annotator_model, discovery_model
-from discovery.study.model_use import masked, study_chat
+from discovery.store.model_choice import annotator_model, discovery_model
+from discovery.store.model_use import masked, study_chat, study_reader
 from discovery.study.proposals import keep_draft
 from discovery.study.review.evidence import Evidence
 
@@ -144,7 +145,7 @@ class Assistant:
             self._index = TextIndex(config.target, texts, evidence.mentions, embedder)
         elif self.drafting:
             id, topic = next(iter(self.drafting.copy().items()))
-            brief = Brief(config.target, own_prompts=config.prompts)
+            brief = DiscoverySettings(config.target, own_prompts=config.prompts)
             with self._chat(self._writer) as chat:
                 draft = draft_poles(topic, brief, self._index.space, chat)
             keep_draft(self._folder, chat.endpoint.name, draft)
@@ -186,7 +187,9 @@ class Assistant:
         return []
 
     def _trial(self, chat: CachedChat) -> Trial:
-        return Trial(self._config.target, self._config.prompts, chat)
+        return Trial(
+            study_reader(self._config, self._folder, chat, self._config.target, Scale.of(STANCES))
+        )
 
     @contextmanager
     def _chat(self, settings: ModelSettings) -> Iterator[CachedChat]:

@@ -7,12 +7,12 @@ from typing import Self
 from discovery.candidates.coverage import Cover
 from discovery.candidates.map import ring_order
 from discovery.candidates.records import Candidate, Discovery, Mention
-from discovery.candidates.words import looks_english
 from discovery.codebook.consolidation import Entry
 from discovery.config import Config
 from discovery.corpus.texts import Text
 from discovery.files.stored import read_json, read_jsonl
 from discovery.models.local.embedding import default_embedder
+from discovery.reading.words import looks_english
 from discovery.store.folder import Folder
 
 

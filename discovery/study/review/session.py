@@ -13,7 +13,6 @@ from pydantic import Field, TypeAdapter, ValidationError
 from discovery.candidates.drafts import Draft
 from discovery.candidates.likely import shared_issue
 from discovery.candidates.wording import Topic
-from discovery.candidates.words import readable
 from discovery.codebook.consolidation import Entry
 from discovery.codebook.edits import AddEntry, Edit, EditContext, FillBlanks
 from discovery.codebook.guidelines import guideline_blocks, guidelines_fragment
@@ -25,6 +24,7 @@ from discovery.files.stored import fingerprint
 from discovery.models.masking import mask
 from discovery.models.pool import Models
 from discovery.progress import log
+from discovery.reading.words import readable
 from discovery.store.finalizing import Revision, check_drafted
 from discovery.store.folder import ConfigSource
 from discovery.study.review.assistant import Assistant

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from discovery.candidates.coverage import Cover, Standing, merged, standings
+from discovery.candidates.coverage import Cover, JointPlace, merged, standings
 from discovery.candidates.drafts import Draft
 from discovery.candidates.map import Map, draw_map
 from discovery.candidates.records import Candidate
@@ -83,7 +83,7 @@ class State:
         return [row for row in self.rows.values() if row.is_kept]
 
     @cached_property
-    def kept_set(self) -> dict[str, Standing]:
+    def kept_set(self) -> dict[str, JointPlace]:
         """Each text under the kept dimensions together."""
         return standings((row.cover for row in self.kept), [*self.texts])
 
@@ -98,7 +98,7 @@ class State:
         return [row for row in self.rows.values() if row.decision in ("keep", "undecided")]
 
     @cached_property
-    def standings(self) -> dict[str, Standing]:
+    def standings(self) -> dict[str, JointPlace]:
         return standings((row.cover for row in self.in_play), [*self.texts])
 
     @cached_property
