@@ -20,10 +20,10 @@ import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
 from discovery import Study
+from discovery.editing.session import Review
 from discovery.files.atomic import write_text
 from discovery.files.yaml import yaml_document
 from discovery.review import serve
-from discovery.study.review.session import Review
 
 ROOT = Path(__file__).parent.parent
 TOPICS = ("death-penalty", "abortion")

@@ -20,7 +20,7 @@ from discovery.models.prompts import load_prompt
 from discovery.progress import log
 from discovery.publishing.redaction import Redactor
 from discovery.store.folder import Folder
-from discovery.study.proposals import read_proposals
+from discovery.store.proposals import read_proposals
 
 PRODUCT = "dimension-discovery"
 # Addresses, codes, names and paths, which are the researcher's own and change no figure.

@@ -1,81 +1,66 @@
-"""Who worded each dimension, for the methods paragraph: a model, or the researcher."""
+"""Sentences for the methods paragraph on who worded each dimension: a model or the researcher."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-
-from pydantic import BaseModel
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from discovery.codebook.model import Codebook, Dimension
 from discovery.corpus.texts import canonical
 from discovery.errors import counted
-from discovery.report.agreement.numbers import joined
+from discovery.report.prose import joined
+from discovery.store.proposals import Proposal, ProposedDimension
 
+# The parts of a dimension that the sentences speak of, and the fields of each.
 PARTS = {"name": ("name",), "definition": ("definition",), "poles": ("favor", "against")}
-FIELDS = tuple(field for fields in PARTS.values() for field in fields)
 
 
-class Drafted(BaseModel):
-    id: str = ""
-    name: str = ""
-    definition: str
-    favor: str
-    against: str
-    own: list[str] = []
-    """The fields that the researcher gave in the config."""
+class _Ancestor(NamedTuple):
+    """The candidate that a dimension came from, and the run that proposed it."""
 
-
-class Proposal(BaseModel):
-    """A line of `proposals.jsonl`: what one run proposed, or one wording that she asked for."""
-
-    model: str
-    """In words, with its revision."""
-    drafts: list[Drafted]
-    embedder: str | None = None
-    sampled: int | None = None
-    """None for a wording that she asked for."""
-    distinct: int | None = None
-    is_partial: bool = False
-    """Whether candidates were replaced or deleted before any record of them was kept."""
-
-
-def model_in_words(name: str, revisions: Mapping[str, Sequence[str]]) -> str:
-    """`revisions` has the commits of each hub model that stands behind the name."""
-    kind, _, chatbot = name.partition("/")
-    if kind == "chatbot":
-        return f"{chatbot or 'of an unnamed chatbot'} (prompted by hand through its chat window)"
-    if not revisions:
-        plain = name.removeprefix("local/")
-        return f"{Path(plain).name} (a local folder)" if Path(plain).is_absolute() else plain
-    return joined(
-        f"{model} (revision {joined(commit[:12] for commit in commits)})"
-        for model, commits in revisions.items()
-    )
+    run: Proposal
+    draft: ProposedDimension
 
 
 def origin_facts(book: Codebook, proposals: Sequence[Proposal]) -> Iterator[str]:
-    runs = [proposal for proposal in proposals if proposal.sampled is not None]
-    asked = [proposal for proposal in proposals if proposal.sampled is None]
-    sources = {d.id: _source(d, runs) for d in book.dimensions}
-    used = [run for run in runs if any(found and found[0] is run for found in sources.values())]
-    yield from map(_run_fact, used or runs[-1:])
+    """Say where the dimensions of a codebook came from.
 
+    Args:
+        book: The codebook.
+        proposals: Everything that models have proposed in the study, oldest first.
+
+    Yields:
+        Sentences on the runs that were used, and on what the researcher kept, added and changed.
+    """
+    runs = [proposal for proposal in proposals if proposal.sampled is not None]
+    requests = [proposal for proposal in proposals if proposal.sampled is None]
+    ancestors = [_ancestor(dimension, runs) for dimension in book.dimensions]
+    used = [run for run in runs if any(found and found.run is run for found in ancestors)]
+    yield from map(_run_fact, used or runs[-1:])
+    has_gaps = any(run.is_partial for run in runs)
+    yield from _dimension_facts(book.dimensions, ancestors, requests, has_gaps)
+
+
+def _dimension_facts(
+    dimensions: Sequence[Dimension],
+    ancestors: Sequence[_Ancestor | None],
+    requests: Sequence[Proposal],
+    has_gaps: bool,
+) -> Iterator[str]:
     as_proposed, added, changes = [], [], []
-    for d in book.dimensions:
-        run, draft = sources[d.id] or (None, None)
-        kept = _same_parts(d, draft) if draft else set()
-        drafted = {part: model for part, model in _drafted(d, asked) if part not in kept}
-        if draft and not draft.own:
+    for dimension, ancestor in zip(dimensions, ancestors, strict=True):
+        name = _quoted(dimension.name)
+        kept = _same_parts(dimension, ancestor.draft) if ancestor else set()
+        drafted = _drafted_parts(dimension, ancestor, requests)
+        if ancestor and not ancestor.draft.own:
             if kept == PARTS.keys():
-                as_proposed.append(_quoted(d.name))
-            elif hers := PARTS.keys() - kept - drafted.keys():
-                changes.append(_rewritten(d, draft, hers))
-        elif not draft and any(earlier.is_partial for earlier in runs):
-            changes.append(f"Who proposed {_quoted(d.name)} was not recorded.")
+                as_proposed.append(name)
+            elif rewritten := PARTS.keys() - kept - drafted.keys():
+                changes.append(_rewriting_fact(dimension, ancestor.draft, rewritten))
+        elif not ancestor and has_gaps:
+            changes.append(f"Who proposed {name} was not recorded.")
         else:
-            added.append(_quoted(d.name))
-            if run and draft:
-                drafted |= {part: run.model for part in kept if {*PARTS[part]} - {*draft.own}}
-        changes += [*_help(d, drafted), *_merges(d)]
+            added.append(name)
+        changes += _drafting_facts(dimension, drafted)
+        changes += _merging_facts(dimension)
     if as_proposed:
         yield f"The codebook keeps the model's wording of {joined(as_proposed)}."
     if added:
@@ -83,48 +68,46 @@ def origin_facts(book: Codebook, proposals: Sequence[Proposal]) -> Iterator[str]
     yield from changes
 
 
-def _drafted(d: Dimension, asked: Sequence[Proposal]) -> Iterator[tuple[str, str]]:
-    """The parts that stand as a model drafted them at her request, each with that model."""
-    for proposal in asked:
-        for draft in proposal.drafts:
-            parts = _same_parts(d, draft) | ({"poles"} if _is_swapped(d, draft) else set())
-            yield from ((part, proposal.model) for part in parts)
+def _ancestor(dimension: Dimension, runs: Sequence[Proposal]) -> _Ancestor | None:
+    """Find the candidate that has most in common with `dimension`. The latest wins a tie."""
+
+    def likeness(ancestor: _Ancestor) -> tuple[int, bool]:
+        return len(_same_parts(dimension, ancestor.draft)), ancestor.draft.id == dimension.id
+
+    candidates = (_Ancestor(run, draft) for run in reversed(runs) for draft in run.drafts)
+    related = [candidate for candidate in candidates if any(likeness(candidate))]
+    return max(related, key=likeness, default=None)
 
 
-def _help(d: Dimension, drafted: Mapping[str, str]) -> Iterator[str]:
-    for model in sorted({*drafted.values()}):
-        parts = _listed({part for part, own in drafted.items() if own == model})
-        yield f"At the researcher's request, {model} drafted the {parts} of {_quoted(d.name)}."
+def _drafted_parts(
+    dimension: Dimension, ancestor: _Ancestor | None, requests: Sequence[Proposal]
+) -> dict[str, str]:
+    """Map each part that a model drafted at the researcher's request to that model."""
+    kept = _same_parts(dimension, ancestor.draft) if ancestor else set()
+    drafted = {}
+    for request in requests:
+        for draft in request.drafts:
+            parts = _same_parts(dimension, draft)
+            if _is_swapped(dimension, draft):
+                parts.add("poles")
+            drafted |= dict.fromkeys(parts - kept, request.model)
+    if ancestor and ancestor.draft.own:  # the run completed a dimension of the config's
+        completed = [part for part in kept if set(PARTS[part]) - set(ancestor.draft.own)]
+        drafted |= dict.fromkeys(completed, ancestor.run.model)
+    return drafted
 
 
-def _merges(d: Dimension) -> Iterator[str]:
-    """Release 1.0.0 recorded only the ids of the dimensions that already had answers."""
-    ids = (meaning.rpartition("@")[0] for meaning in d.merged_from)
-    if merged := d.includes or [name for name in ids if name != d.id]:
-        yield f"The researcher merged {joined(map(_quoted, merged))} into {_quoted(d.name)}."
-
-
-def _source(d: Dimension, runs: Sequence[Proposal]) -> tuple[Proposal, Drafted] | None:
-    """The candidate that has most in common with the dimension; of equals, the latest."""
-    related = [
-        (run, draft)
-        for run in reversed(runs)
-        for draft in run.drafts
-        if draft.id == d.id or _same_parts(d, draft)
-    ]
-    return max(related, key=lambda r: (len(_same_parts(d, r[1])), r[1].id == d.id), default=None)
-
-
-def _same_parts(d: Dimension, draft: Drafted) -> set[str]:
+def _same_parts(dimension: Dimension, draft: ProposedDimension) -> set[str]:
     return {
         part
         for part, fields in PARTS.items()
-        if all(getattr(d, field) == canonical(getattr(draft, field)) for field in fields)
+        if all(getattr(dimension, field) == canonical(getattr(draft, field)) for field in fields)
     }
 
 
-def _is_swapped(d: Dimension, draft: Drafted) -> bool:
-    return (d.against, d.favor) == (canonical(draft.favor), canonical(draft.against))
+def _is_swapped(dimension: Dimension, draft: ProposedDimension) -> bool:
+    poles = canonical(draft.favor), canonical(draft.against)
+    return poles == (dimension.against, dimension.favor)
 
 
 def _run_fact(run: Proposal) -> str:
@@ -137,16 +120,34 @@ def _run_fact(run: Proposal) -> str:
     )
 
 
-def _rewritten(d: Dimension, draft: Drafted, parts: set[str]) -> str:
-    deeds = []
-    if _is_swapped(d, draft):
-        deeds, parts = ["swapped the poles"], parts - {"poles"}
-    deeds += [f"rewrote the {_listed(parts)}"] if parts else []
-    now = f", now {_quoted(d.name)}" if "name" in parts else ""
-    return f"The researcher {joined(deeds)} of the candidate {_quoted(draft.name)}{now}."
+def _rewriting_fact(dimension: Dimension, draft: ProposedDimension, parts: set[str]) -> str:
+    changes = []
+    if _is_swapped(dimension, draft):
+        changes.append("swapped the poles")
+        parts = parts - {"poles"}
+    if parts:
+        changes.append(f"rewrote the {_listed(parts)}")
+    now = f", now {_quoted(dimension.name)}" if "name" in parts else ""
+    return f"The researcher {joined(changes)} of the candidate {_quoted(draft.name)}{now}."
 
 
-def _listed(parts: set[str]) -> str:
+def _drafting_facts(dimension: Dimension, drafted: Mapping[str, str]) -> Iterator[str]:
+    for model in sorted(set(drafted.values())):
+        parts = _listed([part for part, author in drafted.items() if author == model])
+        name = _quoted(dimension.name)
+        yield f"At the researcher's request, {model} drafted the {parts} of {name}."
+
+
+def _merging_facts(dimension: Dimension) -> Iterator[str]:
+    # Release 1.0.0 has no `includes`, only the ids of merged dimensions that already had answers.
+    ids = (meaning.rpartition("@")[0] for meaning in dimension.merged_from)
+    merged = dimension.includes or [id for id in ids if id != dimension.id]
+    if merged:
+        names = joined(map(_quoted, merged))
+        yield f"The researcher merged {names} into {_quoted(dimension.name)}."
+
+
+def _listed(parts: Collection[str]) -> str:
     return joined(part for part in PARTS if part in parts)
 
 

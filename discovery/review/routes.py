@@ -13,13 +13,13 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from discovery.editing.editor import ChangedElsewhere
+from discovery.editing.session import Review
 from discovery.errors import InputError
 from discovery.files.templates import render
 from discovery.files.text import text_hash
 from discovery.review.guard import Guard
 from discovery.review.views import Address, render_view
-from discovery.study.review.editor import ChangedElsewhere
-from discovery.study.review.session import Review
 
 mimetypes.add_type("text/javascript", ".js")  # Windows's registry often says text/plain
 

@@ -10,9 +10,9 @@ from contextlib import closing, suppress
 
 import uvicorn
 
+from discovery.editing.session import Review
 from discovery.errors import InputError
 from discovery.review.routes import application
-from discovery.study.review.session import Review
 
 HOST = "127.0.0.1"
 # A browser keeps what it could not save for the same address only, so a restart should find it.

@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
+from discovery.editing.session import Review
+from discovery.editing.state import Row, State
 from discovery.errors import InputError, counted
 from discovery.files.templates import render
 from discovery.names import fold
-from discovery.study.review.session import Review
-from discovery.study.review.state import Row, State
 
 
 @dataclass(frozen=True)

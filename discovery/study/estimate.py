@@ -34,9 +34,9 @@ from discovery.progress import working
 from discovery.report.estimates import write_estimates
 from discovery.report.estimates.sources import corpus_fact, label_facts, label_warnings
 from discovery.store.folder import Folder
+from discovery.store.proposals import named
 from discovery.store.scored_answers import read_scored_answers
 from discovery.store.snapshot import Snapshot
-from discovery.study.proposals import named
 from discovery.study.score import score_and_report
 
 _ROUND_SIZE = "150"

@@ -36,8 +36,8 @@ from discovery.store.model_use import (
     study_reader,
     take_reply,
 )
+from discovery.store.proposals import keep_candidates
 from discovery.store.snapshot import Snapshot
-from discovery.study.proposals import keep_candidates
 from discovery.study.results import ResultFrame, candidates_table, texts_table, with_details
 from discovery.study.sample import sample
 

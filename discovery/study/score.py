@@ -24,10 +24,10 @@ from discovery.report.estimates import Stored, estimates_section, read_estimates
 from discovery.report.evaluation import evaluation_section
 from discovery.report.origins import origin_facts
 from discovery.store.folder import Folder
+from discovery.store.proposals import named, read_proposals
 from discovery.store.run_record import Stage
 from discovery.store.scored_answers import ScoredAnswers, read_scored_answers
 from discovery.store.snapshot import Snapshot
-from discovery.study.proposals import named, read_proposals
 
 
 class StudyAgreement(Agreement):

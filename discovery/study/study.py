@@ -12,6 +12,7 @@ from discovery.answers.records import AnnotatorKind
 from discovery.answers.rounds import ADJUDICATOR, MAIN_ROUND, Pass
 from discovery.candidates.records import Discovery
 from discovery.codebook.model import Codebook
+from discovery.editing.session import Review
 from discovery.errors import InputError, suggestion
 from discovery.estimation.results import Estimates
 from discovery.evaluation.results import Evaluation
@@ -36,7 +37,6 @@ from discovery.study.finalize import finalize, guidelines
 from discovery.study.init import copy_example, write_config
 from discovery.study.label import Labelled, label
 from discovery.study.results import ResultFrame, candidates_table, texts_table
-from discovery.study.review.session import Review
 from discovery.study.run import Run, run
 from discovery.study.score import StudyAgreement, score
 from discovery.study.sheets import Sheets, sheets

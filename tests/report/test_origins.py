@@ -1,9 +1,14 @@
 import pytest
 
-from discovery.candidates.drafts import Draft
 from discovery.codebook.model import Codebook, Dimension, Label
-from discovery.report.origins import Drafted, Proposal, model_in_words, origin_facts
-from discovery.study.proposals import keep_draft, read_proposals
+from discovery.report.origins import origin_facts
+from discovery.store.proposals import (
+    Proposal,
+    ProposedDimension,
+    keep_draft,
+    model_in_words,
+    read_proposals,
+)
 from tests.support.models import fake_models, market_texts
 from tests.support.studies import edit, sampled_study
 
@@ -41,26 +46,30 @@ def facts(dimension, *proposals):
     ],
 )
 def test_each_dimension_is_credited_to_whoever_worded_it(dimension, sentence):
-    first, *_, last = facts(dimension, run(Drafted(**NOISE)))
+    first, *_, last = facts(dimension, run(ProposedDimension(**NOISE)))
     assert first.startswith("The model m proposed 1 candidate dimension from a seeded sample of 60")
     assert last == sentence
 
 
 def test_her_own_dimension_with_drafted_poles():
-    assert facts(BINS, run(Drafted(**NOISE), Drafted(**BINS, own=["name", "definition"])))[1:] == [
+    assert facts(
+        BINS, run(ProposedDimension(**NOISE), ProposedDimension(**BINS, own=["name", "definition"]))
+    )[1:] == [
         "The researcher added “Bins”.",
         "At the researcher's request, m drafted the poles of “Bins”.",
     ]
 
 
 def test_poles_that_she_asked_for_stay_the_models_if_she_swaps_them():
-    asked = Proposal(model="n", drafts=[Drafted(definition="", favor="Often.", against="Never.")])
-    last = facts(BINS, run(Drafted(**NOISE)), asked)[-1]
+    asked = Proposal(
+        model="n", drafts=[ProposedDimension(definition="", favor="Often.", against="Never.")]
+    )
+    last = facts(BINS, run(ProposedDimension(**NOISE)), asked)[-1]
     assert last == "At the researcher's request, n drafted the poles of “Bins”."
 
 
 def test_nobody_is_credited_where_the_record_is_incomplete():
-    last = facts(BINS, run(Drafted(**NOISE), is_partial=True))[-1]
+    last = facts(BINS, run(ProposedDimension(**NOISE), is_partial=True))[-1]
     assert last == "Who proposed “Bins” was not recorded."
 
 
@@ -77,7 +86,8 @@ def test_a_later_run_does_not_take_the_credit_from_an_earlier_one(tmp_path, monk
     edit(path, "size: 30}", "size: 40}\ndimensions: [Weather]")
     study.run()
     study.run()
-    keep_draft(folder, "other/model", Draft("Rain", "Wet?", "Dry.", "Soaked."))
+    draft = ProposedDimension(definition="Wet?", favor="Dry.", against="Soaked.")
+    keep_draft(folder, "other/model", draft)
     proposals = read_proposals(folder)
     assert [proposal.sampled for proposal in proposals] == [30, 40, None]
     assert proposals[1].drafts[0].own == ["name"]

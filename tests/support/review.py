@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from discovery.cli.app import main
-from discovery.study.review import assistant
+from discovery.editing import assistant
 from tests.support.models import fake_models, market_texts
 from tests.support.studies import sampled_study
 

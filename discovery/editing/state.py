@@ -13,10 +13,10 @@ from discovery.codebook.model import Codebook, Example
 from discovery.codebook.working_copy import Fault, WorkingCopy
 from discovery.config import Config
 from discovery.corpus.texts import Text, canonical, item_id
+from discovery.editing.assistant import Assistant
+from discovery.editing.evidence import Evidence
 from discovery.predictions.trial import Wording, with_readings
 from discovery.scale import LABEL
-from discovery.study.review.assistant import Assistant
-from discovery.study.review.evidence import Evidence
 
 
 @dataclass(frozen=True)

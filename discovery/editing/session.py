@@ -19,6 +19,10 @@ from discovery.codebook.guidelines import guideline_blocks, guidelines_fragment
 from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
 from discovery.config import OwnDimension
+from discovery.editing.assistant import Assistant
+from discovery.editing.editor import Editor, version_of
+from discovery.editing.evidence import Evidence
+from discovery.editing.state import State, rows_of
 from discovery.errors import InputError
 from discovery.files.stored import fingerprint
 from discovery.models.masking import mask
@@ -27,10 +31,6 @@ from discovery.progress import log
 from discovery.reading.words import readable
 from discovery.store.finalizing import Revision, check_drafted
 from discovery.store.folder import ConfigSource
-from discovery.study.review.assistant import Assistant
-from discovery.study.review.editor import Editor, version_of
-from discovery.study.review.evidence import Evidence
-from discovery.study.review.state import State, rows_of
 
 _EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="action")])
 

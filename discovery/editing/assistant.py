@@ -17,6 +17,7 @@ from discovery.candidates.strategy import DiscoverySettings
 from discovery.candidates.wording import Topic
 from discovery.config import Config, ModelSettings
 from discovery.corpus.texts import Text
+from discovery.editing.evidence import Evidence
 from discovery.errors import InputError
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import SMALL_MODEL, resolve
@@ -28,8 +29,7 @@ from discovery.scale import STANCES, Scale
 from discovery.store.folder import Folder
 from discovery.store.model_choice import annotator_model, discovery_model
 from discovery.store.model_use import masked, study_chat, study_reader
-from discovery.study.proposals import keep_draft
-from discovery.study.review.evidence import Evidence
+from discovery.store.proposals import ProposedDimension, keep_draft
 
 # A wording is read once it has stood this long, so that no half-typed sentence is paid for.
 SECONDS_TO_SETTLE = 1.5
@@ -148,7 +148,10 @@ class Assistant:
             brief = DiscoverySettings(config.target, own_prompts=config.prompts)
             with self._chat(self._writer) as chat:
                 draft = draft_poles(topic, brief, self._index.space, chat)
-            keep_draft(self._folder, chat.endpoint.name, draft)
+            proposed = ProposedDimension(
+                definition=draft.definition, favor=draft.favor, against=draft.against
+            )
+            keep_draft(self._folder, chat.endpoint.name, proposed)
             self.is_cold = self.is_cold and not chat.sent.calls
             self.drafts[id] = draft
             del self.drafting[id]

@@ -4,10 +4,10 @@ import threading
 import pytest
 
 from discovery.corpus.texts import item_id
+from discovery.editing.editor import ChangedElsewhere
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
-from discovery.study.proposals import read_proposals
-from discovery.study.review.editor import ChangedElsewhere
+from discovery.store.proposals import read_proposals
 from tests.support.models import local_answer
 from tests.support.review import (
     OTHER_TEXTS,
