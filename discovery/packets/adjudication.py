@@ -22,7 +22,7 @@ from discovery.names import file_safe
 from discovery.packets.allocation import QuestionsByItem
 from discovery.packets.packet import Opinion, Packet, PacketFormat
 from discovery.packets.sending import SentPacket, free_name, write_missing
-from discovery.scale import LABEL
+from discovery.scale import LABEL, NOT_ADDRESSED
 
 
 def open_disputes(
@@ -41,7 +41,7 @@ def open_disputes(
     """
     book, frame = answers.codebook, answers.frame
     size = len(book.categories)
-    # How far each two answers agree. The last is N/A, which agrees only with itself.
+    # How far any two answers agree. The last is N/A, which agrees only with itself.
     alike = np.eye(size + 1)
     alike[:size, :size] = likeness(size, book.ordered)
     asks: QuestionsByItem = defaultdict(list)
@@ -51,8 +51,9 @@ def open_disputes(
         given = frame[(frame["question"] == question) & ~frame["item"].isin(settled)]
         votes = given.groupby(["item", "answer"]).size().unstack(fill_value=0)
         votes = votes[(votes > 0).sum(axis=1) > 1]
-        counts = votes.reindex(columns=book.scale.answers(""), fill_value=0).to_numpy()
+        counts = votes.reindex(columns=[*book.categories, NOT_ADDRESSED], fill_value=0).to_numpy()
         n = counts.sum(axis=1)
+        # The pairs of annotators who disagree, weighted by how far, over all pairs.
         shares = (counts @ (1 - alike) * counts).sum(axis=1) / (n * (n - 1))
         for item, share in zip(votes.index, shares, strict=True):
             asks[item].append(question)

@@ -124,7 +124,7 @@ class StudyIndex:
         if found:
             log.warning(
                 "Took %s that no round has drawn from the corpus, such as %s: %s. Check that "
-                "the table's ids are the corpus's own.",
+                "the table uses the corpus's ids.",
                 counted(len(found), "text"),
                 found[0].source_id,
                 listing([found[0].text]),

@@ -20,8 +20,16 @@ MAX_TITLE, MAX_MESSAGE = 32, 255
 # Widths are in characters, and heights in points.
 TEXT_WIDTH, ANSWER_WIDTH, GUIDELINE_WIDTH = 60, 25, 110
 LINE_HEIGHT, SMALL_LINE_HEIGHT = 15, 12
-FREE_FLOATING = 3  # XlsxWriter's code for a box that neither moves nor sizes with cells
+MAX_HEADER_LINES = 15
+PIXELS_PER_CHARACTER, PIXELS_PER_POINT = 7, 4 / 3
 
+_TEXT_BOX: dict[str, Any] = {
+    "font": {"size": 9},
+    "fill": {"none": True},
+    "line": {"none": True},
+    # Not tied to a cell. Otherwise its words become part of the header when saved as ods.
+    "object_position": 3,
+}
 _CELL = {"num_format": "@", "text_wrap": True, "valign": "top", "bottom": 1}
 _CELL |= {"border_color": "#D9DDE4"}
 _STYLES: dict[str, dict[str, Any]] = {
@@ -81,11 +89,8 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
     """The poles go in text boxes over the header, so that its cells hold only column names."""
     leading = _leading_columns(packet)
     first = len(leading)
-    header = [
-        *leading,
-        *packet.assignment.questions,
-        REASON_COLUMN if packet.is_for_rulings else "note",
-    ]
+    note_column = REASON_COLUMN if packet.is_for_rulings else "note"
+    header = [*leading, *packet.assignment.questions, note_column]
     for column, name in enumerate(header):
         sheet.write_string(0, column, name, styles["header"])
     sheet.set_column(0, 1, 11)
@@ -94,21 +99,12 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
     boxes = {2: (_instructions(packet), TEXT_WIDTH)}
     for column, field in enumerate(packet.fields, first):
         boxes[column] = (f"{one_line(field.name).upper()}\n{_poles(field)}", ANSWER_WIDTH)
-    height = SMALL_LINE_HEIGHT * min(
-        15, 1 + max(_line_count(text, width + 2) for text, width in boxes.values())
-    )
+    lines = max(_line_count(text, width + 2) for text, width in boxes.values())
+    height = SMALL_LINE_HEIGHT * min(MAX_HEADER_LINES, lines + 1)
     sheet.set_row(0, height + LINE_HEIGHT + 3)
-    box_style: dict[str, Any] = {
-        "font": {"size": 9},
-        "fill": {"none": True},
-        "line": {"none": True},
-    }
-    # Tied to a cell, a box's words would become part of the header when saved as ods.
-    box_style["object_position"] = FREE_FLOATING
     for column, (text, width) in boxes.items():
-        sheet.insert_textbox(
-            0, column, text, box_style | {"width": 7 * width, "height": height * 4 / 3}
-        )
+        size = {"width": width * PIXELS_PER_CHARACTER, "height": height * PIXELS_PER_POINT}
+        sheet.insert_textbox(0, column, text, _TEXT_BOX | size)
     sheet.freeze_panes(1, 0 if packet.is_for_rulings else first)  # two wide columns fill a screen
     sheet.set_selection(1, first, 1, first)
 
@@ -122,9 +118,8 @@ def _write_rows(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
                 "holds. Use --format html or --format label-studio."
             )
         opinions = _truncate(_opinions(packet, item), MAX_CELL)
-        sheet.set_row(
-            row, min(MAX_ROW_HEIGHT, max(_height(t, TEXT_WIDTH) for t in (text, opinions)))
-        )
+        height = max(_height(text, TEXT_WIDTH), _height(opinions, TEXT_WIDTH))
+        sheet.set_row(row, min(MAX_ROW_HEIGHT, height))
         sheet.write_string(row, 0, sent.packet, styles["id"])
         sheet.write_string(row, 1, item, styles["id"])
         _write_text(sheet, row, 2, text, styles["text"])
