@@ -59,6 +59,23 @@ def aspect_f1(topic: Topic, sampled: set[str], groups: Sequence[Collection[str]]
     return matched / sum(len(items) for items in gold.values())
 
 
+def aspects_found(
+    topic: Topic, aspects: Sequence[str], sampled: set[str], candidates: Sequence[Candidate]
+) -> list[str]:
+    """Return those of `aspects` that have a candidate of their own with much the same texts.
+
+    Args:
+        topic: The topic, with people's labels.
+        aspects: The aspects to look for.
+        sampled: The item ids of the texts that the method saw.
+        candidates: All of the method's candidates.
+    """
+    texts = {aspect: topic.aspects[aspect].keys() & sampled for aspect in aspects}
+    gold = {aspect: items for aspect, items in texts.items() if items}
+    matches = _matches(gold, [candidate.items for candidate in candidates], len(candidates))
+    return [match.aspect for match in matches if match.f1 >= LEAST_MATCH]
+
+
 def sides_right(topic: Topic, sampled: set[str], candidates: Sequence[Candidate]) -> list[bool]:
     """Tell, for each text that a matched candidate shares with people, if it is on their side.
 
@@ -105,9 +122,11 @@ def _gold(topic: Topic, sampled: set[str]) -> dict[str, set[str]]:
     return {aspect: items for aspect, items in texts.items() if len(items) >= FEWEST_GOLD_TEXTS}
 
 
-def _matches(gold: dict[str, set[str]], groups: Sequence[Collection[str]]) -> list[Match]:
-    """Match the aspects to the first groups, one to one."""
-    first = [set(items) for items in groups[:CANDIDATES]]
+def _matches(
+    gold: dict[str, set[str]], groups: Sequence[Collection[str]], count: int = CANDIDATES
+) -> list[Match]:
+    """Match the aspects to the first `count` groups, one to one."""
+    first = [set(items) for items in groups[:count]]
     if not first:
         return []
     f1 = np.array([[_set_f1(items, group) for group in first] for items in gold.values()])
