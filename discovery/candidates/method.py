@@ -130,6 +130,8 @@ class Method:
             retry_failed: Whether to ask again where the model failed before.
         """
         earlier_errors = set(self.chat.errors)
+        if retry_failed:
+            self.reader.retry_trial()
         uncovered = self._uncovered(sample)
         proposals = self._propose(uncovered, extraction, retry_failed)
         covered = [issue for issue in sample.issues if issue not in uncovered.issues]
@@ -142,8 +144,8 @@ class Method:
             reply for key, reply in self.chat.errors.items() if key not in earlier_errors
         ]:
             discovery.warnings.append(
-                f"{counted(len(errors), 'call')} failed while the candidates were worded and "
-                f"checked ({errors[0].detail}). --retry-failed asks again."
+                "The server failed while the candidates were worded and checked "
+                f"({errors[0].detail}). --retry-failed asks again."
             )
         return discovery
 

@@ -191,15 +191,14 @@ class TrialStrategy(BatchedStrategy):
         """Return the calls that `read` makes for `queries`, the trial included."""
         if not queries:
             return []
-        if self._chat.stored_reply(self._trial_request()) and not self._passes_trial(self._chat):
+        if self._has_failed_trial():
             return OneWordStrategy(self._task).requests(queries)
         return [*super().requests(queries), self._trial_request()]
 
     def read(self, queries: Sequence[Query], chat: Chat) -> Iterator[tuple[Query, Reading]]:
         """Ask `chat`, and yield each of `queries` with its reading."""
         if self._is_capable is None:
-            # With --retry-failed, `chat` asks afresh, which gives a failed trial another chance.
-            self._is_capable = self._passes_trial(self._chat) or self._passes_trial(chat)
+            self._is_capable = self._passes_trial(self._chat)
             if not self._is_capable:
                 log.warning(
                     "%s misread two easy texts in one call, so each text and question gets a call "
@@ -209,6 +208,16 @@ class TrialStrategy(BatchedStrategy):
         if self._is_capable:
             return super().read(queries, chat)
         return OneWordStrategy(self._task).read(queries, chat)
+
+    def retry_trial(self) -> None:
+        """Give the model another trial, if it has failed one."""
+        if self._has_failed_trial():
+            self._passes_trial(self._chat.afresh())
+            self._is_capable = None
+
+    def _has_failed_trial(self) -> bool:
+        was_tried = self._chat.stored_reply(self._trial_request()) is not None
+        return was_tried and not self._passes_trial(self._chat)
 
     def _trial_request(self) -> Request:
         trial = BatchedStrategy(_TRIAL_TASK, self._chat)

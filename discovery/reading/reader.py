@@ -72,11 +72,19 @@ class Reader:
         self, texts: Sequence[str], wordings: Sequence[Wording], *, retry_failed: bool = False
     ) -> Iterator[tuple[Query, Reading]]:
         """Yield what `read` returns, each reading as soon as it is known."""
+        if retry_failed:
+            self.retry_trial()
         for part in _in_parts(texts):
             queries = _queries(part, wordings)
             yield from self._read_part(queries, afresh=False, hold_failures=retry_failed)
             if retry_failed:
                 yield from self._read_part(self._failed(queries), afresh=True)
+
+    def retry_trial(self) -> None:
+        """Give a model that failed the trial for reading in batches another chance."""
+        for strategy in (self._overall, self._dimensions):
+            if isinstance(strategy, TrialStrategy):
+                strategy.retry_trial()
 
     def stored(self, texts: Sequence[str], wordings: Sequence[Wording]) -> dict[Query, Reading]:
         """Return those readings of `texts` on `wordings` that need no call."""

@@ -11,7 +11,7 @@ from discovery.config import ModelSettings, Price, load_config
 from discovery.errors import InputError
 from discovery.models.cache import request_key
 from discovery.models.endpoint import resolve
-from discovery.models.json_replies import read_json_reply
+from discovery.models.json_replies import json_objects
 from discovery.models.pool import Models
 from discovery.models.protocols import Message, Request
 from tests.support.models import fake_models
@@ -103,18 +103,17 @@ class Shape(BaseModel):
 
 
 @pytest.mark.parametrize(
-    ("reply", "number"),
+    ("reply", "numbers"),
     [
-        ('```json\n{"number": 1}\n```', 1),
-        ('Here {it} is: {"number": 1}. And {"other": 2}', 1),
-        ('The text says {"number": 2}, but I say {"number": 1}', None),
-        ('{"number": "many"}', None),
-        ('{"number": 1', None),
+        ('```json\n{"number": 1}\n```', [1]),
+        ('Here {it} is: {"number": 1}. And {"other": 2}', [1]),
+        ('{"all": [{"number": 2}, {"number": 1}, {"numb', [2, 1]),
+        ('{"number": "many"}', []),
+        ('{"number": 1', []),
     ],
 )
-def test_json_is_found_among_other_words(reply, number):
-    found = read_json_reply(reply, Shape)
-    assert (found and found.number) == number
+def test_json_is_found_among_other_words(reply, numbers):
+    assert [found.number for found in json_objects(reply, Shape)] == numbers
 
 
 def test_the_configs_in_the_docs_load(tmp_path):

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from starlette.testclient import TestClient
 
-from discovery import Study
+from discovery import InputError, Study
 from discovery.models.pool import Models
 from discovery.review.routes import application
 from tests.support.interface import FIXTURES
@@ -99,10 +99,16 @@ def test_run_annotate_and_label_ask_nothing_and_change_no_result(study, server):
     assert study.status().stages == read(FIXTURE / "status.json")["stages"]
 
 
-def test_lost_mentions_and_labels_are_replayed_from_the_cache(study, server):
+def test_lost_mentions_are_replayed_and_only_the_draft_is_asked_anew(study, server):
     (study.folder / "mentions.jsonl").unlink()
+    with pytest.raises(InputError, match="did not draft the dimensions"):
+        study.run()
+    assert all("draft a codebook" in str(call.body) for call in server.calls)
+    assert changed_files(study) <= {"run.json", "cache.sqlite"}
+
+
+def test_lost_labels_are_replayed_from_the_cache(study, server):
     shutil.rmtree(study.folder / "labels")
-    assert len(study.run()) == 3
     labels = study.label(sample=LABELLED_SAMPLE).to_frame()
     assert server.calls == []
     then = pd.read_parquet(FIXTURE / "out" / "labels")

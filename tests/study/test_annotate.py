@@ -17,6 +17,7 @@ ENTAILED = {
     "Quiet, dirty.": ("The noise is bearable.", "The streets get dirty."),
     "Hello @ana_b.": (),
 }
+PRICE = "{input: 1, output: 1}"
 
 
 def entailment(request):
@@ -45,7 +46,7 @@ def study(where, settings=""):
 
 
 def chat_study(where, server, more=""):
-    model = f"{{name: test, base_url: '{server.url}', price: {{input: 1, output: 1}}}}"
+    model = f"{{name: test, base_url: '{server.url}', structured: false, price: {PRICE}}}"
     return study(where, f"annotation: {{model: {model}}}\n{more}")
 
 
@@ -204,7 +205,9 @@ def test_dry_run_and_max_cost_send_nothing(cli, tmp_path, server):
 
 
 def test_the_model_flag_finds_the_configs_server(cli, tmp_path, server):
-    config, _ = study(tmp_path, f"model: {{name: test, base_url: '{server.url}'}}")
+    config, _ = study(
+        tmp_path, f"model: {{name: test, base_url: '{server.url}', structured: false}}"
+    )
     assert cli("annotate", config, "--model", "test").code == 0
     assert len(server.calls) == 16
 

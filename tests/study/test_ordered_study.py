@@ -2,13 +2,13 @@ import json
 
 import pandas as pd
 import pytest
-from discovery.predictions.annotators import ChatAnnotator, Query, annotator_for
 
 from benchmarks.calibration_worlds import STEPS
-from discovery import InputError, score_tables
-from discovery.config import ModelSettings
-from discovery.models.endpoint import resolve
-from discovery.models.protocols import Reply
+from discovery import InputError, Study, score_tables
+from discovery.predictions.driver import wordings_of
+from discovery.reading.queries import Query, ReadingTask
+from discovery.reading.single import OneWordStrategy
+from tests.support.models import fake_models
 from tests.support.studies import edit, finalized_study, write_csv
 
 CATEGORIES = f"categories: {json.dumps(STEPS)}\n"
@@ -51,14 +51,17 @@ def test_categories_out_of_order_are_refused(tmp_path):
         finalized_study(tmp_path, settings="scale: ordinal\n")
 
 
-def test_a_model_is_told_every_step_or_else_gives_the_mildest(tmp_path, caplog):
+def test_a_model_is_told_every_step_or_else_gives_the_mildest(tmp_path, caplog, monkeypatch):
     settings = "categories: [-2, -1, 0, 1, 2]\npoles: {favor: 2, against: -2}\nscale: ordinal\n"
-    book, query = (
-        finalized_study(tmp_path, settings=settings)[1].codebook(),
-        Query("Loud.", "noise"),
-    )
-    (request,) = ChatAnnotator(book, {}).requests(query)
+    book = finalized_study(tmp_path, settings=settings)[1].codebook()
+    task = ReadingTask(book.target, book.scale)
+    [request] = OneWordStrategy(task).requests([Query("Loud.", wordings_of(book)["noise"])])
     assert "- -2: Firmly or emphatically: The noise is too much." in request.messages[0].content
-    sides_only = annotator_for(resolve(ModelSettings(name="entailment")), book, {})
-    assert sides_only.judgment(query, [Reply("0.1"), Reply("0.9")]).response == "-1"
+
+    def entailed(request):
+        return "0.9" if request.messages[-1].content == "The noise is too much." else "0.01"
+
+    fake_models(monkeypatch, entailed)
+    answers = Study(tmp_path / "study.yaml").annotate(model="entailment")
+    assert set(answers.loc[answers["question"] == "noise", "answer"]) == {"-1"}
     assert "not strength" in caplog.text

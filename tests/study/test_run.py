@@ -195,12 +195,12 @@ def test_a_failed_model_does_not_leave_its_mentions_to_the_earlier_one(cli, stud
 def test_a_capable_model_reads_in_batches_and_words_the_candidates(cli, study, server):
     config = study(remote(server, "price: {input: 1, output: 2}"))
     assert cli("run", config).code == 0
-    # The trial, three batches and the consolidation; then the opposite, and four checks on each.
-    assert len(server.calls) == 5 + 1 + 3 * 4
-    assert all(call.body["response_format"]["json_schema"]["strict"] for call in server.calls[:5])
+    # A trial and three calls to extract, one to draft, and a trial and two calls to read.
+    assert len(server.calls) == 4 + 1 + 3
+    assert all(call.body["response_format"]["json_schema"]["strict"] for call in server.calls)
     candidates = stored(config, "candidates.json")["candidates"]
     assert {c["name"]: len(c["items"]) for c in candidates} == {f"Evening {t}": 8 for t in TOPICS}
-    assert stored(config, "run.json")["cost"] == pytest.approx(18 * 120 / 1e6)
+    assert stored(config, "run.json")["cost"] == pytest.approx(8 * 120 / 1e6)
 
 
 @pytest.mark.parametrize(
@@ -262,26 +262,20 @@ def test_errors_in_wording_are_said_and_can_be_retried(cli, study, server):
     assert "failed while" not in cli("run", config, "--retry-failed").err
 
 
-def test_a_hosted_model_places_her_own_dimension(cli, study, server):
-    def answer(call):
-        if "Does the author argue" not in call.last:
-            return capable(call)
-        return "Yes." if "the noise" in call.last and "Too much noise" in call.last else "No."
-
-    server.answer = answer
+def test_a_hosted_model_reads_the_configs_own_dimension(cli, study, server):
     own = "dimensions: [{name: Noise, favor: Little noise., against: Too much noise.}]"
     config = study(remote(server) + own)
     assert cli("run", config).code == 0
     first = stored(config, "candidates.json")["candidates"][0]
     assert (first["against"], len(first["against_items"])) == ("Too much noise.", 8)
-    assert all(call.body["messages"][-1]["role"] == "user" for call in server.calls)
 
 
-def test_a_failed_consolidation_falls_back_and_can_be_retried(cli, study, server):
+def test_a_failed_draft_is_an_error_and_can_be_retried(cli, study, server):
     server.answer = lambda call: "Sorry." if '"group"' in call.last else capable(call)
     config = study(remote(server))
-    assert "did not consolidate" in cli("run", config).err
-    assert len(stored(config, "candidates.json")["candidates"]) == 3
+    result = cli("run", config)
+    assert (result.code, "did not draft the dimensions" in result.err) == (2, True)
+    assert len(stored(config, "mentions.jsonl")) == 24
     server.answer = capable
     assert "Evening noise" in cli("run", config, "--retry-failed").out
 
@@ -301,7 +295,7 @@ def test_retry_failed_asks_only_the_failed_text(cli, study, server, structured):
     assert "neighbour 7." in server.calls[0].last
     assert server.calls[0].last.count("neighbour") == 1
     assert stored(config, "candidates.json")["texts"]["failed"] == 0
-    assert len(server.calls) <= 1 + 3 * 4  # and the wording of the changed candidates
+    assert {str(call.body).count("says neighbour") for call in server.calls} <= {0, 1}
 
 
 def test_a_finished_study_replays_from_the_cache_alone(cli, study, server, monkeypatch):

@@ -145,6 +145,9 @@ def prompt_of(request):
 
 def capable(call):
     """A server's answer to any prompt, as a strong model would give it."""
+    if "Reply with exactly one of these" in call.last:
+        topic = topic_of(call.last)
+        return "against" if topic and topic in call.body["messages"][0]["content"] else "N/A"
     if not call.last.startswith("["):
         return topic_of(call.last) or "none"
     return large_answer("\n".join(message["content"] for message in call.body["messages"]))
