@@ -1,1 +1,1 @@
-"""What was asked and answered: the store, what a revision does, which count, what is owed."""
+"""What was asked and answered: rounds, stored records, the answers that count and those owed."""

@@ -1,7 +1,7 @@
-"""Who still owes what, under the newest codebook."""
+"""The answers that each annotator still owes under the newest codebook."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,30 +12,38 @@ from discovery.answers.rounds import Assignment, Round, pass_of, questions_of
 from discovery.answers.store import by_people
 from discovery.codebook.model import Codebook
 
-_WHO = ["round", "annotator"]
+_PERSON = ["round", "annotator"]
+_QuestionsByItem = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
 class Debt:
-    """One annotator's standing in one round. A skip is a response, so it is not owed."""
+    """What one annotator owes in one round. A skip is a response, so it is not owed.
+
+    Attributes:
+        items: The texts that they were sent or have answered.
+        questions: The questions of the layers that they were sent or have answered.
+        expected: The number of responses that are due in all, including those given.
+        missing: The questions without a valid response, by item.
+        unsent: How many of the missing are in no packet of theirs in their present meaning.
+            `sheets --missing` asks for those.
+    """
 
     round: str
     annotator: str
     items: tuple[str, ...]
-    """The texts that they were sent or have answered."""
     questions: tuple[str, ...]
-    """The questions of the layers that they were sent or have answered."""
     expected: int
     missing: dict[str, list[str]]
-    """The questions without a valid response, by item."""
     unsent: int
-    """How many of those no packet of theirs asks as it now stands: `sheets --missing` does."""
 
     @property
     def owed(self) -> int:
-        return sum(map(len, self.missing.values()))
+        """The number of missing responses."""
+        return _count(self.missing)
 
     def is_settled(self, item: str, question: str) -> bool:
+        """Return whether a response to `question` on `item` was due, and is no longer owed."""
         was_due = item in self._items and question in self.questions
         return was_due and question not in self.missing.get(item, ())
 
@@ -47,85 +55,116 @@ class Debt:
 def find_debts(
     stored: pd.DataFrame, rounds: Mapping[str, Round], versions: Sequence[Codebook]
 ) -> list[Debt]:
-    """Everyone who has a packet or an answer, by round and name; `owed` is 0 once they are done."""
+    """Return a debt for everyone who has a packet or an answer, sorted by round and name.
+
+    Args:
+        stored: Every stored record.
+        rounds: The study's rounds, by name.
+        versions: Every version of the codebook, oldest first.
+    """
     history, records = History(versions, versions[-1]), by_people(stored)
-    done = dict(_by_person(read_under(history, records, rounds_apart=True).responses))
-    declined = dict(_by_person(_wholly_skipped(records, versions)))
-    given = dict(_by_person(records))
-    # A text that has become an example cannot be asked again, so what it lacks is not owed.
-    shown = dict(_by_person(records[history.on_examples(records)]))
-    packets: dict[tuple[str, str], list[Assignment]] = defaultdict(list)
-    takers = records.groupby("packet")["annotator"].unique()
-    for sent in (sent for round_ in rounds.values() for sent in round_.assignments):
-        # A crowd's packet is owed by its placeholder until somebody sends it in.
-        for name in takers.get(sent.packet, [sent.annotator]) if sent.crowd else [sent.annotator]:
-            packets[sent.round, name].append(sent)
-    return [
-        _debt(
-            who,
-            packets[who],
-            given.get(who, {}),
-            done.get(who, {}),
-            versions[-1].example_items.union(shown.get(who, ()), declined.get(who, ())),
-            versions,
+    packets = _packets_by_person(records, rounds)
+    given = _by_person(records)
+    valid = _by_person(read_under(history, records, rounds_apart=True).responses)
+    # Examples and declined texts cannot be asked again, so what they lack is not owed.
+    examples = _by_person(records[history.on_examples(records)])
+    declined = _by_person(_wholly_skipped(records, versions))
+    debts = []
+    for person in sorted({*packets, *given}):
+        excused = versions[-1].example_items.union(examples[person], declined[person])
+        debts.append(
+            _debt(person, packets[person], given[person], valid[person], excused, versions)
         )
-        for who in sorted({*packets, *given})
-    ]
+    return debts
+
+
+def _packets_by_person(
+    records: pd.DataFrame, rounds: Mapping[str, Round]
+) -> defaultdict[tuple[str, str], list[Assignment]]:
+    packets = defaultdict(list)
+    returned_by = records.groupby("packet")["annotator"].unique()
+    for round_ in rounds.values():
+        for packet in round_.assignments:
+            # A crowd's packet is owed by its placeholder until somebody sends it in.
+            is_taken = packet.crowd and packet.packet in returned_by
+            for name in returned_by[packet.packet] if is_taken else [packet.annotator]:
+                packets[packet.round, name].append(packet)
+    return packets
 
 
 def _wholly_skipped(records: pd.DataFrame, versions: Sequence[Codebook]) -> pd.DataFrame:
-    """The records of texts on which someone skipped every question. They are not shown again."""
-    text = [*_WHO, "item"]
+    """Return the records of the texts on which their annotator skipped every question."""
+    text = [*_PERSON, "item"]
     latest = records[records["item"].isin(records.loc[records["status"] == "skipped", "item"])]
     latest = latest.drop_duplicates([*text, "question"], keep="last")
     latest = latest.assign(
         is_skip=latest["status"] == "skipped",
         asked=[len(versions[number - 1].questions) for number in latest["codebook"]],
     )
-    each = latest.groupby(text)
-    is_whole = each["is_skip"].transform("size") >= each["asked"].transform("min")
-    return latest[is_whole & each["is_skip"].transform("all")]
+    by_text = latest.groupby(text)
+    is_whole = by_text["is_skip"].transform("size") >= by_text["asked"].transform("min")
+    return latest[is_whole & by_text["is_skip"].transform("all")]
 
 
-def _by_person(records: pd.DataFrame) -> Iterator[tuple[tuple[str, str], dict[str, list[str]]]]:
-    """For each round and annotator, the questions that they have a record of, by item."""
+def _by_person(records: pd.DataFrame) -> defaultdict[tuple[str, str], _QuestionsByItem]:
+    """Return the questions that `records` answer, by round and annotator and then by item."""
     items, questions = records["item"].to_numpy(), records["question"].to_numpy()
-    for who, rows in records.groupby(_WHO).indices.items():
-        theirs = defaultdict(list)
+    found: defaultdict[tuple[str, str], _QuestionsByItem] = defaultdict(dict)
+    for person, rows in records.groupby(_PERSON).indices.items():
+        theirs = found[person]
         for item, question in zip(items[rows], questions[rows], strict=True):
-            theirs[item].append(question)
-        yield who, dict(theirs)
+            theirs.setdefault(item, []).append(question)
+    return found
 
 
 def _debt(
-    who: tuple[str, str],
+    person: tuple[str, str],
     packets: list[Assignment],
-    given: dict[str, list[str]],
-    done: dict[str, list[str]],
+    given: _QuestionsByItem,
+    valid: _QuestionsByItem,
     excused: frozenset[str],
     versions: Sequence[Codebook],
 ) -> Debt:
     newest = versions[-1]
-    layers = {p.layers for p in packets} | {pass_of([q]) for q in set().union(*given.values())}
+    layers = {packet.layers for packet in packets}
+    layers |= {pass_of([question]) for question in set().union(*given.values())}
     due = {question for layer in layers for question in questions_of(layer, newest)}
-    meanings = {name: q.meaning for name, q in newest.questions.items() if name in due}
-    items = dict.fromkeys([*(item for packet in packets for item in packet.items), *given])
-    missing = {
-        item: lacking
-        for item in items
-        if item not in excused and (lacking := [q for q in meanings if q not in done.get(item, ())])
-    }
+    questions = tuple(question for question in newest.questions if question in due)
+    sent = [item for packet in packets for item in packet.items]
+    items = tuple(dict.fromkeys([*sent, *given]))
+    missing = {}
+    for item in items:
+        lacking = [question for question in questions if question not in valid.get(item, ())]
+        if lacking and item not in excused:
+            missing[item] = lacking
+    round_name, annotator = person
+    return Debt(
+        round=round_name,
+        annotator=annotator,
+        items=items,
+        questions=questions,
+        expected=_count(valid) + _count(missing),
+        missing=missing,
+        unsent=_count_unsent(missing, packets, versions),
+    )
+
+
+def _count_unsent(
+    missing: _QuestionsByItem, packets: list[Assignment], versions: Sequence[Codebook]
+) -> int:
+    """Count the `missing` questions that none of `packets` asks in their present meaning."""
     asked = set()
     for packet in packets:
-        then = versions[packet.codebook - 1].questions
-        asked |= {
-            (i, then[q].meaning) for i in missing.keys() & packet.items for q in packet.asked(i)
-        }
-    return Debt(
-        *who,
-        items=tuple(items),
-        questions=tuple(meanings),
-        expected=sum(map(len, [*done.values(), *missing.values()])),
-        missing=missing,
-        unsent=sum((item, meanings[q]) not in asked for item in missing for q in missing[item]),
+        as_sent = versions[packet.codebook - 1].questions
+        for item in missing.keys() & packet.items:
+            asked.update((item, as_sent[question].meaning) for question in packet.asked(item))
+    meanings = {name: question.meaning for name, question in versions[-1].questions.items()}
+    return sum(
+        (item, meanings[question]) not in asked
+        for item, questions in missing.items()
+        for question in questions
     )
+
+
+def _count(questions: _QuestionsByItem) -> int:
+    return sum(len(on_item) for on_item in questions.values())

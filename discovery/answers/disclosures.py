@@ -1,10 +1,18 @@
-"""What a reader must be told about the answers that a study's figures rest on."""
+"""Sentences that tell a reader about the answers behind a study's figures.
 
-from collections.abc import Collection, Iterator, Sequence
+Facts go into the methods paragraph. Disclosures are shown beside the figures, since a reader must
+not miss them. Both are published, so they name no annotator and quote no text.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from statistics import median
 
 import pandas as pd
 
+from discovery.agreement.answers import Answers
+from discovery.agreement.coefficients import gwet
+from discovery.agreement.figures import defined
 from discovery.answers.conduct import Conduct
 from discovery.answers.counting import CountedAnswers
 from discovery.answers.revisions import Outcome
@@ -33,7 +41,7 @@ _PASS_ORDERS = {
 
 
 def why_nothing_counts(answers: CountedAnswers) -> str:
-    """The cause and the mend, to follow the study's name."""
+    """Return why `answers` is empty and what to do, as the rest of a sentence on the study."""
     if answers.total("pilot"):
         return "has only pilot answers. Name their round, as in --round pilot."
     if left_out := _left_out(answers):
@@ -42,7 +50,7 @@ def why_nothing_counts(answers: CountedAnswers) -> str:
 
 
 def method_facts(answers: CountedAnswers) -> Iterator[str]:
-    """For the methods paragraph. They name no annotator and quote no text."""
+    """Yield the version, rounds and order of passes of `answers`, and what was left out."""
     rounds = "" if answers.rounds == (MAIN_ROUND,) else f", in rounds {listing(answers.rounds)}"
     yield f"Answers were read under version {answers.codebook.version} of the codebook{rounds}."
     if answers.pass_order != ("not recorded",):
@@ -51,14 +59,14 @@ def method_facts(answers: CountedAnswers) -> Iterator[str]:
         yield f"Responses left out of the figures: {left_out}."
 
 
-def disclosures(answers: CountedAnswers, versions: Sequence[Codebook]) -> Iterator[str]:
-    """What a reader must not miss."""
+def codebook_disclosures(answers: CountedAnswers, versions: Sequence[Codebook]) -> Iterator[str]:
+    """Yield whether `answers` are simulated, and what the codebook's `versions` did to them."""
     names = {d.id: d.name for book in versions for d in book.dimensions}
     if answers.simulated:
         yield "These figures rest on simulated annotations, not on people's judgments."
     if count := answers.codebook.accept_top:
         yield f"The dimensions are the first {count} candidates, taken with no person's review."
-    for question, outcomes in answers.fates.items():
+    for question, outcomes in answers.outcomes.items():
         name = f"“{names[question]}”" if question in names else "the label"
         if outcomes["dropped"]:
             yield (
@@ -77,29 +85,89 @@ def disclosures(answers: CountedAnswers, versions: Sequence[Codebook]) -> Iterat
 
 
 def conduct_facts(everyone: Sequence[Conduct], excluded: Collection[str]) -> Iterator[str]:
+    """Yield how `everyone` did on attention checks, and the pace of those not `excluded`."""
     if checked := [person for person in everyone if person.checks]:
-        failed = [person.annotator for person in checked if person.failed_checks]
+        failed = {person.annotator for person in checked if person.failed_checks}
+        of_whom = f", of whom {len(failed.intersection(excluded)):,} excluded" if failed else ""
         yield (
             f"Attention checks were mixed in and not scored: {len(failed):,} of "
-            f"{counted(len(checked), 'annotator')} failed one or more"
-            + (f", of whom {len({*failed} & {*excluded}):,} excluded." if failed else ".")
+            f"{counted(len(checked), 'annotator')} failed one or more{of_whom}."
         )
-    if times := [
+    times = [
         person.median_seconds
         for person in everyone
         if person.median_seconds is not None and person.annotator not in excluded
-    ]:
+    ]
+    if times:
         yield f"The median annotator spent {median(times):.1f} seconds on a text."
 
 
-def ruling_disclosures(rulings: pd.DataFrame, *, simulated: bool) -> Iterator[str]:
-    if len(rulings):
+def exclusion_disclosure(
+    answers: CountedAnswers, unexcluded: CountedAnswers, excluded: Mapping[str, str]
+) -> str:
+    """Return how many annotators were excluded and why, and the figures with them included.
+
+    Args:
+        answers: The answers that count.
+        unexcluded: The answers of the same rounds, with nobody excluded.
+        excluded: The reason for excluding each annotator. Names in it are masked.
+    """
+    people = sorted(unexcluded.frame["annotator"].unique(), key=len, reverse=True)
+    any_name = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, people))})(?!\w)", re.IGNORECASE)
+    reasons = [
+        any_name.sub("[name]", reason.rstrip("."))
+        for name, reason in excluded.items()
+        if name in people
+    ]
+    return (
+        f"Excluded from every figure: {len(reasons):,} of {counted(len(people), 'annotator')}, "
+        f"with {counted(answers.total('excluded'), 'answer')} "
+        f"({'; '.join(dict.fromkeys(reasons))}). With nobody excluded, {_figures(unexcluded)}."
+    )
+
+
+def correction_disclosures(answers: CountedAnswers, first: CountedAnswers) -> Iterator[str]:
+    """Yield how `answers` and their figures differ from the `first` ones, if any was changed."""
+    key = ["annotator", "item", "question"]
+    before = first.records.drop_duplicates(key, keep="last")
+    after = answers.records.drop_duplicates(key, keep="last")
+    both = before.merge(after, "left", key, suffixes=("_first", ""))
+    withdrawn = int(both["response"].isna().sum())
+    replaced = int((both["response"] != both["response_first"]).sum()) - withdrawn
+    if replaced or withdrawn:
         yield (
-            f"Adjudication{' (simulated)' * simulated} settled "
-            f"{counted(len(rulings), 'question')} on "
+            f"After they were first collected, answers were changed: {replaced:,} replaced and "
+            f"{withdrawn:,} taken back, of {len(both):,}. On first answers, {_figures(first)}. "
+            f"With the changes, {_figures(answers)}."
+        )
+
+
+def ruling_disclosures(rulings: pd.DataFrame, *, simulated: bool) -> Iterator[str]:
+    """Yield how many `rulings` there are and what uses them, and whether they are `simulated`."""
+    if len(rulings):
+        adjudication = "Adjudication (simulated)" if simulated else "Adjudication"
+        yield (
+            f"{adjudication} settled {counted(len(rulings), 'question')} on "
             f"{counted(rulings['item'].nunique(), 'text')}. Rulings set the exported labels and "
             "the gold for evaluation, and no agreement figure uses them."
         )
+
+
+def _figures(counted_answers: CountedAnswers) -> str:
+    """Return the agreement on the label and on the average dimension, in words."""
+    book = counted_answers.codebook
+    ids = [dimension.id for dimension in book.dimensions]
+    answers = Answers.from_frame(
+        counted_answers.frame, categories=book.categories, dimensions=ids, ordered=book.ordered
+    )
+    label, *dimensions = (gwet(answers.counts(q), book.ordered).value for q in range(len(ids) + 1))
+    figures = f"{answers.coefficient} is {label:z.3f} on the label"
+    if scored := list(filter(defined, dimensions)):
+        mean = sum(scored) / len(scored)
+        figures += f" and {mean:z.3f} on the average dimension"
+        if defined(label):
+            figures += f", a loss of {mean - label:z.3f}"
+    return figures
 
 
 def _left_out(answers: CountedAnswers) -> str:

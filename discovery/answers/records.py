@@ -1,4 +1,4 @@
-"""One response to one question about one text, and a table of them."""
+"""The record of one response to one question about one text, and tables of such records."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
@@ -22,7 +22,7 @@ _BATCH = 20_000
 
 @dataclass(slots=True)
 class Annotation:
-    """A line of `annotations.jsonl`. A question that was not asked, or left blank, has none."""
+    """A line of `annotations.jsonl`. A question that was not asked, or was left blank, has none."""
 
     item: str
     annotator: str
@@ -53,7 +53,7 @@ class Annotation:
 
     @property
     def response(self) -> str:
-        """As a form shows it: a category, `N/A` or `skip`; or else the status."""
+        """The category, `N/A` or `skip`, as a form shows it. Otherwise `failed` or `withdrawn`."""
         return self.answer or _WORDS.get(self.status, self.status)
 
 
@@ -63,29 +63,33 @@ _TIMES = ("seconds", "changed")
 
 
 def status_and_answer(response: str) -> tuple[ResponseStatus, str | None]:
-    """How a category, `N/A` or `skip` is stored."""
-    return (_STATUSES[response], None) if response in _STATUSES else ("answered", response)
+    """Return the status and answer that store `response`: a category, `N/A` or `skip`."""
+    if response in _STATUSES:
+        return _STATUSES[response], None
+    return "answered", response
 
 
 def as_table(annotations: Iterable[Annotation]) -> pd.DataFrame:
-    """The form in which records travel: a column for each field, and one for the `response`.
+    """Return `annotations` as a table, with a column for each field and one for the `response`.
 
-    None becomes an empty text. Equal texts are held once, so a cell takes eight bytes.
+    None becomes an empty string. Equal strings share one object, so a cell takes eight bytes.
     """
     columns: dict[str, list[Any]] = {name: [] for name in [*FIELDS, "response"]}
-    held: dict[str, dict[Any, Any]] = {name: {None: ""} for name in columns}
+    interned: dict[str, dict[Any, Any]] = {name: {None: ""} for name in columns}
     remaining = iter(annotations)
     while batch := list(islice(remaining, _BATCH)):
         for name, column in columns.items():
             values = list(map(attrgetter(name), batch))
-            column.extend(map(held[name].setdefault, values, values))
+            column.extend(map(interned[name].setdefault, values, values))
     types = {"codebook": int, "simulated": bool}
-    series = {name: pd.Series(columns.pop(name), dtype=types.get(name, object)) for name in held}
+    series = {
+        name: pd.Series(columns.pop(name), dtype=types.get(name, object)) for name in interned
+    }
     return pd.DataFrame(series, copy=False)
 
 
 def as_lines(records: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """The rows of a table of records, as they are stored."""
+    """Yield each row of the table `records` as the object that `annotations.jsonl` stores."""
     for row in records[FIELDS].itertuples(index=False, name=None):
         line = dict(zip(FIELDS, row, strict=True))
         line |= {name: None for name in _OPTIONAL if line[name] == ""}

@@ -1,4 +1,4 @@
-"""What answers given under one codebook version are worth under another.
+"""Reading answers that were given under one codebook version under another.
 
 An answer counts wherever its question has the same `meaning`, whatever the question is called.
 """
@@ -33,12 +33,17 @@ Outcome = Literal[
 ]
 
 
-Fates = dict[str, Counter[Outcome]]
-"""For each question, what became of its responses."""
+OutcomeCounts = dict[str, Counter[Outcome]]
+"""For each question, the number of responses with each outcome."""
 
 
 class History:
-    """The meanings that questions have had, as seen from one version."""
+    """The meanings that questions have had, as seen from one codebook version.
+
+    Args:
+        versions: Every version of the codebook.
+        under: The version to read answers under. It may be one that is not stored yet.
+    """
 
     def __init__(self, versions: Sequence[Codebook], under: Codebook) -> None:
         self.under = under
@@ -55,22 +60,22 @@ class History:
         }
 
     def meanings(self, records: pd.DataFrame) -> pd.Series:
-        """What each record's question meant when it was answered."""
+        """Return what the question of each of `records` meant when it was answered."""
         return _by_question(records, self._meaning)
 
-    def heirs(self, records: pd.DataFrame) -> pd.Series:
-        """The id that each record's question has come to, through renames and merges."""
-        return _by_question(records, self._heir)
+    def current_ids(self, records: pd.DataFrame) -> pd.Series:
+        """Return the id that the question of each of `records` has after renames and merges."""
+        return _by_question(records, self._current_id)
 
     def on_examples(self, records: pd.DataFrame) -> pd.Series:
-        """Whether each record's text was in the guidelines that its annotator had."""
+        """Return whether the text of each of `records` was an example in its guidelines."""
         shown = pd.Series(False, records.index)
         for number, version in self._versions.items():
             shown |= (records["codebook"] == number) & records["item"].isin(version.example_items)
         return shown
 
     def sources(self, meaning: str) -> set[str]:
-        """`meaning`, and every meaning that its answers can be derived from."""
+        """Return `meaning`, and every meaning that its answers can be derived from."""
         return {meaning}.union(*map(self.sources, self.parts.get(meaning, ())))
 
     def _meaning(self, version: int, question: str) -> str:
@@ -83,109 +88,128 @@ class History:
                 f"Restore codebook/v{version}.yaml as it was frozen."
             ) from None
 
-    def _heir(self, version: int, name: str) -> str:
+    def _current_id(self, version: int, name: str) -> str:
         meaning = self._meaning(version, name)
         for number in range(version + 1, self.under.version + 1):
             meanings = self._meanings[number]
-            heirs = (other for other in meanings if meaning in self.sources(meanings[other]))
-            name = next(heirs, name)
+            successors = (other for other in meanings if meaning in self.sources(meanings[other]))
+            name = next(successors, name)
             meaning = meanings.get(name, meaning)
         return name
 
 
 @dataclass(frozen=True)
-class Standing:
-    """What records are worth under one version."""
+class RecordsUnderVersion:
+    """Stored records as one codebook version reads them.
+
+    Attributes:
+        records: The records that a response rests on. Their `question` and `response` are those of
+            the version, `derived` says whether they come from merged dimensions, and `outcome` is
+            `used`, `skipped` or `failed`.
+        responses: The last of `records` for each annotator, text and question.
+        outcomes: What became of every response, including those that are left out.
+    """
 
     records: pd.DataFrame
-    """Those that a response rests on, with its `question` and `response` in place of their own,
-    whether it is `derived`, and its `outcome`: `used`, `skipped` or `failed`."""
     responses: pd.DataFrame
-    """The last of `records` for each response."""
-    fates: Fates
+    outcomes: OutcomeCounts
 
 
-def read_under(history: History, records: pd.DataFrame, *, rounds_apart: bool = False) -> Standing:
-    """Each annotator's response to each question of `history.under`, and what is left out."""
-    who = ["annotator", "item", *(["round"] if rounds_apart else [])]
+def read_under(
+    history: History, records: pd.DataFrame, *, rounds_apart: bool = False
+) -> RecordsUnderVersion:
+    """Return each annotator's latest response to each question of one codebook version.
+
+    Args:
+        history: The codebook's versions. Its `under` is the one to read under.
+        records: Stored records, oldest first.
+        rounds_apart: Keep a response for each round. Otherwise a later round's replaces it.
+    """
+    key = ["annotator", "item", "round"] if rounds_apart else ["annotator", "item"]
     latest = records.assign(meaning=history.meanings(records))
-    latest = latest.drop_duplicates([*who, "meaning"], keep="last")
-    judged = _judged(history, latest)
-    holds = judged["outcome"].isin(["used", "skipped", "failed"])
-    merged = _merged(history, judged[holds], [*who, "question"])
-    rests = pd.concat([judged[holds & ~judged["derived"]], merged], ignore_index=True)
-    fates = count_fates(judged[~holds])
-    responses = rests.drop_duplicates([*who, "question"], keep="last")
+    latest = latest.drop_duplicates([*key, "meaning"], keep="last")
+    latest = _with_outcomes(history, latest)
+    is_valid = latest["outcome"].isin(["used", "skipped", "failed"])
+    direct = latest[is_valid & ~latest["derived"]]
+    merged = _derive_merged(history, latest[is_valid], [*key, "question"])
+    valid = pd.concat([direct, merged], ignore_index=True)
+    responses = valid.drop_duplicates([*key, "question"], keep="last")
     derived = responses[responses["derived"] & (responses["outcome"] == "used")]
-    for part in (responses, derived.assign(outcome="derived")):
-        count_fates(part, fates)
-    unmerged = ["merge_conflict", "merge_incomplete"]
-    return Standing(
-        rests[~rests["outcome"].isin(unmerged)],
-        responses[~responses["outcome"].isin(unmerged)],
-        fates,
+
+    outcomes = count_outcomes(latest[~is_valid])
+    count_outcomes(responses, outcomes)
+    count_outcomes(derived.assign(outcome="derived"), outcomes)
+    underivable = ["merge_conflict", "merge_incomplete"]
+    return RecordsUnderVersion(
+        records=valid[~valid["outcome"].isin(underivable)],
+        responses=responses[~responses["outcome"].isin(underivable)],
+        outcomes=outcomes,
     )
 
 
-def count_fates(table: pd.DataFrame, into: Fates | None = None) -> Fates:
-    """Count the rows by `question` and `outcome`."""
-    fates: Fates = defaultdict(Counter) if into is None else into
-    for (question, outcome), count in (
-        table.groupby(["question", "outcome"], sort=False).size().items()
-    ):
-        fates[question][outcome] += count
-    return fates
+def count_outcomes(table: pd.DataFrame, into: OutcomeCounts | None = None) -> OutcomeCounts:
+    """Count the rows of `table` by `question` and `outcome`, adding them to `into` if given."""
+    outcomes: OutcomeCounts = defaultdict(Counter) if into is None else into
+    sizes = table.groupby(["question", "outcome"], sort=False).size()
+    for (question, outcome), count in sizes.items():
+        outcomes[question][outcome] += count
+    return outcomes
 
 
 def describe_revision(
     versions: Sequence[Codebook], new: Codebook, records: pd.DataFrame
 ) -> Iterator[str]:
-    """For each question, what becomes of the answers in all rounds if `new` is the next version."""
-    before, after = (
-        read_under(History(versions, under), records, rounds_apart=True).fates
-        for under in (versions[-1], new)
-    )
-    for question in dict.fromkeys([*new.questions, *after] if len(records) else []):
+    """Yield a sentence for each question, on what a new codebook version does to its answers.
+
+    Args:
+        versions: The stored versions.
+        new: The version that would follow them.
+        records: People's answers from all rounds.
+    """
+    if records.empty:
+        return
+    before = read_under(History(versions, versions[-1]), records, rounds_apart=True).outcomes
+    after = read_under(History(versions, new), records, rounds_apart=True).outcomes
+    for question in dict.fromkeys([*new.questions, *after]):
         now, added = after[question], after[question] - before[question]
+        underivable = added["merge_conflict"] + added["merge_incomplete"]
         counts = {
             "stay valid": now["used"] - now["derived"],
             "are derived from the merged dimensions, and marked so": now["derived"],
-            "cannot be derived, and must be asked again": added["merge_conflict"]
-            + added["merge_incomplete"],
+            "cannot be derived, and must be asked again": underivable,
             "become stale: kept, but not scored until asked again": added["stale"],
             "are kept, but dropped from the figures, which the report will say": added["dropped"],
         }
-        told = "; ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
-        if told or question in new.questions:
-            yield f"{question}: {told or 'not asked yet'}."
+        effects = "; ".join(f"{count:,} {effect}" for effect, count in counts.items() if count)
+        if effects or question in new.questions:
+            yield f"{question}: {effects or 'not asked yet'}."
 
 
 def _by_question(records: pd.DataFrame, find: Callable[[int, str], str]) -> pd.Series:
-    """`find` for each record's version and question, called once for each pair that occurs."""
+    """Apply `find` to each record's version and question, calling it once for each pair."""
     key = ["codebook", "question"]
     pairs = records[key].drop_duplicates().itertuples(index=False)
     found = np.array([find(*pair) for pair in pairs], dtype=object)
     return pd.Series(found[records.groupby(key, sort=False).ngroup()], records.index, object)
 
 
-def _judged(history: History, records: pd.DataFrame) -> pd.DataFrame:
-    """The records, each under the question that it now belongs to, with its own outcome."""
+def _with_outcomes(history: History, records: pd.DataFrame) -> pd.DataFrame:
+    """Put each record under the question that it now belongs to, and give it its outcome."""
     under = history.under
     current = {question.meaning: name for name, question in under.questions.items()}
-    served = {
+    question_of_meaning = {
         source: name for meaning, name in current.items() for source in history.sources(meaning)
     }
-    is_served = records["meaning"].isin(served)
-    question = (
-        records["meaning"].map(served).astype(object).where(is_served, history.heirs(records))
-    )
-    holds = is_served & records["answer"].isin(["", *under.categories])
+    is_still_asked = records["meaning"].isin(question_of_meaning)
+    question = records["meaning"].map(question_of_meaning).astype(object)
+    question = question.where(is_still_asked, history.current_ids(records))
+    is_valid = is_still_asked & records["answer"].isin(["", *under.categories])
     first_that_applies: dict[Outcome, Any] = {
         "withdrawn": records["status"] == "withdrawn",
-        "example": holds & history.on_examples(records),
-        "skipped": holds & (records["status"] == "skipped"),
-        "failed": holds & (records["status"] == "failed"),
-        "used": holds,
+        "example": is_valid & history.on_examples(records),
+        "skipped": is_valid & (records["status"] == "skipped"),
+        "failed": is_valid & (records["status"] == "failed"),
+        "used": is_valid,
         "later": records["codebook"] > under.version,
         "stale": question.isin(under.questions),
         "dropped": np.ones(len(records), dtype=bool),
@@ -197,8 +221,8 @@ def _judged(history: History, records: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _merged(history: History, records: pd.DataFrame, key: list[str]) -> pd.DataFrame:
-    """The records behind each response that was not given as such, but can only be derived."""
+def _derive_merged(history: History, records: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    """Return the records on merged dimensions, each with the response derived from them."""
     parts = records[records.groupby(key)["derived"].transform("all")]
     groups: dict[tuple[str, ...], dict[str, Any]] = defaultdict(dict)
     for part in parts.itertuples():
@@ -210,8 +234,8 @@ def _merged(history: History, records: pd.DataFrame, key: list[str]) -> pd.DataF
         if isinstance(found, str):
             rows += [(part.Index, "", found) for part in given.values()]
         else:
-            response, behind = found
-            rows += [(part.Index, response, part.outcome) for part in behind]
+            response, sources = found
+            rows += [(part.Index, response, part.outcome) for part in sources]
     derived = pd.DataFrame(rows, columns=["row", "response", "outcome"], dtype=object)
     derived = derived.set_index("row")
     return parts.loc[derived.index].assign(**derived.to_dict("series"))
@@ -220,12 +244,15 @@ def _merged(history: History, records: pd.DataFrame, key: list[str]) -> pd.DataF
 def _resolve(
     history: History, meaning: str, given: Mapping[str, Any]
 ) -> tuple[str, tuple[Any, ...]] | Outcome:
-    """The direct response; else what the merged dimensions agree on, N/A giving way."""
+    """Return the response to `meaning` and its records, or else the reason why there is none.
+
+    Without a direct response, it is the answer that the merged dimensions share, ignoring N/A.
+    """
     if record := given.get(meaning):
         return record.response, (record,)
     parts = [_resolve(history, part, given) for part in history.parts.get(meaning, ())]
     known = [part for part in parts if not isinstance(part, str)]
-    records = tuple(record for _, behind in known for record in behind)
+    records = tuple(record for _, sources in known for record in sources)
     statuses = {record.status for record in records}
     if "merge_conflict" in parts:
         return "merge_conflict"

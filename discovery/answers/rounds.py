@@ -34,7 +34,7 @@ class Check(BaseModel):
 
 
 class HandIn(BaseModel):
-    """How a crowd worker ends a packet."""
+    """Where a crowd worker uploads a finished packet, and the completion code they get."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -61,48 +61,51 @@ class Assignment(BaseModel):
     """The items that are asked just some of the questions, and which."""
     kind: Literal["person", "ruling"] = added_field("person")
     checks: dict[str, Check] = added_field({})
-    """By an id that looks like an item's."""
+    """The attention checks, each under an id that looks like an item's."""
     crowd: HandIn | None = added_field(None)
-    """Set where the packet is for whoever takes it, and `annotator` only holds their place."""
+    """Set for a crowd packet, whose `annotator` is a placeholder for whoever takes it."""
 
     @property
     def shown(self) -> list[str]:
-        """The items with the checks among them."""
+        """The ids of the items and attention checks, in the order that the packet shows them."""
         places = {item: 2 * k + 1 for k, item in enumerate(self.items)}
         places |= {item: 2 * check.before for item, check in self.checks.items()}
         return sorted(places, key=places.__getitem__)
 
     def asked(self, item: str) -> tuple[str, ...]:
+        """Return the questions that the packet asks about `item`."""
         return self.only.get(item, self.questions)
 
 
 @dataclass
 class Round:
+    """A set of texts that is annotated together, and the packets that were made for it."""
+
     name: str
     texts: list[Text] = field(default_factory=list)
     assignments: list[Assignment] = field(default_factory=list)
-    """Oldest first, which is the record of the order of passes."""
+    """The packets, oldest first. Their order shows which layer an annotator saw first."""
 
 
 def is_pilot(round_name: str) -> bool:
-    """Pilots stay out of the headline figures."""
+    """Return whether `round_name` names a pilot, whose answers stay out of headline figures."""
     return round_name.casefold().startswith("pilot")
 
 
 def questions_of(layers: Pass, codebook: Codebook) -> list[str]:
-    """The ids of the questions that a pass asks."""
+    """Return the ids of the questions of `codebook` that the pass `layers` asks."""
     return [q for q in codebook.questions if layers in ("both", pass_of([q]))]
 
 
 def pass_of(questions: list[str]) -> Pass:
-    """The pass that asks these questions."""
+    """Return the pass that asks `questions`."""
     if LABEL not in questions:
         return "dimensions"
     return "label" if len(questions) == 1 else "both"
 
 
 def read_rounds(folder: Path) -> dict[str, Round]:
-    """Every round that has texts, by name."""
+    """Return every round under `folder` that has texts, by name."""
     rounds = {}
     for items in sorted(folder.glob(f"*/{ITEMS}")):
         name = items.parent.name
@@ -111,21 +114,30 @@ def read_rounds(folder: Path) -> dict[str, Round]:
 
 
 def read_assignments(folder: Path) -> list[Assignment]:
+    """Return the packets that were made in one round's `folder`, oldest first."""
     path = folder / ASSIGNMENTS
     return read_jsonl(path, Assignment) if path.exists() else []
 
 
 def keep_texts(folder: Path, records: pd.DataFrame, texts: Mapping[str, Text]) -> None:
-    """A plain table's texts join their round, which outlives a sample that is drawn anew."""
+    """Add the texts that `records` answer to their rounds, so that they outlive a new sample.
+
+    Args:
+        folder: The study's folder of rounds.
+        records: Newly collected answers. Only a plain table can name texts that a round lacks.
+        texts: The answered texts, by item.
+    """
     rounds = read_rounds(folder)
     for name, answered in records.groupby("round")["item"]:
-        had = rounds.get(name, Round(name)).texts
-        if items := set(answered) - {text.item for text in had}:
-            _write_texts(folder, Round(name, [*had, *(texts[item] for item in sorted(items))]))
+        stored = rounds[name].texts if name in rounds else []
+        new_items = sorted(set(answered) - {text.item for text in stored})
+        if new_items:
+            _write_texts(folder, Round(name, stored + [texts[item] for item in new_items]))
 
 
 def add_assignments(folder: Path, round_: Round, assignments: list[Assignment]) -> None:
-    """Store the texts first, so that no assignment ever names a text that is not there."""
+    """Store `round_` and its new `assignments` in `folder`, the study's folder of rounds."""
+    # The texts go first, so that no assignment ever names a text that is not there.
     _write_texts(folder, round_)
     append_jsonl(folder / round_.name / ASSIGNMENTS, assignments)
 

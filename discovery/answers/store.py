@@ -14,52 +14,66 @@ from discovery.progress import working
 
 @working("Reading the stored answers")
 def read_annotations(path: Path, versions: Sequence[Codebook]) -> pd.DataFrame:
-    """The table of every record, oldest first, the replaced ones too."""
+    """Return every record in the file at `path`, oldest first, including the replaced ones.
+
+    Raises:
+        InputError: If a line names a version, question or answer that the codebook `versions` lack.
+    """
     records = as_table(stream_jsonl(path, Annotation) if path.exists() else ())
-    kinds = records[["codebook", "question", "answer"]].drop_duplicates()
-    for index, version, question, answer in kinds.itertuples(name=None):
+    distinct = records[["codebook", "question", "answer"]].drop_duplicates()
+    for index, version, question, answer in distinct.itertuples(name=None):
         if version > len(versions):
             raise InputError(
                 f"{path}, line {line_of(path, index)}: names codebook v{version}, which the study "
-                f"does not have. Restore codebook/v{version}.yaml, or mend or delete that line."
+                f"does not have. Restore codebook/v{version}.yaml, or correct or delete that line."
             )
         book = versions[version - 1]
-        for value, allowed in (question, [*book.questions]), (answer, ["", *book.categories]):
-            if value not in allowed:
-                cause = f"{value!r} is not one of {listing(filter(None, allowed))}"
-                raise InputError(damaged_line(path, line_of(path, index), cause))
+        if question not in book.questions:
+            cause = f"{question!r} is not one of {listing(book.questions)}"
+        elif answer and answer not in book.categories:
+            cause = f"{answer!r} is not one of {listing(book.categories)}"
+        else:
+            continue
+        raise InputError(damaged_line(path, line_of(path, index), cause))
     return records
 
 
-def unknown_text(path: Path, records: pd.DataFrame, items: Collection[str]) -> str | None:
-    """The place and the mend of the first of people's records that is about none of `items`."""
-    strange = records[(records["kind"] == "person") & ~records["item"].isin(items)]
-    if strange.empty:
+def unknown_text_error(path: Path, records: pd.DataFrame, items: Collection[str]) -> str | None:
+    """Return an error message if a person's answer is about a text that the study lacks.
+
+    Args:
+        path: The file that `records` were read from.
+        records: Every stored record.
+        items: The ids of the study's texts.
+    """
+    unknown = records[(records["kind"] == "person") & ~records["item"].isin(items)]
+    if unknown.empty:
         return None
-    item, round_name = strange.iloc[0][["item", "round"]]
+    item, round_name = unknown.iloc[0][["item", "round"]]
     return (
-        f"{path}, line {line_of(path, strange.index[0])}: the study has no text {item!r}. Mend or "
-        f"delete that line, or restore rounds/{round_name}/items.jsonl if that was changed."
+        f"{path}, line {line_of(path, unknown.index[0])}: the study has no text {item!r}. Correct "
+        f"or delete that line, or restore rounds/{round_name}/items.jsonl if that was changed."
     )
 
 
 def add_annotations(path: Path, records: pd.DataFrame) -> None:
-    """Add all of `records` or none. Hold the study's lock from the reading that chose them."""
+    """Append all of `records` to the file at `path`, or none. The caller holds the study's lock."""
     if len(records):
         append_jsonl(path, as_lines(records))
 
 
 def by_people(records: pd.DataFrame) -> pd.DataFrame:
+    """Return those of `records` that are people's independent answers."""
     return records[records["kind"] == "person"]
 
 
 def collected(records: pd.DataFrame) -> pd.DataFrame:
-    """All that came back in files: people's answers, their attention checks, and rulings."""
+    """Return those of `records` that came back in files: answers, attention checks and rulings."""
     return records[records["kind"] != "model"]
 
 
 def not_yet_stored(records: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
-    """Those of `records` that differ from their annotator's latest on that question and round."""
+    """Return those of `records` that differ from the latest `stored` record in their place."""
     latest = stored.drop_duplicates(["kind", "annotator", "round", "item", "question"], keep="last")
     is_known = pd.concat([latest, records]).duplicated(FIELDS).to_numpy()[len(latest) :]
     return records[~is_known]

@@ -14,6 +14,7 @@ _MOST_WARNINGS = 20
 
 
 def show_agreement(result: Agreement, *, as_json: bool = False, pilot: bool = False) -> None:
+    """Print `result` and its warnings, as tables or as JSON. A `pilot` gets its own advice."""
     if as_json:
         print_json(result.to_dict())
     else:
@@ -27,6 +28,7 @@ def show_agreement(result: Agreement, *, as_json: bool = False, pilot: bool = Fa
 
 
 def show_table(table: tables.Table) -> None:
+    """Print one `table` of a report, with its heading and notes."""
     print_table(table.header, table.rows, title=table.heading, left=table.left)
     if table.notes:
         paragraph(*table.notes)
@@ -58,6 +60,7 @@ def _show_verdicts(result: Agreement, pilot: bool) -> None:
 
 
 def paragraph(*lines: str) -> None:
+    """Print `lines`, each wrapped to the terminal's width, and then a blank line."""
     width = min(shutil.get_terminal_size((100, 24)).columns, 100)
     for line in lines:
         say(textwrap.fill(line, width, break_on_hyphens=False))

@@ -7,25 +7,21 @@ from typing import Annotated
 import typer
 
 import discovery
-from discovery.cli.adjudicate import adjudicate
-from discovery.cli.agreement import agreement
+from discovery.cli.agreement import agreement, score
 from discovery.cli.annotate import annotate
 from discovery.cli.collect import collect
 from discovery.cli.console import say, show_log
 from discovery.cli.estimate import estimate
 from discovery.cli.evaluate import evaluate
-from discovery.cli.export import export
-from discovery.cli.finalize import finalize
-from discovery.cli.guidelines import guidelines
+from discovery.cli.export import export, replicate
+from discovery.cli.finalize import finalize, guidelines
 from discovery.cli.init import init
 from discovery.cli.label import label
 from discovery.cli.model_output import ask_for_reply
+from discovery.cli.packets import adjudicate, sheets
 from discovery.cli.plan import plan
-from discovery.cli.replicate import replicate
 from discovery.cli.review import review
 from discovery.cli.run import run
-from discovery.cli.score import score
-from discovery.cli.sheets import sheets
 from discovery.cli.status import status
 from discovery.errors import InputError
 

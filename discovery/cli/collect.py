@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import discovery
-from discovery.cli.console import command, conclude, print_json, print_table, say
+from discovery.cli.console import command, conclude, print_json, print_table, say, step_command
 from discovery.cli.options import ConfigFile, Json, Missing, Output, Where, conditions
 from discovery.errors import counted
 
@@ -84,12 +84,14 @@ def collect(
         print_json(result.to_dict())
     else:
         _show_accounts(result)
-        _show_outcome(result)
-    next_step = command(result.next[0], config, output, *result.next[1:])
+        _show_changes(result)
+        _show_notes(result)
+        _show_stored(result)
+    next_step = step_command(result.next, config, output)
     if result.changes and not result.replaced:
         next_step = "to take the changed answers, run this command again with --replace."
-    elif result.next == ("status",):
-        next_step += " shows who still owes what."
+    elif result.next[0] == "collect":
+        next_step = f"{command('status', config, output)} shows who still owes what."
     conclude(result.wrote, next_step, stderr=as_json)
 
 
@@ -99,37 +101,50 @@ def _show_accounts(result: "ReceivedAnswers") -> None:
         people = file.annotators
         who = ", ".join(people) if len(people) <= 3 else counted(len(people), "annotator")
         rows.append([file.path.name, who, *file.counts.values()])
-    print_table(["File", "Annotator", *map(str.capitalize, result.files[0].counts)], rows, left=2)
+    counts = [name.capitalize() for name in result.files[0].counts]
+    print_table(["File", "Annotator", *counts], rows, left=2)
 
 
-def _show_outcome(result: "ReceivedAnswers") -> None:
-    if result.changes:
-        fate = "replaced, with the earlier kept on file" if result.replaced else "not stored"
-        say(f"{counted(len(result.changes), 'changed answer')}, {fate}:")
-        for change in result.changes:
-            what = "changed {item} from {earlier!r} to {later!r}"
-            what = what if change["later"] else "took back {earlier!r} on {item}"
-            say(f"  {{place}}: {{annotator}} {what}".format(**change))
-    checks = result.added["kind"] == "check"
-    added = result.added[~checks]
-    notes = added.loc[
-        (added["note"] != "") & (added["kind"] == "person"), ["annotator", "item", "note"]
-    ].drop_duplicates()
+def _show_changes(result: "ReceivedAnswers") -> None:
+    if not result.changes:
+        return
+    outcome = "replaced, with the earlier kept on file" if result.replaced else "not stored"
+    say(f"{counted(len(result.changes), 'changed answer')}, {outcome}:")
+    for change in result.changes:
+        item, earlier, later = change["item"], change["earlier"], change["later"]
+        if later:
+            what = f"changed {item} from {earlier!r} to {later!r}"
+        else:
+            what = f"took back {earlier!r} on {item}"
+        say(f"  {change['place']}: {change['annotator']} {what}")
+
+
+def _show_notes(result: "ReceivedAnswers") -> None:
+    added = result.added
+    noted = added[(added["note"] != "") & (added["kind"] == "person")]
+    notes = noted[["annotator", "item", "note"]].drop_duplicates()
     for annotator, item, note in notes[:NOTES_SHOWN].to_numpy():
         say(f"Note from {annotator} on {item}: {' '.join(note.split())}")
     if len(notes) > NOTES_SHOWN:
         say(f"... and {counted(len(notes) - NOTES_SHOWN, 'more note')} in annotations.jsonl.")
-    stored = []
-    for kind, records in added.groupby("kind"):
-        under = records.groupby(["round", "codebook"]).size().index
-        where = "; ".join(f"round {name!r}, codebook v{version}" for name, version in under)
-        noun = "simulated " * bool(records["simulated"].any())
+
+
+def _show_stored(result: "ReceivedAnswers") -> None:
+    is_check = result.added["kind"] == "check"
+    sentences = []
+    for kind, records in result.added[~is_check].groupby("kind"):
+        noun = "ruling" if kind == "ruling" else "answer"
+        count = counted(len(records), f"simulated {noun}" if records["simulated"].any() else noun)
         if kind == "ruling":
-            count = counted(len(records), f"{noun}ruling")
-            stored.append(f"Stored {count}, which no agreement figure uses.")
+            sentences.append(f"Stored {count}, which no agreement figure uses.")
         else:
-            stored.append(f"Stored {counted(len(records), f'{noun}answer')} ({where}).")
-    if checks.any():
-        stored.append(f"Another {checks.sum():,} are on attention checks, and never scored.")
-    known = f" The study already had {result.known:,}." if result.known else ""
-    say((" ".join(stored) or "Nothing new was stored.") + known)
+            places = records.groupby(["round", "codebook"]).size().index
+            where = "; ".join(f"round {name!r}, codebook v{version}" for name, version in places)
+            sentences.append(f"Stored {count} ({where}).")
+    if is_check.any():
+        sentences.append(f"Another {is_check.sum():,} are on attention checks, and never scored.")
+    if not sentences:
+        sentences.append("Nothing new was stored.")
+    if result.known:
+        sentences.append(f"The study already had {result.known:,}.")
+    say(" ".join(sentences))

@@ -50,6 +50,7 @@ def print_table(
 
 
 def print_json(content: dict[str, Any]) -> None:
+    """Print `content` as JSON, in ASCII if stdout is not UTF-8."""
     import json
 
     from discovery.files.stored import json_text
@@ -59,7 +60,10 @@ def print_json(content: dict[str, Any]) -> None:
 
 
 def conclude(wrote: Iterable[Path], next_step: str, *, stderr: bool = False) -> None:
-    """End a command. With --json, pass `stderr`, so that stdout stays one JSON document."""
+    """End a command by naming the files that it `wrote` and the `next_step`.
+
+    With --json, set `stderr`, so that stdout stays one JSON document.
+    """
     for path in wrote:
         say(f"Wrote {os.path.normpath(path)}", stderr=stderr)
     say(f"Next: {next_step}", stderr=stderr)
@@ -77,6 +81,12 @@ def command_line(arguments: Sequence[str]) -> str:
     """Return the `discovery` command with `arguments`, quoted so that it can be pasted."""
     words = ["discovery", *arguments]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def step_command(step: Sequence[str], config: Path, output: Path | None) -> str:
+    """Return a result's next `step` as a command on the study of `config` and `output`."""
+    name, *arguments = step
+    return command(name, config, output, *arguments)
 
 
 class _ToStderr(logging.Handler):

@@ -1,9 +1,11 @@
+"""`discovery estimate`."""
+
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import discovery
-from discovery.cli.console import command, conclude, print_json
+from discovery.cli.console import conclude, print_json, step_command
 from discovery.cli.options import ConfigFile, Json, Output, Rounds, names
 from discovery.progress import log
 
@@ -53,7 +55,7 @@ def estimate(
         log.warning("%s", caution)
     next_step = f"open {found.wrote[0].name}."
     if found.next:
-        next_step = command(found.next[0], config, output, *found.next[1:])
+        next_step = step_command(found.next, config, output)
     conclude(found.wrote, next_step, stderr=as_json)
 
 

@@ -1,10 +1,12 @@
+"""`discovery finalize` and `discovery guidelines`."""
+
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import discovery
-from discovery.cli.console import command, conclude, print_table, say
+from discovery.cli.console import command, conclude, print_table, say, step_command
 from discovery.cli.options import ConfigFile, Output
 
 if TYPE_CHECKING:
@@ -30,15 +32,17 @@ def finalize(
 
     def approve(revision: "Revision") -> bool:
         _show(revision)
-        ask = revision.effects and sys.stdin.isatty() and not yes
-        if not dry_run and (not ask or typer.confirm("Go ahead?", err=True)):
-            approved.append(revision)
-        return bool(approved)
+        if dry_run:
+            return False
+        must_ask = revision.effects and sys.stdin.isatty() and not yes
+        if must_ask and not typer.confirm("Go ahead?", err=True):
+            return False
+        approved.append(revision)
+        return True
 
     discovery.Study(config, output=output).finalize(accept_top=accept_top, approve=approve)
     if approved:
-        name, *arguments = approved[0].next
-        conclude(approved[0].files, command(name, config, output, *arguments))
+        conclude(approved[0].files, step_command(approved[0].next, config, output))
     else:
         say("Nothing was written.")
         conclude([], command("finalize", config, output))
@@ -53,7 +57,16 @@ def _show(revision: "Revision") -> None:
         title += ", chosen by --accept-top with no person's review"
     rows = [(d.id, d.name, d.favor, d.against) for d in codebook.dimensions]
     print_table(("Id", "Name", "Favor", "Against"), rows, title=title, left=4)
-    changes = [change.description for change in codebook.changes if revision.is_new]
-    for heading, lines in ("Changes:", changes), ("Answers already collected:", revision.effects):
+    changes = [change.description for change in codebook.changes] if revision.is_new else []
+    for heading, lines in {
+        "Changes:": changes,
+        "Answers already collected:": revision.effects,
+    }.items():
         if lines:
             say("\n  ".join([heading, *lines]) + "\n")
+
+
+def guidelines(config: ConfigFile, output: Output = None) -> None:
+    """Write the guidelines again from the newest codebook."""
+    wrote = discovery.Study(config, output=output).guidelines()
+    conclude(wrote, command("sheets", config, output, "--annotators", "ana,ben,cy"))

@@ -42,7 +42,7 @@ Where = Annotated[
 
 
 def conditions(given: list[str] | None) -> dict[str, list[str]]:
-    """`--where`: a row needs one of the values that are given for each of the columns."""
+    """Return the values of `--where` that were `given`, as the accepted values of each column."""
     where: dict[str, list[str]] = {}
     for condition in given or ():
         column, equals, value = condition.partition("=")
@@ -53,5 +53,5 @@ def conditions(given: list[str] | None) -> dict[str, list[str]]:
 
 
 def names(text: str | None) -> list[str] | None:
-    """The values of an option such as `--annotators ana,ben`."""
+    """Return the comma-separated values in `text`, as in `--annotators ana,ben`."""
     return None if text is None else [name.strip() for name in text.split(",") if name.strip()]

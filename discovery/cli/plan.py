@@ -61,20 +61,19 @@ def plan(
     from discovery.scale import is_ordinal
 
     level = cast(Any, scale or "nominal")  # the scenario says what is wrong with another word
-    found = plan_study(
-        Scenario(
-            loss,
-            addressed,
-            power,
-            annotators,
-            dimensions,
-            categories,
-            dimension_ac1,
-            seed,
-            level,
-            pool,
-        )
+    scenario = Scenario(
+        loss=loss,
+        addressed=addressed,
+        power=power,
+        annotators=annotators,
+        dimensions=dimensions,
+        categories=categories,
+        dimension_ac1=dimension_ac1,
+        seed=seed,
+        scale=level,
+        pool=pool,
     )
+    found = plan_study(scenario)
     coefficient = "AC2" if is_ordinal(level) else "AC1"
     if as_json:
         print_json(found.to_dict())

@@ -1,12 +1,14 @@
+"""`discovery status`."""
+
 import discovery
-from discovery.cli.console import command, conclude, print_json, print_table, say
+from discovery.cli.console import conclude, print_json, print_table, say, step_command
 from discovery.cli.options import ConfigFile, Json, Output
 
 
 def status(config: ConfigFile, as_json: Json = False, output: Output = None) -> None:
     """Show where the study stands, who still owes answers, and the next command."""
     found = discovery.Study(config, output=output).status()
-    next_step = command(found.next[0], config, output, *found.next[1:])
+    next_step = step_command(found.next, config, output)
     if as_json:
         print_json(found.to_dict() | {"next": next_step})
         return

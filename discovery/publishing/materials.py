@@ -1,4 +1,4 @@
-"""All that a study's published figures are computed from, as a benchmark's folder holds it."""
+"""The replication materials: all that a study's published figures are computed from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,79 +18,108 @@ from discovery.evaluation.judgments import System
 from discovery.evaluation.kept import KeptSystem, read_systems, write_systems
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import FORMAT, read_json, read_jsonl, write_json, write_jsonl
-from discovery.publishing.shares import About, CorpusMaterials
+from discovery.publishing.shares import CorpusMaterials, EstimateSettings
 from discovery.report.benchmark import annotation_rows
-from discovery.study.score import score_answers
+from discovery.store.folder import REPLICATION
+from discovery.store.scored_answers import score_answers
 
-PACKAGE = "replication"
 MANIFEST = "replication.json"
-_RULINGS = ["item", "question", "answer"]
 
 
-class Settings(BaseModel):
-    """`replication.json`."""
+class PackageSettings(BaseModel):
+    """The content of `replication.json`.
+
+    Attributes:
+        codebook: The version that the answers were read under.
+        epsilon: That of the evaluation, or None if no stance model was evaluated.
+        other_answers: The names of the files `annotations-<name>.jsonl`.
+        versions: The version of Python and of each library.
+    """
 
     format: int = FORMAT
     codebook: int
     seed: int
     epsilon: float | None
-    """None where no stance model was evaluated."""
     other_answers: list[str]
     facts: list[str]
     disclosures: list[str]
     simulated: bool
     versions: dict[str, str]
-    estimates: About | None
+    estimates: EstimateSettings | None
 
 
 @dataclass(frozen=True)
-class Figures:
+class PublishedFigures:
+    """The results that a package is checked by.
+
+    Attributes:
+        other_agreement: The agreement on each of `Materials.other_answers`.
+        estimates: The shares of the whole corpus, and then those of each split.
+    """
+
     agreement: Agreement
     other_agreement: dict[str, Agreement]
     evaluation: Evaluation | None
     estimates: list[Estimates]
-    """Of the whole corpus, then of each split."""
 
     def by_file(self) -> dict[str, dict[str, Any]]:
-        others = {f"agreement-{name}": found for name, found in self.other_agreement.items()}
-        shares = {
-            f"estimates{f'-split-{n}' * bool(n)}": own for n, own in enumerate(self.estimates)
-        }
-        results = {"agreement": self.agreement, **others, "evaluation": self.evaluation, **shares}
-        return {f"{name}.json": found.to_dict() for name, found in results.items() if found}
+        """Return the content of each file of `published/`, by the file's name."""
+        files = {"agreement.json": self.agreement.to_dict()}
+        for name, agreement in self.other_agreement.items():
+            files[f"agreement-{name}.json"] = agreement.to_dict()
+        if self.evaluation:
+            files["evaluation.json"] = self.evaluation.to_dict()
+        for number, estimates in enumerate(self.estimates):
+            name = f"estimates-split-{number}.json" if number else "estimates.json"
+            files[name] = estimates.to_dict()
+        return files
 
 
 @dataclass(frozen=True)
 class Materials:
-    settings: Settings
+    """The data from which every published figure can be computed again.
+
+    Attributes:
+        answers: People's answers that count.
+        other_answers: The answers behind the figures that the disclosures quote: `first`, before
+            any correction, and `unexcluded`, with nobody left out.
+        systems: The stance models that were evaluated.
+        corpus: What the corpus's shares were estimated from, if they were.
+    """
+
+    settings: PackageSettings
     book: Codebook
     answers: pd.DataFrame
     other_answers: Mapping[str, pd.DataFrame]
-    """Those behind the figures that the disclosures quote, such as with nobody excluded."""
     rulings: pd.DataFrame
     systems: list[System]
     corpus: CorpusMaterials | None
 
-    def figures(self, texts: Mapping[str, str] | None = None) -> Figures:
-        book, seed = self.book, self.settings.seed
-        said = self.settings.model_dump(include={"facts", "disclosures"})
+    def figures(self, texts: Mapping[str, str] | None = None) -> PublishedFigures:
+        """Compute every figure. With `texts`, by item, the disputed ones are quoted."""
+        book, seed, epsilon = self.book, self.settings.seed, self.settings.epsilon
+        target = score_answers(
+            self.answers,
+            book,
+            seed=seed,
+            texts=texts,
+            facts=self.settings.facts,
+            disclosures=self.settings.disclosures,
+        )
+        others = {
+            name: Agreement([score_answers(answers, book, seed=seed)])
+            for name, answers in self.other_answers.items()
+        }
         evaluation = None
-        if (epsilon := self.settings.epsilon) is not None:
+        if epsilon is not None:
             evaluation = compare(
                 self.answers, book, self.systems, epsilon=epsilon, seed=seed, rulings=self.rulings
             )
-        return Figures(
-            Agreement([score_answers(self.answers, book, seed=seed, texts=texts, **said)]),
-            {
-                name: Agreement([score_answers(answers, book, seed=seed)])
-                for name, answers in self.other_answers.items()
-            },
-            evaluation,
-            [*self.corpus.estimates(book)] if self.corpus else [],
-        )
+        estimates = self.corpus.estimates(book) if self.corpus else []
+        return PublishedFigures(Agreement([target]), others, evaluation, estimates)
 
     def write(self, package: Path) -> list[Path]:
-        """All but the answers, rulings and codebooks, which are there already."""
+        """Write into `package` all but the answers, rulings and codebook, and return the files."""
         wrote = [
             write_jsonl(package / f"annotations-{name}.jsonl", annotation_rows(answers, self.book))
             for name, answers in self.other_answers.items()
@@ -98,41 +127,53 @@ class Materials:
         if self.systems:
             kept = [KeptSystem.of(system, "", self.book) for system in self.systems]
             wrote.append(write_systems(package, kept))
-        wrote += self.corpus.write(package) if self.corpus else ()
+        if self.corpus:
+            wrote += self.corpus.write(package)
         return [*wrote, write_json(package / MANIFEST, self.settings)]
 
     @classmethod
     def read(cls, bundle: Path) -> Self:
-        package = bundle / PACKAGE
+        """Return the materials in `bundle`, the folder of a benchmark with a replication package.
+
+        Raises:
+            InputError: If it has no such package, or one of its files is missing or damaged.
+        """
+        package = bundle / REPLICATION
         if not (package / MANIFEST).is_file():
             raise InputError(
-                f"{bundle}: has no {PACKAGE}/{MANIFEST}. Name the folder that "
+                f"{bundle}: has no {REPLICATION}/{MANIFEST}. Name the folder that "
                 "`discovery export --replication` wrote."
             )
-        settings = read_json(package / MANIFEST, Settings)
+        settings = read_json(package / MANIFEST, PackageSettings)
         books = {book.version: book for book in read_versions(package / "codebook")}
         if not (book := books.get(settings.codebook)):
             raise InputError(f"{package}: lacks codebook/v{settings.codebook}.yaml. Restore it.")
-        rulings = bundle / "rulings.jsonl"
+        rulings = _rows(bundle / "rulings.jsonl") if (bundle / "rulings.jsonl").exists() else []
         return cls(
-            settings,
-            book,
-            _answers(bundle / "annotations.jsonl", book),
-            {n: _answers(package / f"annotations-{n}.jsonl", book) for n in settings.other_answers},
-            pd.DataFrame(_rows(rulings) if rulings.exists() else [], columns=_RULINGS),
-            [system for kept in read_systems(package) if (system := kept.under(book))],
-            CorpusMaterials.read(package, settings.estimates) if settings.estimates else None,
+            settings=settings,
+            book=book,
+            answers=_answers(bundle / "annotations.jsonl", book),
+            other_answers={
+                name: _answers(package / f"annotations-{name}.jsonl", book)
+                for name in settings.other_answers
+            },
+            rulings=pd.DataFrame(rulings, columns=["item", "question", "answer"]),
+            systems=[system for kept in read_systems(package) if (system := kept.under(book))],
+            corpus=CorpusMaterials.read(package, settings.estimates)
+            if settings.estimates
+            else None,
         )
 
 
-def present(path: Path) -> Path:
+def require_file(path: Path) -> Path:
+    """Return `path`, or raise `InputError` if the package lacks that file."""
     if not path.is_file():
         raise InputError(f"{path}: is missing from the package. Restore it.")
     return path
 
 
 def _rows(path: Path) -> list[dict[str, str | None]]:
-    return read_jsonl(present(path), dict[str, str | None])
+    return read_jsonl(require_file(path), dict[str, str | None])
 
 
 def _answers(path: Path, book: Codebook) -> pd.DataFrame:

@@ -1,105 +1,115 @@
-"""Write a benchmark's replication package."""
+"""Writing a benchmark's replication package."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from discovery.answers.counting import count_answers, first_records
-from discovery.answers.revisions import History
-from discovery.config import Config
 from discovery.errors import listing
 from discovery.evaluation.judgments import System
 from discovery.evaluation.kept import read_systems
 from discovery.files.stored import write_json
 from discovery.progress import log
-from discovery.publishing.materials import Materials, Settings
+from discovery.publishing.materials import Materials, PackageSettings
 from discovery.publishing.provenance import package_versions, write_provenance
 from discovery.publishing.redaction import Redactor
-from discovery.publishing.shares import About, CorpusMaterials
+from discovery.publishing.shares import CorpusMaterials, EstimateSettings
 from discovery.report.benchmark import with_pseudonyms
-from discovery.store.folder import Folder
+from discovery.store.results import current_evaluation
 from discovery.store.scored_answers import ScoredAnswers
 from discovery.study.evaluate import scored_systems
-from discovery.study.score import stored_evaluation
 
-# What an earlier export may have written, and this one not. Her own files stay.
+# Files that an earlier export may have written and this one not. The researcher's own files stay.
 _OPTIONAL = ("annotations-*.jsonl", "corpus-*.parquet", "systems.json", "published/*.json")
 
 
-def write_package(
-    package: Path, config: Config, folder: Folder, basis: ScoredAnswers, redact: Redactor | None
-) -> None:
-    """With `redact`, it holds no text and no annotator's name."""
-    materials = _gather(config, folder, basis)
-    materials = _hidden(materials, redact) if redact else materials
+def write_package(package: Path, scored: ScoredAnswers, redactor: Redactor | None) -> None:
+    """Write how the study was made, its published figures, and the data behind them.
+
+    Args:
+        package: The folder to write into.
+        scored: The answers that the benchmark publishes.
+        redactor: If given, the package holds no text and no annotator's name.
+    """
+    materials = _gather(scored)
+    if redactor:
+        materials = _anonymous(materials, redactor)
     published = materials.figures().by_file()
-    wrote = [
-        *write_provenance(package, config, folder, redact),
-        *(write_json(package / "published" / name, found) for name, found in published.items()),
-        *materials.write(package),
-    ]
-    for stale in {path for pattern in _OPTIONAL for path in package.glob(pattern)} - {*wrote}:
+    write_provenance(package, scored.snapshot, redactor)
+    wrote = [write_json(package / "published" / name, own) for name, own in published.items()]
+    wrote += materials.write(package)
+    for stale in {path for pattern in _OPTIONAL for path in package.glob(pattern)} - set(wrote):
         stale.unlink()
 
 
-def _gather(config: Config, folder: Folder, basis: ScoredAnswers) -> Materials:
-    book, others = basis.answers.codebook, _other_answers(folder, basis)
-    epsilon, systems = _evaluated(folder, basis)
-    corpus = CorpusMaterials.gather(basis.snapshot, book) if basis.results == folder.path else None
-    settings = Settings(
-        codebook=book.version,
-        seed=config.sample.seed,
+def _gather(scored: ScoredAnswers) -> Materials:
+    answers, others = scored.answers, _other_answers(scored)
+    epsilon, systems = _evaluated_systems(scored)
+    corpus = CorpusMaterials.gather(scored)
+    settings = PackageSettings(
+        codebook=answers.codebook.version,
+        seed=scored.snapshot.config.sample.seed,
         epsilon=epsilon if systems else None,
-        other_answers=[*others],
-        facts=basis.facts,
-        disclosures=basis.disclosures,
-        simulated=basis.answers.simulated,
+        other_answers=list(others),
+        facts=scored.facts,
+        disclosures=scored.disclosures,
+        simulated=answers.simulated,
         versions=package_versions(),
-        estimates=corpus.about if corpus else None,
+        estimates=corpus.settings if corpus else None,
     )
-    return Materials(settings, book, basis.answers.frame, others, basis.rulings, systems, corpus)
+    return Materials(
+        settings, answers.codebook, answers.frame, others, scored.rulings, systems, corpus
+    )
 
 
-def _hidden(found: Materials, redact: Redactor) -> Materials:
-    corpus, settings = found.corpus, found.settings
-    sampled = [corpus.answers] if corpus else []
-    answers, *others = with_pseudonyms([found.answers, *found.other_answers.values(), *sampled])
+def _anonymous(materials: Materials, redactor: Redactor) -> Materials:
+    """Return `materials` without quotations, and with one pseudonym a person in every table."""
+    corpus, settings = materials.corpus, materials.settings
+    tables = [materials.answers, *materials.other_answers.values()]
     if corpus:
-        about = About.model_validate(redact(corpus.about.model_dump()))
-        for split, own in zip(about.splits, corpus.about.splits, strict=True):
-            # Groups that were named by a text must not fall together.
-            names = enumerate(zip(split.groups, own.groups, strict=True), 1)
-            split.groups = [name if name == was else f"{name} {n}" for n, (name, was) in names]
-        corpus = replace(corpus, about=about, answers=others.pop())
-        settings = settings.model_copy(update={"estimates": about})
+        tables.append(corpus.answers)
+    answers, *others = with_pseudonyms(tables)
+    if corpus:
+        redacted = _redact_settings(corpus.settings, redactor)
+        corpus = replace(corpus, settings=redacted, answers=others.pop())
+        settings = settings.model_copy(update={"estimates": redacted})
     return replace(
-        found,
+        materials,
         settings=settings,
-        book=redact.codebook(found.book),
+        book=redactor.codebook(materials.book),
         answers=answers,
-        other_answers=dict(zip(found.other_answers, others, strict=True)),
+        other_answers=dict(zip(materials.other_answers, others, strict=True)),
         corpus=corpus,
     )
 
 
-def _other_answers(folder: Folder, basis: ScoredAnswers) -> dict[str, pd.DataFrame]:
-    """Those that differ from the answers that count."""
-    records, rounds = folder.records(), basis.answers.rounds
-    history = History(folder.codebooks(), basis.answers.codebook)
-    first = first_records(records, history, rounds)
-    found = {
-        "first": count_answers(first, {}, history, rounds=rounds, exclude=basis.excluded).frame,
-        "unexcluded": count_answers(records, {}, history, rounds=rounds).frame,
+def _redact_settings(settings: EstimateSettings, redactor: Redactor) -> EstimateSettings:
+    """Remove quotations, and number the groups that lose their name, so that they stay apart."""
+    redacted = EstimateSettings.model_validate(redactor.redact(settings.model_dump()))
+    for split, original in zip(redacted.splits, settings.splits, strict=True):
+        for index, name in enumerate(split.groups):
+            if name != original.groups[index]:
+                split.groups[index] = f"{name} {index + 1}"
+    return redacted
+
+
+def _other_answers(scored: ScoredAnswers) -> dict[str, pd.DataFrame]:
+    """Return the first answers and the unexcluded ones, where they differ from those that count."""
+    snapshot, answers = scored.snapshot, scored.answers
+    others = {"first": snapshot.uncorrected(answers), "unexcluded": snapshot.unexcluded(answers)}
+    return {
+        name: other.frame
+        for name, other in others.items()
+        if other and len(other.frame) and not other.frame.equals(answers.frame)
     }
-    return {n: own for n, own in found.items() if len(own) and not own.equals(basis.answers.frame)}
 
 
-def _evaluated(folder: Folder, basis: ScoredAnswers) -> tuple[float | None, list[System]]:
-    """The epsilon and the systems of the report's evaluation."""
-    if not (stored := stored_evaluation(basis)):
+def _evaluated_systems(scored: ScoredAnswers) -> tuple[float | None, list[System]]:
+    """Return the epsilon and the systems of the report's evaluation."""
+    if not (stored := current_evaluation(scored)):
         return None, []
-    known = {s.name: s for s in scored_systems(basis, [], read_systems(folder.path))}
+    kept = read_systems(scored.snapshot.folder.path)
+    known = {system.name: system for system in scored_systems(scored, [], kept)}
     names = [system.name for system in stored.systems]
     if lost := [name for name in names if name not in known]:
         log.warning("The package lacks %s. Run `discovery evaluate` on it again.", listing(lost))

@@ -1,4 +1,4 @@
-"""Recompute every figure of a replication package, and hold each against the published one."""
+"""Recomputing the figures of a replication package, and comparing them with the published ones."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -13,80 +13,85 @@ from discovery.agreement.target import with_particulars
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.stored import read_json, read_jsonl, write_json
-from discovery.publishing.materials import MANIFEST, PACKAGE, Figures, Materials, present
+from discovery.publishing.materials import MANIFEST, Materials, PublishedFigures, require_file
 from discovery.publishing.provenance import package_versions
 from discovery.report.agreement import Edition, write_report
-from discovery.report.estimates import Stored, estimates_section, write_estimates
+from discovery.report.estimates import estimates_section, write_estimates
 from discovery.report.evaluation import evaluation_section
+from discovery.store.folder import REPLICATION
+from discovery.store.results import StoredEstimates
 
 
 @dataclass(frozen=True)
 class Replication:
+    """The outcome of checking a replication package.
+
+    Attributes:
+        figures: The number of figures in each file of `published/`.
+        differences: A sentence for each figure that came out differently.
+        versions: The packages that are installed in another version than the study had.
+        wrote: The files of the recomputed report.
+    """
+
     figures: dict[str, int]
-    """How many each file of `published/` holds."""
     differences: list[str]
-    """Empty if all of them came out the same."""
     versions: list[str]
-    """The packages that are installed in another version than the study had."""
     wrote: list[Path]
 
 
 @dataclass(frozen=True)
-class _Item:
+class _BenchmarkItem:
+    """A line of a benchmark's `items.jsonl`, with SemEval's names."""
+
     ID: str
     source_id: str
     Tweet: str = ""
 
 
-def replicate(benchmark: Path, output: Path | None) -> Replication:
-    """Recompute the figures of a folder from `export(replication=True)`. It needs no study."""
-    bundle = Path(benchmark)
-    bundle = bundle.resolve().parent if (bundle / MANIFEST).is_file() else bundle
+def replicate(bundle: Path, output: Path | None) -> Replication:
+    """Check the package in `bundle`. `Study.replicate` describes the arguments and the result."""
+    if (bundle / MANIFEST).is_file():  # the package itself was named
+        bundle = bundle.resolve().parent
     materials = Materials.read(bundle)
     texts = {
         row.ID: Text(item=row.ID, source_id=row.source_id, text=row.Tweet)
-        for row in read_jsonl(present(bundle / "items.jsonl"), _Item)
+        for row in read_jsonl(require_file(bundle / "items.jsonl"), _BenchmarkItem)
     }
-    found = materials.figures({item: text.text for item, text in texts.items()})
-    folder = Path(output or Path("outputs", f"{bundle.resolve().name}-replicated"))
+    folder = output or Path("outputs", f"{bundle.resolve().name}-replicated")
     if (folder / "run.json").exists():
         raise InputError(f"{folder}: is a study's folder. Name another with --output.")
+    found = materials.figures({item: text.text for item, text in texts.items()})
 
-    figures, differences = {}, []
+    counts, differences = {}, []
     for name, content in found.by_file().items():
-        published = read_json(present(bundle / PACKAGE / "published" / name), dict[str, Any])
-        then, now = dict(_numbers(published)), dict(_numbers(content))
-        figures[name] = len(then)
-        differences += [
-            f"{name}: {key} is {value:.6g} as published, and {now.get(key, math.nan):.6g} here."
-            for key, value in then.items()
-            if not math.isclose(value, now.get(key, math.nan), abs_tol=TOLERANCE)
-        ]
+        path = require_file(bundle / REPLICATION / "published" / name)
+        published = dict(_numbers(read_json(path, dict[str, Any])))
+        counts[name] = len(published)
+        differences += _differences(name, published, dict(_numbers(content)))
         write_json(folder / name, content)
 
     wrote = _write_report(folder, materials, found, texts)
-    here = package_versions()
+    installed = package_versions()
     versions = [
-        f"{name} {here.get(name, 'is missing')} (the study had {number})"
+        f"{name} {installed.get(name, 'is missing')} (the study had {number})"
         for name, number in materials.settings.versions.items()
-        if here.get(name) != number
+        if installed.get(name) != number
     ]
-    return Replication(figures, differences, versions, wrote)
+    return Replication(counts, differences, versions, wrote)
 
 
 def _write_report(
-    folder: Path, materials: Materials, found: Figures, texts: Mapping[str, Text]
+    folder: Path, materials: Materials, found: PublishedFigures, texts: Mapping[str, Text]
 ) -> list[Path]:
-    sections, files = [], folder / "estimates"
-    for own in found.estimates:
-        write_estimates(own, files, folder / "estimates.html")
+    sections, estimates_folder = [], folder / "estimates"
+    for estimates in found.estimates:
+        write_estimates(estimates, estimates_folder, folder / "estimates.html")
     if found.estimates:
         whole, *splits = found.estimates
-        sections.append(estimates_section(Stored(whole, splits), files))
-    if found.evaluation:
-        sections += filter(
-            None, [evaluation_section(found.evaluation, materials.book.scale, texts)]
-        )
+        sections.append(estimates_section(StoredEstimates(whole, splits), estimates_folder))
+    scale = materials.book.scale
+    if found.evaluation and (section := evaluation_section(found.evaluation, scale, texts)):
+        sections.append(section)
     ids = Particulars(source_ids={item: text.source_id for item, text in texts.items()})
     return write_report(
         Agreement(with_particulars(target, ids) for target in found.agreement.targets),
@@ -96,11 +101,21 @@ def _write_report(
     )
 
 
+def _differences(
+    file: str, published: Mapping[str, float], recomputed: Mapping[str, float]
+) -> Iterator[str]:
+    for key, then in published.items():
+        now = recomputed.get(key, math.nan)
+        if not math.isclose(then, now, abs_tol=TOLERANCE):
+            yield f"{file}: {key} is {then:.6g} as published, and {now:.6g} here."
+
+
 def _numbers(content: Any, key: str = "") -> Iterator[tuple[str, float]]:
-    """Each with its place. Wording may change between releases, so it is not compared."""
+    """Yield each number in `content` with its path. Wording may change, so is not compared."""
     if isinstance(content, dict):
         for name, value in content.items():
-            yield from _numbers(value, f"{key}.{name}".lstrip(".")) if name != "format" else ()
+            if name != "format":
+                yield from _numbers(value, f"{key}.{name}".lstrip("."))
     elif isinstance(content, list | tuple):
         for index, value in enumerate(content):
             yield from _numbers(value, f"{key}[{index}]")

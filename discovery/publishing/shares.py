@@ -1,7 +1,5 @@
-"""What a study's estimates of the whole corpus are computed from. None of it is a text."""
+"""The replication materials for the shares of the corpus. They hold no text."""
 
-import io
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -17,23 +15,23 @@ from discovery.estimation.results import Estimates
 from discovery.files.atomic import write_bytes
 from discovery.predictions.preview import question_names
 from discovery.progress import log
-from discovery.store.snapshot import Snapshot
-from discovery.study.estimate import read_basis, read_groups
-from discovery.study.score import current_estimates
-
-_TABLES = ("labels", "answers", "groups")
+from discovery.store.estimate_inputs import read_estimate_inputs
+from discovery.store.results import current_estimates
+from discovery.store.scored_answers import ScoredAnswers
 
 
-class Split(BaseModel):
+class CorpusSplit(BaseModel):
+    """The groups that one `estimate --by` divided the corpus into."""
+
     by: str
     period: str | None
     groups: list[str]
 
 
-class About(BaseModel):
-    """The part of `replication.json` on the estimates."""
+class EstimateSettings(BaseModel):
+    """The part of `replication.json` that describes the estimates."""
 
-    splits: list[Split]
+    splits: list[CorpusSplit]
     refused: dict[str, str]
     labelled_by: str | None
     simulated: bool
@@ -43,76 +41,101 @@ class About(BaseModel):
 
 @dataclass(frozen=True)
 class CorpusMaterials:
-    about: About
+    """The tables that the shares of a corpus are computed from.
+
+    Attributes:
+        labels: A row for each distinct text, with its `item` and any labels of a model.
+        answers: People's answers on the random sample.
+        groups: A row for each text and split, with the `item` and the positions of the `split` and
+            of the text's `group` in `settings`.
+    """
+
+    settings: EstimateSettings
     labels: pd.DataFrame
-    """A row for each distinct text: its `item`, and any labels of a model."""
     answers: pd.DataFrame
-    """Those of the random sample."""
     groups: pd.DataFrame
-    """`item`, and the position of a `split` and of the text's `group` in it."""
 
     @classmethod
-    def gather(cls, snapshot: Snapshot, book: Codebook) -> Self | None:
-        """Those of the estimates that the report has. It reads the corpus."""
-        if not (stored := current_estimates(snapshot)):
+    def gather(cls, scored: ScoredAnswers) -> Self | None:
+        """Read the materials of the estimates that go with `scored`, if there are any."""
+        if not (stored := current_estimates(scored)):
             return None
         whole = stored.whole
-        basis = read_basis(snapshot, whole.rounds, whole.drawn_at_random)
-        groupings = [read_groups(basis, s.by or "", s.period, s.dates) for s in stored.splits]
-        about = About(
-            splits=[Split(by=g.column, period=g.period, groups=[*g.groups]) for g in groupings],
-            refused=basis.refused,
-            **{name: getattr(whole, name) for name in About.model_fields.keys() & vars(whole)},
+        inputs = read_estimate_inputs(scored.snapshot, whole.rounds, whole.drawn_at_random)
+        groupings = [inputs.groups(s.by or "", s.period, s.dates) for s in stored.splits]
+        settings = EstimateSettings(
+            splits=[
+                CorpusSplit(by=g.column, period=g.period, groups=[*g.groups]) for g in groupings
+            ],
+            refused=inputs.refused,
+            labelled_by=whole.labelled_by,
+            simulated=whole.simulated,
+            warnings=whole.warnings,
+            facts=whole.facts,
         )
-        labels = (pd.DataFrame() if basis.labels is None else basis.labels).reindex(basis.items)
         members = [
             (item, split, group)
             for split, grouping in enumerate(groupings)
             for group, items in enumerate(grouping.groups.values())
             for item in items
         ]
-        found = cls(
-            about,
-            labels.reset_index(names="item"),
-            basis.sample.answers[["item", "annotator", "question", "answer"]],
-            pd.DataFrame(members, columns=["item", "split", "group"]),
+        materials = cls(
+            settings=settings,
+            labels=inputs.labels.reindex(inputs.items).reset_index(names="item"),
+            answers=inputs.sample.answers[["item", "annotator", "question", "answer"]],
+            groups=pd.DataFrame(members, columns=["item", "split", "group"]),
         )
-        if next(found.estimates(book)).estimates != whole.estimates:
+        if materials._estimate(inputs.book).estimates != whole.estimates:
             log.warning(
                 "The package's estimates are not those of %s, which has outlived its corpus or "
                 "release. Run `discovery estimate` again.",
-                snapshot.folder.estimates_page,
+                scored.snapshot.folder.estimates_page,
             )
+        return materials
+
+    def estimates(self, book: Codebook) -> list[Estimates]:
+        """Return the shares under `book` of the whole corpus, and then those of each split."""
+        members = self.groups.groupby(["split", "group"])["item"].agg(list)
+        found = [self._estimate(book)]
+        for number, split in enumerate(self.settings.splits):
+            groups = {name: members.get((number, k), []) for k, name in enumerate(split.groups)}
+            found.append(replace(self._estimate(book, groups, split.period), by=split.by))
         return found
 
-    def estimates(self, book: Codebook) -> Iterator[Estimates]:
-        """Of the whole corpus, then of each split."""
-        about, labels = self.about, self.labels.set_index("item")
-        said = about.model_dump(exclude={"splits", "refused"})
-        members = self.groups.groupby(["split", "group"])["item"].agg(list)
-        for number, split in enumerate([None, *about.splits], -1):
-            names = split.groups if split else ()
-            found = estimate_corpus(
-                [*labels.index],
-                self.answers,
-                labels if about.labelled_by else None,
-                scale=book.scale,
-                names=question_names(book),
-                groups={name: members.get((number, k), []) for k, name in enumerate(names)},
-                period=split.period if split else None,
-                refused=about.refused,
-            )
-            by = split.by if split else None
-            yield replace(found, target=book.target, by=by, typical=[], **said)
-
-    def write(self, package: Path) -> Iterator[Path]:
-        for name in _TABLES:
-            getattr(self, name).to_parquet(stream := io.BytesIO(), index=False)
-            yield write_bytes(package / f"corpus-{name}.parquet", stream.getvalue())
+    def write(self, package: Path) -> list[Path]:
+        """Write the three tables into `package`, and return their files."""
+        tables = {"labels": self.labels, "answers": self.answers, "groups": self.groups}
+        return [
+            write_bytes(package / f"corpus-{name}.parquet", table.to_parquet(index=False))
+            for name, table in tables.items()
+        ]
 
     @classmethod
-    def read(cls, package: Path, about: About) -> Self:
-        return cls(about, *(_read(package / f"corpus-{name}.parquet") for name in _TABLES))
+    def read(cls, package: Path, settings: EstimateSettings) -> Self:
+        """Return the materials in `package`, whose `replication.json` has these `settings`."""
+        return cls(
+            settings=settings,
+            labels=_read(package / "corpus-labels.parquet"),
+            answers=_read(package / "corpus-answers.parquet"),
+            groups=_read(package / "corpus-groups.parquet"),
+        )
+
+    def _estimate(
+        self, book: Codebook, groups: dict[str, list[str]] | None = None, period: str | None = None
+    ) -> Estimates:
+        settings, labels = self.settings, self.labels.set_index("item")
+        found = estimate_corpus(
+            list(labels.index),
+            self.answers,
+            labels if settings.labelled_by else None,
+            scale=book.scale,
+            names=question_names(book),
+            groups=groups,
+            period=period,
+            refused=settings.refused,
+        )
+        described = settings.model_dump(exclude={"splits", "refused"})
+        return replace(found, target=book.target, typical=[], **described)
 
 
 def _read(path: Path) -> pd.DataFrame:

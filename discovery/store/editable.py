@@ -1,4 +1,4 @@
-"""Files that we write and a person may then edit. Her edits are never overwritten."""
+"""Writing files that the researcher may edit afterwards. Edits are never overwritten."""
 
 import itertools
 from collections.abc import Iterator
@@ -11,12 +11,13 @@ from discovery.store.folder import Folder
 
 
 def write_unless_edited(folder: Folder, choices: Iterator[Path], text: str) -> Path:
-    """Write to the first of `choices` that holds nobody's edits."""
-    return _write(folder, next(p for p in choices if not _is_edited(folder, p, text)), text)
+    """Write `text` to the first of `choices` in `folder` that is not edited, and return it."""
+    path = next(path for path in choices if not _is_edited(folder, path, text))
+    return _write(folder, path, text)
 
 
 def write_keeping_edits(folder: Folder, path: Path, text: str) -> Path:
-    """Write to `path`, moving an edited copy aside first."""
+    """Write `text` to `path` in `folder`, and return it. An edited copy is moved aside first."""
     if _is_edited(folder, path, text):
         kept = next(other for other in numbered(path, "edited") if not other.exists())
         with writing(kept):
@@ -26,14 +27,14 @@ def write_keeping_edits(folder: Folder, path: Path, text: str) -> Path:
 
 
 def numbered(path: Path, word: str) -> Iterator[Path]:
-    """`name.word.yaml`, `name.word2.yaml` and so on."""
+    """Yield `path` with `word` before its suffix: `name.word.yaml`, `name.word2.yaml` and on."""
     for number in itertools.count(1):
         yield path.with_suffix(f".{word}{number if number > 1 else ''}{path.suffix}")
 
 
 def _is_edited(folder: Folder, path: Path, replacement: str) -> bool:
-    ours = (folder.record().written.get(_key(folder, path)), text_hash(replacement))
-    return path.exists() and file_hash(path) not in ours
+    as_written = folder.record().written.get(_key(folder, path))
+    return path.exists() and file_hash(path) not in (as_written, text_hash(replacement))
 
 
 def _write(folder: Folder, path: Path, text: str) -> Path:

@@ -1,7 +1,7 @@
 """A study's folder: where each file lives, and who may write."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,12 +22,16 @@ from discovery.predictions.labels import LabelStore
 from discovery.store.run_record import RunRecord
 
 SECONDS_TO_WAIT = 5
+BENCHMARK = "benchmark"
+BENCHMARK_NO_TEXT = "benchmark-no-text"
+REPLICATION = "replication"
+"""The folder of the replication package, inside a benchmark's."""
 
 File = str | os.PathLike[str]
 
 
 def relative_path(path: Path, start: Path) -> str:
-    """Relative where possible, so that a project can be moved or shared whole."""
+    """Return `path` relative to `start` where possible, so that a project can be moved whole."""
     try:
         return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
     except ValueError:  # another drive, on Windows
@@ -36,6 +40,8 @@ def relative_path(path: Path, start: Path) -> str:
 
 @dataclass
 class Folder:
+    """The folder at `path`, with an attribute for each file that a study keeps in it."""
+
     path: Path
 
     def __post_init__(self) -> None:
@@ -52,6 +58,7 @@ class Folder:
         self.adjudication = self.path / ADJUDICATION
         self.annotations = self.path / "annotations.jsonl"
         self.report = self.path / "report.html"
+        self.evaluation = self.path / "evaluation.json"
         self.labels = LabelStore(self.path / "labels")
         self.estimates = self.path / "estimates"
         self.estimates_page = self.path / "estimates.html"
@@ -60,7 +67,11 @@ class Folder:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Be the only command that writes here. It nests, and the system frees it if we die."""
+        """Keep other commands from writing here. The lock nests, and ends with its process.
+
+        Raises:
+            InputError: If another command still holds the lock after a few seconds.
+        """
         self.record()  # a study of a newer format is refused before anything is written
         lock = filelock.FileLock(self.path.resolve() / ".lock", is_singleton=True)
         with writing(self.path):
@@ -80,31 +91,51 @@ class Folder:
             lock.release()
 
     def record(self) -> RunRecord:
+        """Return the content of `run.json`, which is empty for a new study."""
         return read_json(self.run, RunRecord) if self.run.exists() else RunRecord()
 
     @contextmanager
     def recording(self) -> Iterator[RunRecord]:
-        """Change `run.json`. Record a stage only after its files are written."""
+        """Yield the run record, and save it afterwards. Record a stage after writing its files."""
         record = self.record()
         yield record
         write_json(self.run, record)
 
+    def record_inputs(self, result: Path, inputs: str | None) -> None:
+        """Record the fingerprint of the `inputs` that the folder `result` was just written from."""
+        with self.recording() as record:
+            record.inputs = (record.inputs or {}) | {relative_path(result, self.path): inputs}
+
+    def inputs_of(self, result: Path) -> str | None:
+        """Return the recorded fingerprint of the inputs of `result`, if it exists and has one."""
+        recorded = self.record().inputs or {}
+        return recorded.get(relative_path(result, self.path)) if result.exists() else None
+
+    def results(self, rounds: Sequence[str] = (), version: int | None = None) -> Path:
+        """Return where the results of named `rounds` or of an earlier codebook `version` go.
+
+        With neither, it is the study's own folder, which holds the headline results.
+        """
+        parts = [*rounds, f"v{version}"] if version else rounds
+        return self.path / "reports" / "-".join(parts) if parts else self.path
+
     def sampled_texts(self) -> list[Text]:
+        """Return the texts of the discovery sample, or raise `InputError` if there is none."""
         if not self.sample.exists():
             raise InputError(f"{self.path}: has no sample yet. Run `discovery run` first.")
         return read_jsonl(self.sample, Text)
 
     def texts(self) -> dict[str, Text]:
-        """Every text that the study knows, by item."""
+        """Return every text of the sample and the rounds, by item."""
         return {text.item: text for text in self.known_texts()}
 
     def known_texts(self) -> list[Text]:
-        """Those of the sample, then of each round. A changed corpus can give one several ids."""
+        """Return the texts of the sample and then of each round, with every source id they had."""
         paths = [self.sample, *sorted(self.rounds.glob("*/items.jsonl"))]
         return [text for path in paths if path.exists() for text in read_jsonl(path, Text)]
 
     def codebooks(self) -> list[Codebook]:
-        """Every version, oldest first; an error if there is none."""
+        """Return every codebook version, oldest first, or raise `InputError` if there is none."""
         self.record()
         if not (versions := read_versions(self.codebook)):
             raise self.no_codebook_error()
@@ -118,6 +149,7 @@ class Folder:
         )
 
     def records(self) -> pd.DataFrame:
+        """Return every line of `annotations.jsonl`. A stage reads them through a `Snapshot`."""
         return read_annotations(self.annotations, read_versions(self.codebook))
 
 

@@ -33,7 +33,7 @@ class Stage(_Part):
     """A finished stage."""
 
     inputs: str
-    """A fingerprint. While it stays the same, the stage need not run again."""
+    """A fingerprint of its inputs. While it stays the same, the stage need not run again."""
     seconds: float
 
     @field_validator("seconds")
@@ -43,6 +43,8 @@ class Stage(_Part):
 
 
 class SampleStage(Account, Stage):
+    """The drawing of the sample, with an account of the corpus's rows."""
+
     sampled: int
     text_column: str
     id_column: str | None
@@ -58,21 +60,29 @@ class ModelStage(Stage):
 
 
 class ExtractStage(ModelStage):
+    """The extraction of issues from the sampled texts."""
+
     structured: bool
     fallback: str | None
 
 
 class CandidatesStage(ModelStage):
+    """The drafting of candidate dimensions from the issues."""
+
     embedding_model: str | None
     """None where no embeddings were needed."""
 
 
 class AnnotateStage(ModelStage):
+    """The last `annotate` that stored new answers."""
+
     model: str
     round: str
 
 
 class Stages(_Part):
+    """The last run of each stage."""
+
     sample: SampleStage | None = None
     extract: ExtractStage | None = None
     candidates: CandidatesStage | None = None
@@ -82,12 +92,16 @@ class Stages(_Part):
 
 
 class CorpusUsed(_Part):
+    """The corpus that the sample was drawn from."""
+
     path: str
     """Relative to the study's folder."""
     sha256: str
 
 
 class ModelUsed(_Part):
+    """The discovery model, and where it ran."""
+
     name: str
     host: str
 
@@ -102,11 +116,15 @@ class Defaults(_Part):
 
 
 class Tokens(_Part):
+    """The tokens of all the study's calls."""
+
     input: int
     output: int
 
 
 class RunRecord(_Part):
+    """The content of `run.json`."""
+
     format: int = FORMAT
     config: dict[str, Any] = {}
     corpus: CorpusUsed | None = None
@@ -114,6 +132,8 @@ class RunRecord(_Part):
     stages: Stages = Stages()
     written: dict[str, str] = {}
     """The hash of each file that a person might edit, as we last wrote it."""
+    inputs: dict[str, str | None] | None = None
+    """For each folder of results, a fingerprint of its inputs. See `store.results`."""
     defaults: Defaults | None = None
     model: ModelUsed | None = None
     revisions: dict[str, list[str]] | None = None
@@ -131,13 +151,15 @@ class RunRecord(_Part):
         return given or None
 
     def revisions_of(self, model: str) -> dict[str, list[str]]:
-        """The commits of the hub models behind the name of a model, an annotator or an embedder,
-        as it is recorded here. Empty for a server or a folder, and for what release 1.0.0 ran."""
+        """Return the recorded commits of each hub model behind the name `model`.
+
+        The result is empty for a server or a local folder, and for what release 1.0.0 ran.
+        """
         names = re.sub(r"^(local|entailment)/", "", model).split("+")
         known = self.revisions or {}
         return {name.partition("@")[0]: known[name] for name in names if name in known}
 
 
 def is_current(stage: Stage | None, inputs: str, *outputs: Path) -> bool:
-    """Whether `stage` last ran on these inputs, and what it wrote is still there."""
+    """Return whether `stage` last ran on these `inputs`, and its `outputs` are still there."""
     return stage is not None and stage.inputs == inputs and all(path.exists() for path in outputs)

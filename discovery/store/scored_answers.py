@@ -1,22 +1,27 @@
-"""What `score`, `evaluate` and `export` rest on: the answers that count, and what to disclose."""
+"""People's answers as `score`, `evaluate`, `adjudicate` and `export` all read them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from discovery.agreement.checks import Caveat
+from discovery.agreement.disputes import Particulars
+from discovery.agreement.target import TargetAgreement, score_target
 from discovery.answers.conduct import Conduct, review_conduct
-from discovery.answers.corrections import corrections, exclusions
 from discovery.answers.counting import CountedAnswers
 from discovery.answers.disclosures import (
+    codebook_disclosures,
     conduct_facts,
-    disclosures,
     method_facts,
     ruling_disclosures,
     why_nothing_counts,
 )
-from discovery.answers.store import unknown_text
+from discovery.answers.rounds import is_pilot
+from discovery.answers.store import unknown_text_error
+from discovery.codebook.model import Codebook
 from discovery.errors import InputError
 from discovery.files.stored import fingerprint
 from discovery.progress import log, working
@@ -25,75 +30,136 @@ from discovery.store.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class ScoredAnswers:
+    """The answers that count, with all that a reader is told about them.
+
+    Attributes:
+        snapshot: The study that they were read from.
+        answers: People's independent answers.
+        rulings: The latest rulings on the texts of `answers`.
+        conduct: How each annotator worked, including the excluded ones.
+        results: Where their results go: the study's folder for the headline figures, and a folder
+            under `reports/` for named rounds or an earlier codebook.
+        scope: Those rounds and that codebook, in words for the report's title.
+        facts: Sentences for the methods paragraph.
+        disclosures: Sentences that are shown beside the figures.
+    """
+
     snapshot: Snapshot
     answers: CountedAnswers
     rulings: pd.DataFrame
-    """Those on the texts of `answers`."""
     conduct: list[Conduct]
-    """Of everyone, the excluded too."""
-    excluded: dict[str, str]
     results: Path
-    """The study's folder for the headline figures; below it for a pilot's or an old version's."""
     scope: str
     facts: list[str]
     disclosures: list[str]
 
     @property
+    def is_headline(self) -> bool:
+        """Whether these are the study's main figures: all but pilots, under the newest codebook."""
+        return self.results == self.snapshot.folder.path
+
+    @property
+    def is_pilot(self) -> bool:
+        """Whether all the answers are from pilots."""
+        return all(is_pilot(name) for name in self.answers.rounds)
+
+    @property
     def evaluation(self) -> Path:
-        return self.results / "evaluation.json"
+        """The file that holds the evaluation of stance models against these answers."""
+        return self.results / self.snapshot.folder.evaluation.name
 
     @property
     def answers_hash(self) -> str:
-        answers, rulings = (
-            table.to_numpy().tolist() for table in (self.answers.frame, self.rulings)
+        """A fingerprint of the answers, their codebook and the rulings."""
+        return answers_hash(self.answers, self.rulings)
+
+    def conduct_warnings(self) -> list[Caveat]:
+        """Return the warnings on the conduct of the annotators whose answers count."""
+        excluded = self.snapshot.excluded
+        counted = [person for person in self.conduct if person.annotator not in excluded]
+        return [flag for person in counted for flag in person.flags()]
+
+    def text_details(self) -> Particulars:
+        """Return what the report shows beside a disputed text: its source id, notes and skips."""
+        records = self.answers.records
+        noted = records[records["note"] != ""].drop_duplicates(["item", "annotator", "note"])
+        skipped = records.loc[records["outcome"] == "skipped", ["item", "annotator", "question"]]
+        return Particulars(
+            source_ids={item: text.source_id for item, text in self.snapshot.texts.items()},
+            notes=noted.groupby(["item", "annotator"])["note"].agg(" ".join).to_dict(),
+            skips=set(skipped.itertuples(index=False, name=None)),
         )
-        return fingerprint(answers, self.answers.codebook, *rulings)
 
 
 @working("Counting the answers")
 def read_scored_answers(
     snapshot: Snapshot,
-    rounds: Sequence[str] | None,
-    version: int | None,
+    rounds: Sequence[str] | None = None,
+    version: int | None = None,
     *,
     needs_texts: bool = False,
 ) -> ScoredAnswers:
-    """People's answers in `rounds` (all but the pilots) under a codebook `version` (the newest)."""
-    folder, versions, history = snapshot.folder, snapshot.codebooks, snapshot.history(version)
-    records, texts, left_out = snapshot.records, snapshot.texts, snapshot.excluded
-    if fault := unknown_text(folder.annotations, records, texts.keys()):
+    """Return people's answers that count, with their rulings, facts and disclosures.
+
+    Args:
+        snapshot: The study.
+        rounds: The rounds to read. By default, all but the pilots.
+        version: The codebook version to read them under. By default, the newest.
+        needs_texts: Treat an answer on a text that the study lacks as an error, not a warning.
+
+    Raises:
+        InputError: If no answer counts.
+    """
+    folder, book = snapshot.folder, snapshot.codebook(version)
+    records, texts = snapshot.records, snapshot.texts
+    if error := unknown_text_error(folder.annotations, records, texts.keys()):
         if needs_texts:
-            raise InputError(fault)
-        log.warning("%s", fault)
+            raise InputError(error)
+        log.warning("%s", error)
     answers = snapshot.answers(rounds, version)
     if answers.frame.empty:
         raise InputError(f"{folder.path}: {why_nothing_counts(answers)}")
-    name = [*(answers.rounds if rounds else ())]
-    scope = [f"round {', '.join(name)}"] if name not in ([], ["pilot"]) else []
-    if history.under != versions[-1]:
-        name.append(f"v{history.under.version}")
-        scope.append(f"codebook version {history.under.version}")
-    rulings = snapshot.rulings(version)
-    rulings = rulings[rulings["item"].isin(answers.frame["item"])]
-    conduct = review_conduct(
-        records[records["round"].isin(answers.rounds)], snapshot.packets, texts
-    )
+
+    named_rounds = list(answers.rounds) if rounds else []
+    earlier_version = None if book == snapshot.codebook() else book.version
+    scope = []
+    if named_rounds and named_rounds != ["pilot"]:  # the report's title already says "pilot"
+        scope.append(f"round {', '.join(named_rounds)}")
+    if earlier_version:
+        scope.append(f"codebook version {earlier_version}")
+    rulings = snapshot.rulings_on(answers)
+    in_rounds = records[records["round"].isin(answers.rounds)]
+    conduct = review_conduct(in_rounds, snapshot.packets, texts)
     return ScoredAnswers(
-        snapshot,
-        answers,
-        rulings,
-        conduct,
-        left_out,
-        folder.path / "reports" / "-".join(name) if name else folder.path,
-        "; ".join(scope),
-        [
-            *method_facts(answers),
-            *conduct_facts(conduct, left_out),
-        ],
-        [
-            *disclosures(answers, versions),
-            *exclusions(answers, records, history, left_out),
-            *corrections(answers, records, history, left_out),
+        snapshot=snapshot,
+        answers=answers,
+        rulings=rulings,
+        conduct=conduct,
+        results=folder.results(named_rounds, earlier_version),
+        scope="; ".join(scope),
+        facts=[*method_facts(answers), *conduct_facts(conduct, snapshot.excluded)],
+        disclosures=[
+            *codebook_disclosures(answers, snapshot.codebooks),
+            *snapshot.disclose_changes(answers),
             *ruling_disclosures(rulings, simulated=snapshot.has_simulated_rulings),
         ],
+    )
+
+
+def answers_hash(answers: CountedAnswers, rulings: pd.DataFrame) -> str:
+    """Return a fingerprint of `answers`, their codebook, and the `rulings` on their texts."""
+    rows = answers.frame.to_numpy().tolist()
+    return fingerprint(rows, answers.codebook, *rulings.to_numpy().tolist())
+
+
+def score_answers(answers: pd.DataFrame, book: Codebook, **options: Any) -> TargetAgreement:
+    """Return the agreement of `answers` under `book`. The `options` go to `score_target`."""
+    return score_target(
+        answers,
+        target=book.target,
+        categories=book.categories,
+        dimensions={dimension.id: dimension.name for dimension in book.dimensions},
+        scale=book.level,
+        poles=book.sides,
+        **options,
     )

@@ -13,13 +13,19 @@ from typing import Self, TypeVar
 
 import pandas as pd
 
-from discovery.answers.counting import CountedAnswers, count_answers, standing_rulings
+from discovery.answers.counting import (
+    CountedAnswers,
+    count_answers,
+    find_excluded,
+    first_records,
+    latest_rulings,
+)
 from discovery.answers.debts import Debt, find_debts
-from discovery.answers.exclusion import find_excluded
+from discovery.answers.disclosures import correction_disclosures, exclusion_disclosure
 from discovery.answers.records import AnnotatorKind
-from discovery.answers.revisions import History
+from discovery.answers.revisions import History, describe_revision
 from discovery.answers.rounds import Assignment, Round, read_rounds
-from discovery.answers.store import by_people, read_annotations
+from discovery.answers.store import add_annotations, by_people, not_yet_stored, read_annotations
 from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
 from discovery.config import Config, CorpusSettings
@@ -28,6 +34,7 @@ from discovery.errors import InputError
 from discovery.files.stored import fingerprint
 from discovery.files.tables.folder import corpus_hash
 from discovery.files.text import file_hash
+from discovery.names import Names, file_safe
 from discovery.progress import log
 from discovery.store.folder import Folder
 
@@ -70,23 +77,45 @@ class Snapshot:
 
         It logs a warning if that file has changed, and raises `InputError` if it is gone.
         """
-        settings = self.config.corpus
-        recorded = self.folder.record().corpus
-        if not recorded:
-            return settings
-        path = (self.folder.path.resolve() / recorded.path).resolve()
-        for copy in (path, settings.path):
-            if copy.exists() and corpus_hash(copy) == recorded.sha256:
-                return settings.model_copy(update={"path": copy})
-        if not path.exists() and settings.path.exists():
-            path = settings.path
-        if not path.exists():
+        path, recorded = self._corpus_file[0], self.folder.record().corpus
+        if recorded and self.corpus_hash is None:
             raise InputError(
                 f"{path}: the corpus that this study was sampled from is gone. "
                 "Put it back, or point `corpus.path` in the config to a copy."
             )
-        log.warning("%s has changed since the study's sample was drawn.", path)
-        return settings.model_copy(update={"path": path})
+        if recorded and self.corpus_hash != recorded.sha256:
+            log.warning("%s has changed since the study's sample was drawn.", path)
+        return self.config.corpus.model_copy(update={"path": path})
+
+    @property
+    def corpus_hash(self) -> str | None:
+        """The hash of the corpus's file, or None if that is gone."""
+        return self._corpus_file[1]
+
+    @property
+    def corpus_fingerprint(self) -> str | None:
+        """A hash of the corpus's file and of how it is read, or None if the file is gone."""
+        if self.corpus_hash is None:
+            return None
+        # Without the defaults, a setting that a later release adds makes no result stale.
+        settings = self.config.corpus.model_dump(exclude={"path"}, exclude_defaults=True)
+        return fingerprint(self.corpus_hash, settings)
+
+    @cached_property
+    def _corpus_file(self) -> tuple[Path, str | None]:
+        """The path and hash of the sampled corpus if it can be found, else of its changed copy."""
+        recorded = self.folder.record().corpus
+        paths = [self.config.corpus.path]
+        if recorded:
+            paths.insert(0, (self.folder.path.resolve() / recorded.path).resolve())
+        changed: list[tuple[Path, str | None]] = []
+        for path in paths:
+            if path.exists():
+                digest = corpus_hash(path)
+                if not recorded or digest == recorded.sha256:
+                    return path, digest
+                changed.append((path, digest))
+        return changed[0] if changed else (paths[0], None)
 
     @cached_property
     def codebooks(self) -> list[Codebook]:
@@ -119,6 +148,15 @@ class Snapshot:
     def rounds(self) -> dict[str, Round]:
         """Every round, by name."""
         return read_rounds(self.folder.rounds)
+
+    def round_name(self, name: str) -> str:
+        """Return the `name` that `--round` gives, spelled as the study spells that round."""
+        return file_safe(Names(self.rounds).spell(name), "--round")
+
+    @cached_property
+    def returned_packets(self) -> set[str]:
+        """The ids of the packets that answers have come back from."""
+        return set(self.records["packet"].unique())
 
     @cached_property
     def packets(self) -> dict[str, Assignment]:
@@ -174,6 +212,34 @@ class Snapshot:
             self.records, self.rounds, history, rounds=rounds, kind=kind, exclude=self.excluded
         )
 
+    def has_answers(self, rounds: Collection[str]) -> bool:
+        """Return whether any person has answered in one of `rounds`."""
+        return bool(by_people(self.records)["round"].isin(rounds).any())
+
+    def unexcluded(self, answers: CountedAnswers) -> CountedAnswers | None:
+        """Return what `answers` would be with nobody excluded, or None if that is the same."""
+        if not answers.total("excluded"):
+            return None
+        history = self.history(answers.codebook.version)
+        return count_answers(self.records, self.rounds, history, rounds=answers.rounds)
+
+    def uncorrected(self, answers: CountedAnswers) -> CountedAnswers | None:
+        """Return `answers` as they first came in, or None if no record has replaced another."""
+        history, rounds = self.history(answers.codebook.version), answers.rounds
+        first = first_records(self.records, history, rounds)
+        if len(first) == by_people(self.records)["round"].isin(rounds).sum():
+            return None
+        return count_answers(first, self.rounds, history, rounds=rounds, exclude=self.excluded)
+
+    def disclose_changes(self, answers: CountedAnswers) -> list[str]:
+        """Return sentences on what exclusions and corrections did to the figures of `answers`."""
+        sentences = []
+        if unexcluded := self.unexcluded(answers):
+            sentences.append(exclusion_disclosure(answers, unexcluded, self.excluded))
+        if first := self.uncorrected(answers):
+            sentences += correction_disclosures(answers, first)
+        return sentences
+
     def model_answers(self, version: int | None = None) -> pd.DataFrame:
         """Return the model annotators' answers from every round, under a codebook `version`."""
         rounds = set(self.records.loc[self.records["kind"] == "model", "round"])
@@ -181,8 +247,12 @@ class Snapshot:
 
     def rulings(self, version: int | None = None) -> pd.DataFrame:
         """Return the latest ruling on each text and question, under a codebook `version`."""
-        history = self.history(version)
-        return standing_rulings(self.records, history)
+        return latest_rulings(self.records, self.history(version))
+
+    def rulings_on(self, answers: CountedAnswers) -> pd.DataFrame:
+        """Return the latest rulings on the texts of `answers`, under their codebook."""
+        rulings = self.rulings(answers.codebook.version)
+        return rulings[rulings["item"].isin(answers.frame["item"])]
 
     @property
     def has_simulated_rulings(self) -> bool:
@@ -197,6 +267,20 @@ class Snapshot:
         return find_debts(self.records, self.rounds, self.codebooks)
 
     @cached_property
+    def counted_debts(self) -> list[Debt]:
+        """The debts of the annotators who are not excluded."""
+        excluded = Names(self.config.annotation.exclude)
+        return [debt for debt in self.debts if debt.annotator not in excluded]
+
+    def debts_in(self, round_name: str) -> dict[str, Debt]:
+        """Return the debts in one round, by annotator, without those of excluded annotators."""
+        return {
+            debt.annotator: debt
+            for debt in self.debts
+            if debt.round == round_name and debt.annotator not in self.excluded
+        }
+
+    @cached_property
     def fingerprint(self) -> str:
         """A hash that changes with every collected answer, codebook version and exclusion."""
         paths = [self.folder.annotations, *sorted(self.folder.codebook.glob("v*.yaml"))]
@@ -207,6 +291,35 @@ class Snapshot:
     def fingerprint_with_labels(self) -> str:
         """A hash that changes with `fingerprint`, and with the model's labels on the corpus."""
         return fingerprint(self.fingerprint, self.folder.labels.manifest())
+
+    def effects_of(self, revised: Codebook) -> list[str]:
+        """Return a sentence for each question, on what `revised` would do to people's answers."""
+        if not self.codebooks:
+            return []
+        return list(describe_revision(self.codebooks, revised, by_people(self.records)))
+
+    def with_codebook(self, revised: Codebook) -> "Snapshot":
+        """Return the study as it would be with `revised` as its next codebook version."""
+        after = Snapshot(self.config, self.folder)
+        after.codebooks = [*self.codebooks, revised]
+        after.records = self.records
+        after.fingerprint = fingerprint(self.fingerprint, revised)  # no stored result has this one
+        return after
+
+    def unstored(self, records: pd.DataFrame, source_hash: str) -> pd.DataFrame:
+        """Return those of a model's `records`, all of one `source_hash`, that are not stored yet.
+
+        The same answer is not stored again just because it was asked in another way.
+        """
+        return not_yet_stored(records, self.records.assign(source_hash=source_hash))
+
+    def add_records(self, records: pd.DataFrame) -> "Snapshot":
+        """Store `records`, and return the study as it is afterwards. The caller holds the lock."""
+        earlier = self.records
+        add_annotations(self.folder.annotations, records)
+        after = Snapshot(self.config, self.folder)
+        after.records = pd.concat([earlier, records], ignore_index=True)  # saves reading them again
+        return after
 
 
 def read_without_lock(config: Config, folder: Folder, read: Callable[[Snapshot], T]) -> T:

@@ -1,1 +1,1 @@
-"""`Study`, with a file for each of its stages, and the folder that they work in."""
+"""`Study`, with one file for each of its stages."""

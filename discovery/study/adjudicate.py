@@ -1,4 +1,4 @@
-"""From the disputed texts to a packet for whoever settles them."""
+"""The `adjudicate` stage, which puts the disputed texts in a packet for whoever settles them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,15 +18,21 @@ FORMATS = ("html", "xlsx")
 
 @dataclass(frozen=True)
 class Adjudication:
+    """The packet that `adjudicate` made.
+
+    Attributes:
+        disputed: The number of texts with a dispute that no ruling has settled.
+        texts: How many of those are in the packet.
+        questions: The number of rulings that it asks for.
+        path: Its file, or None if nothing is left to settle.
+        wrote: The files that were written. It is empty if an earlier call made the same packet.
+    """
+
     disputed: int
-    """The texts with a dispute that no ruling has settled."""
     texts: int
-    """Those of them in the packet."""
     questions: int
     path: Path | None
-    """None if nothing is left to settle."""
     wrote: list[Path]
-    """Empty if an earlier call had made this packet."""
 
 
 def adjudicate(
@@ -39,21 +45,25 @@ def adjudicate(
     label_only: bool = False,
     rounds: Sequence[str] | None = None,
 ) -> Adjudication:
-    """Write a packet of the unsettled disputes, most disputed first. `annotator` is who rules."""
+    """Write a packet of disputes. `Study.adjudicate` describes the arguments and the result."""
     if format not in FORMATS:
         raise InputError(f"--format: {format!r} cannot show everyone's answers. Use html or xlsx.")
     if size is not None and size < 1:
         raise InputError(f"--size: is {size}. Give 1 or more.")
     with Snapshot.locked(config, folder) as snapshot:
-        basis = read_scored_answers(snapshot, rounds, None, needs_texts=True)
-        disputes = open_disputes(basis.answers, basis.rulings, label_only=label_only)
-        if not (asks := dict([*disputes.items()][:size])):
-            return Adjudication(0, 0, 0, None, [])
+        scored = read_scored_answers(snapshot, rounds, needs_texts=True)
+        disputes = open_disputes(scored.answers, scored.rulings, label_only=label_only)
+        if not disputes:
+            return Adjudication(disputed=0, texts=0, questions=0, path=None, wrote=[])
+        asks = dict(list(disputes.items())[:size])
         packet = adjudication_packet(
-            folder.adjudication, annotator, asks, basis.answers, folder.texts()
+            folder.adjudication, annotator, asks, scored.answers, snapshot.texts
         )
         sent = send(folder.adjudication, packet, find_format(format))
-    questions = sum(map(len, asks.values()))
     return Adjudication(
-        len(disputes), len(asks), questions, sent.paths[0], sent.paths * sent.written
+        disputed=len(disputes),
+        texts=len(asks),
+        questions=sum(len(questions) for questions in asks.values()),
+        path=sent.paths[0],
+        wrote=sent.paths if sent.written else [],
     )

@@ -8,7 +8,6 @@ from typing import Any
 
 from discovery.answers.records import Annotation, as_table, status_and_answer
 from discovery.answers.rounds import MAIN_ROUND
-from discovery.answers.store import add_annotations, not_yet_stored
 from discovery.config import Config, ModelSettings
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, listing, suggestion
@@ -113,9 +112,8 @@ def _answer(
         announce_destination(endpoint, len(texts))
     readings = answer_codebook(reader, codebook, contents, retry_failed=retry_failed)
     records = _records(readings, texts, reader, round)
-    # The same answer is not stored again just because it was asked in another way.
-    new = not_yet_stored(as_table(records), snapshot.records.assign(source_hash=reader.digest))
-    add_annotations(folder.annotations, new)
+    new = snapshot.unstored(as_table(records), reader.digest)
+    snapshot.add_records(new)
     if len(new):
         with folder.recording() as record:
             record.versions |= library_versions(endpoint)

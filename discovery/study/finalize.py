@@ -1,24 +1,20 @@
-"""From candidates to a consolidation file, and from that to a codebook and its guidelines."""
+"""The `finalize` and `guidelines` stages: from the consolidation file to a codebook."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from discovery.answers.debts import Debt, find_debts
-from discovery.answers.revisions import describe_revision
-from discovery.answers.rounds import MAIN_ROUND, is_pilot, read_rounds
-from discovery.answers.store import by_people
 from discovery.codebook.consolidation import read_consolidation
-from discovery.codebook.guidelines import guideline_blocks, guidelines_html, guidelines_markdown
 from discovery.codebook.model import Codebook
 from discovery.codebook.revision import next_codebook
-from discovery.codebook.versions import read_versions, version_path, write_version
+from discovery.codebook.versions import version_path, write_version
 from discovery.config import Config
 from discovery.errors import listing
 from discovery.progress import log
 from discovery.scale import looks_ordered
-from discovery.store.editable import write_keeping_edits
-from discovery.store.finalizing import Revision, check_drafted
+from discovery.store.finalizing import Revision, check_drafted, write_guidelines
 from discovery.store.folder import Folder
+from discovery.store.snapshot import Snapshot
+from discovery.study.next_step import next_step
 
 
 def finalize(
@@ -29,67 +25,53 @@ def finalize(
     dry_run: bool = False,
     approve: Callable[[Revision], bool] | None = None,
 ) -> Codebook:
-    """Freeze the next codebook, and write its guidelines.
-
-    What that does to earlier answers is logged as a warning; or else `approve` is shown it first,
-    and can decline.
-    """
+    """Freeze the next codebook. `Study.finalize` describes the arguments and the result."""
     check_drafted(folder)
-    with folder.lock():
-        history = read_versions(folder.codebook)
-        decisions = read_consolidation(folder.consolidation, config.categories, history, accept_top)
+    with Snapshot.locked(config, folder) as snapshot:
+        versions = snapshot.codebooks
+        decisions = read_consolidation(
+            folder.consolidation, config.categories, versions, accept_top
+        )
         if decisions.undecided and accept_top is None:
             log.warning("Left out, because still undecided: %s.", listing(decisions.undecided))
-        if config.scale.poles is None:
-            log.warning(
-                "The config does not say which of %s speak for and against the target. Set "
-                "`poles: {favor: ..., against: ...}` for clear guidelines and conflict figures.",
-                listing(config.categories),
-            )
-        if not config.scale.ordered and looks_ordered(config.categories):
-            log.warning(
-                "%s look like steps, but a near miss would count as a full disagreement. If they "
-                "are in order, add `scale: ordinal` to the config.",
-                listing(config.categories),
-            )
-        codebook = next_codebook(decisions, config.target, config.scale, history, folder.texts())
-        is_new = codebook.version > len(history)
-        revised = is_new and history
-        records = by_people(folder.records())
-        effects = describe_revision(history, codebook, records) if revised else ()
-        debts = find_debts(
-            records, read_rounds(folder.rounds), [*history[: codebook.version - 1], codebook]
-        )
+        _warn_about_scale(config)
+        codebook = next_codebook(decisions, config.target, config.scale, versions, snapshot.texts)
+        is_new = codebook.version > len(versions)
+        after = snapshot.with_codebook(codebook) if is_new else snapshot
         files = [version_path(folder.codebook, codebook.version)] if is_new else []
-        files += [folder.guidelines, folder.guidelines_page]
-        revision = Revision(codebook, is_new, [*effects], files, _next_step(debts))
+        revision = Revision(
+            codebook=codebook,
+            is_new=is_new,
+            effects=snapshot.effects_of(codebook) if is_new else [],
+            files=[*files, folder.guidelines, folder.guidelines_page],
+            next=next_step(after, after="finalize"),
+        )
         if (approve or _log_effects)(revision) and not dry_run:
             if is_new:
                 write_version(folder.codebook, codebook)
-            guidelines(config, folder)
+            write_guidelines(after)
         return codebook
 
 
 def guidelines(config: Config, folder: Folder) -> list[Path]:
-    """Write the newest codebook's guidelines. A copy that a person has edited is set aside."""
-    *earlier, codebook = folder.codebooks()
-    blocks = guideline_blocks(codebook, earlier)
-    pages = {
-        folder.guidelines: guidelines_markdown(blocks),
-        folder.guidelines_page: guidelines_html(blocks),
-    }
-    with folder.lock():
-        return [write_keeping_edits(folder, path, page) for path, page in pages.items()]
+    """Write the newest codebook's guidelines. `Study.guidelines` describes the result."""
+    with Snapshot.locked(config, folder) as snapshot:
+        return write_guidelines(snapshot)
 
 
-def _next_step(debts: Sequence[Debt]) -> tuple[str, ...]:
-    scored = [debt for debt in debts if not is_pilot(debt.round)]
-    if not scored:
-        people = dict.fromkeys(debt.annotator for debt in debts)
-        return "sheets", "--annotators", ",".join(people) or "ana,ben,cy"
-    if name := next((debt.round for debt in scored if debt.unsent), None):
-        return "sheets", "--missing", *(() if name == MAIN_ROUND else ("--round", name))
-    return ("status",)
+def _warn_about_scale(config: Config) -> None:
+    if config.scale.poles is None:
+        log.warning(
+            "The config does not say which of %s speak for and against the target. Set "
+            "`poles: {favor: ..., against: ...}` for clear guidelines and conflict figures.",
+            listing(config.categories),
+        )
+    if not config.scale.ordered and looks_ordered(config.categories):
+        log.warning(
+            "%s look like steps, but a near miss would count as a full disagreement. If they "
+            "are in order, add `scale: ordinal` to the config.",
+            listing(config.categories),
+        )
 
 
 def _log_effects(revision: Revision) -> bool:

@@ -1,7 +1,6 @@
-"""The first stage: from the corpus to `sample.jsonl`."""
+"""The first step of `run`, which draws the discovery sample from the corpus."""
 
 import time
-from contextlib import suppress
 
 from discovery.config import Config
 from discovery.corpus.sample import draw_sample
@@ -15,13 +14,13 @@ from discovery.store.run_record import CorpusUsed, SampleStage, is_current
 
 
 def sample(config: Config, folder: Folder) -> list[Text]:
-    """Draw the discovery sample, unless the corpus and the settings are as they were."""
+    """Return the sample in `folder`, drawing it anew if the corpus or `config` has changed."""
     started = time.monotonic()
     corpus = config.corpus
     if not corpus.path.exists():
         raise InputError(
-            f"{corpus.path}: there is no such corpus. Mend `corpus.path` in the config (it is "
-            "relative to the config), or name the file with --corpus."
+            f"{corpus.path}: there is no such corpus. Correct `corpus.path` in the config (it "
+            "is relative to the config), or name the file with --corpus."
         )
     digest = corpus_hash(corpus.path)
     inputs = fingerprint(digest, corpus.model_dump(exclude={"path"}), config.sample)
@@ -32,7 +31,8 @@ def sample(config: Config, folder: Folder) -> list[Text]:
             if len(drawn.texts) < config.sample.size:
                 log.warning(
                     "The corpus has only %s, fewer than the sample size of %d. All are used.",
-                    *(counted(len(drawn.texts), "distinct text"), config.sample.size),
+                    counted(len(drawn.texts), "distinct text"),
+                    config.sample.size,
                 )
             _warn_of_moved_ids(folder, drawn.texts)
             write_jsonl(folder.sample, drawn.texts)
@@ -52,15 +52,21 @@ def sample(config: Config, folder: Folder) -> list[Text]:
 
 
 def _warn_of_moved_ids(folder: Folder, drawn: list[Text]) -> None:
-    with suppress(InputError):  # a damaged sample is about to be replaced
+    try:
         known = folder.known_texts()
-        pairs, ids = {(t.source_id, t.item) for t in known}, {t.source_id for t in known}
-        if moved := [t for t in drawn if t.source_id in ids and (t.source_id, t.item) not in pairs]:
-            log.warning(
-                "The corpus's ids have moved: %s now name other texts than before. In tables of "
-                "answers and predictions, name texts by their `item`, which never changes.",
-                listing((text.source_id for text in moved), most=3),
-            )
+    except InputError:  # a damaged sample is about to be replaced
+        return
+    ids = {text.source_id for text in known}
+    pairs = {(text.source_id, text.item) for text in known}
+    moved = [
+        t.source_id for t in drawn if t.source_id in ids and (t.source_id, t.item) not in pairs
+    ]
+    if moved:
+        log.warning(
+            "The corpus's ids have moved: %s now name other texts than before. In tables of "
+            "answers and predictions, name texts by their `item`, which never changes.",
+            listing(moved, most=3),
+        )
 
 
 def _as_recorded(config: Config, folder: Folder) -> dict[str, object]:

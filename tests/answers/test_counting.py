@@ -35,7 +35,7 @@ def test_not_addressed_skipped_failed_and_not_asked_stay_apart(folder):
         add(folder, "t1", question, status, kind="model")
     answers = read(folder, kind="model")
     assert answers.frame.to_numpy().tolist() == [["t1", "ana", "noise", "N/A", False, "main"]]
-    assert answers.fates == {
+    assert answers.outcomes == {
         "label": {"failed": 1},
         "noise": {"used": 1},
         "trade": {"skipped": 1},

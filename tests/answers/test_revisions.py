@@ -37,7 +37,7 @@ def read(versions, records, under=-1):
     answers = {
         r.question: r.response for r in reading.responses.query("outcome == 'used'").itertuples()
     }
-    return answers, {question: dict(counts) for question, counts in reading.fates.items()}
+    return answers, {question: dict(counts) for question, counts in reading.outcomes.items()}
 
 
 V1 = version(1, a="a@1", b="b@1", c="c@1")

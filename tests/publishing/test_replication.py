@@ -131,7 +131,7 @@ def test_a_long_part_of_a_text_is_removed_but_the_target_is_not():
     text = (
         f"I am against {target}, since my mother drives me to the clinic there every single week."
     )
-    redact = Redactor([text], target)
+    redact = Redactor([text], target).redact
     assert redact(f"The author is against {target}.") == f"The author is against {target}."
     assert redact(f"Like “{text[5:-6]}”.") == "Like “[text removed]”."
 

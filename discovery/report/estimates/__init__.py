@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from discovery.estimation.results import Estimates
 from discovery.files.atomic import write_bytes, write_text, writing
-from discovery.files.stored import read_json, write_json
+from discovery.files.stored import write_json
 from discovery.files.tables.writer import csv_text
 from discovery.files.templates import render
 from discovery.files.text import text_hash
@@ -16,24 +15,9 @@ from discovery.report.agreement import Section
 from discovery.report.estimates import prose, tables
 from discovery.report.estimates.charts import charts
 from discovery.report.markup import latex, latex_text, markdown
+from discovery.store.results import WHOLE_CORPUS, StoredEstimates, read_estimates
 
-__all__ = ["Stored", "estimates_section", "read_estimates", "write_estimates"]
-
-_WHOLE = "shares"
 _KINDS = ("json", "csv", "tex", "md", "svg", "pdf")
-
-
-class Stored(NamedTuple):
-    whole: Estimates
-    splits: list[Estimates]
-    """Each `--by` that was asked for, on the same answers and labels."""
-
-
-def read_estimates(folder: Path) -> Stored | None:
-    if not (path := folder / f"{_WHOLE}.json").exists():
-        return None
-    splits = (read_json(split, Estimates) for split in sorted(folder.glob("by-*.json")))
-    return Stored(read_json(path, Estimates), [*splits])
 
 
 @working("Writing the estimates")
@@ -54,14 +38,16 @@ def write_estimates(found: Estimates, folder: Path, page: Path) -> list[Path]:
             write_bytes(folder / name, content)
         write_json(folder / f"{_stem(own)}.json", own.to_dict())
     splits |= {_stem(found): found} if found.by else {}
-    section = estimates_section(Stored(whole, [splits[stem] for stem in sorted(splits)]), folder)
+    section = estimates_section(
+        StoredEstimates(whole, [splits[stem] for stem in sorted(splits)]), folder
+    )
     methods = " ".join(section.methods)
     write_text(folder / "methods.txt", methods + "\n")
     write_text(folder / "methods.tex", latex_text(methods) + "\n")
     return [write_text(page, render("estimates.html", found=whole, section=section)), folder]
 
 
-def estimates_section(stored: Stored, folder: Path) -> Section:
+def estimates_section(stored: StoredEstimates, folder: Path) -> Section:
     """Its pictures are the files in `folder`."""
     whole, splits = stored
     html = render(
@@ -121,7 +107,7 @@ def _picture(path: Path) -> str:
 def _stem(found: Estimates) -> str:
     """A column's name may hold anything, and two may differ only in what a file's name cannot."""
     if found.by is None:
-        return _WHOLE
+        return WHOLE_CORPUS
     plain = re.sub(r"\W+", "-", found.by).strip("-")[:40].lower()
     name = plain if plain == found.by.lower() else f"{plain}-{text_hash(found.by)[:6]}"
     return f"by-{name}"

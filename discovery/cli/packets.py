@@ -1,4 +1,4 @@
-"""`discovery sheets`."""
+"""`discovery sheets` and `discovery adjudicate`, the two commands that make packets."""
 
 from typing import Annotated, Any, cast
 
@@ -6,7 +6,7 @@ import typer
 
 import discovery
 from discovery.cli.console import command, conclude, print_table, say
-from discovery.cli.options import ConfigFile, Output, names
+from discovery.cli.options import ConfigFile, Output, Rounds, names
 from discovery.errors import counted
 
 
@@ -72,25 +72,54 @@ def sheets(
         return
     sent = [packet.assignment for packet in result.packets]
     texts = counted(len({item for packet in sent for item in packet.items}), "text")
+    rows = []
+    for packet in sent:
+        answers = sum(len(packet.asked(item)) for item in packet.items)
+        rows.append([packet.annotator, ", ".join(packet.questions), len(packet.items), answers])
     print_table(
         ["Annotator", "Questions", "Texts", "Answers"],
-        [
-            [
-                s.annotator,
-                ", ".join(s.questions),
-                len(s.items),
-                sum(map(len, map(s.asked, s.items))),
-            ]
-            for s in sent
-        ],
+        rows,
         title=f"Round {result.round!r}: {texts}, codebook v{sent[0].codebook}",
         left=2,
     )
     if most := max(len(packet.checks) for packet in sent):
         say(f"Each also has {counted(most, 'attention check')}, which no figure counts.")
-    for path in (path for path in result if path not in result.wrote):
-        say(f"Kept {path}, which already asks this. A packet is never overwritten.")
+    for path in result:
+        if path not in result.wrote:
+            say(f"Kept {path}, which already asks this. A packet is never overwritten.")
     conclude(
         result.wrote,
         f"{result.how_to_send} Then run {command('collect', config, output, 'FILE...')}",
     )
+
+
+def adjudicate(
+    config: ConfigFile,
+    format: Annotated[str, typer.Option(metavar="html|xlsx", help="The kind of packet.")] = "html",
+    annotator: Annotated[str, typer.Option(metavar="NAME", help="Who rules.")] = "adjudicator",
+    size: Annotated[
+        int | None, typer.Option(metavar="N", help="Only the N most disputed texts.")
+    ] = None,
+    label_only: Annotated[
+        bool, typer.Option("--label-only", help="Leave disputes on the dimensions as they are.")
+    ] = False,
+    rounds: Rounds = None,
+    output: Output = None,
+) -> None:
+    """Make a packet of the disputed texts, with everyone's answers and notes, to rule on."""
+    found = discovery.Study(config, output=output).adjudicate(
+        format=format, annotator=annotator, size=size, label_only=label_only, rounds=names(rounds)
+    )
+    if not found.path:
+        say("No dispute is left to settle, so no packet was made.")
+        conclude([], command("export", config, output))
+        return
+    say(
+        f"The packet asks for {counted(found.questions, 'ruling')} on {found.texts:,} of the "
+        f"{counted(found.disputed, 'disputed text')}, most disputed first."
+    )
+    if not found.wrote:
+        say(f"Kept {found.path}, which already asks this. A packet is never overwritten.")
+    returned = "its download" if format == "html" else "the workbook"
+    collect = command("collect", config, output, "FILE")
+    conclude(found.wrote, f"rule in {found.path.name}, then take in {returned}: {collect}")

@@ -1,0 +1,95 @@
+"""Adding returned answers to a study's folder."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from discovery.answers.changes import refuse_stale_columns
+from discovery.answers.conduct import review_conduct, warn_of_copies
+from discovery.answers.rounds import keep_texts, read_assignments
+from discovery.answers.store import by_people, collected
+from discovery.codebook.draft import offered_examples
+from discovery.corpus.rows import find_texts
+from discovery.corpus.texts import Text
+from discovery.errors import InputError
+from discovery.files.atomic import write_text
+from discovery.files.tables import Origin
+from discovery.packets.matching import StudyIndex
+from discovery.packets.receiving import ReceivedAnswers, receive
+from discovery.packets.returned import CollectOptions
+from discovery.progress import log
+from discovery.store.snapshot import Snapshot
+
+
+def store_returned(
+    snapshot: Snapshot,
+    files: Sequence[Origin],
+    options: CollectOptions,
+    *,
+    replace: bool,
+    skip_invalid: bool,
+) -> tuple[ReceivedAnswers, list[Path], Snapshot]:
+    """Check returned files against the study, and store all that is new in them, or nothing.
+
+    Args:
+        snapshot: The study, under its lock.
+        files: Returned packets, exports of annotation tools or plain tables.
+        options: What the researcher said about the files.
+        replace: Let changed answers replace the stored ones.
+        skip_invalid: Store the valid answers even if others are invalid.
+
+    Returns:
+        What the files held, the files that were written, and the study as it is afterwards.
+    """
+    folder, history = snapshot.folder, snapshot.history()
+    stored = collected(snapshot.records)
+    index = StudyIndex(
+        snapshot.codebooks,
+        snapshot.known_texts,
+        snapshot.rounds,
+        stored,
+        read_assignments(folder.adjudication),
+        partial(_search_corpus, snapshot),
+    )
+    received = receive(files, options, index, stored, replace=replace, skip_invalid=skip_invalid)
+    answers, earlier = by_people(received.added), by_people(stored)
+    if options.codebook is None:
+        refuse_stale_columns(answers, earlier, history)
+    warn_of_copies(answers, earlier)
+
+    keep_texts(folder.rounds, answers, index.texts)
+    after = snapshot.add_records(received.added)
+    wrote = [folder.annotations] if len(received.added) else []
+    has_rulings = (received.added["kind"] == "ruling").any()
+    if has_rulings and (examples := offered_examples(after.rulings(), history.under, index.texts)):
+        wrote.append(write_text(folder.adjudication / "examples.yaml", examples))
+
+    _warn_of_what_was_not_stored(received)
+    theirs = after.records[after.records["annotator"].isin(answers["annotator"].unique())]
+    for person in review_conduct(theirs, index.packets, index.texts):
+        for flag in person.flags():
+            log.warning("%s", flag.message)
+    return received, wrote, after
+
+
+def _search_corpus(snapshot: Snapshot, keys: set[str]) -> list[Text]:
+    try:
+        return list(find_texts(snapshot.corpus, keys))
+    except InputError as error:
+        log.warning("Texts that no round has drawn cannot be looked up. %s", error)
+        return []
+
+
+def _warn_of_what_was_not_stored(received: ReceivedAnswers) -> None:
+    for fault in received.faults:
+        log.warning("Left out: %s", fault)
+    if received.replaced:
+        return
+    for change in received.changes:
+        log.warning(
+            "%s: %s has become %s. The earlier answer stands until it is replaced (--replace, or "
+            "replace=True).",
+            change["place"],
+            change["earlier"],
+            change["later"] or "blank",
+        )

@@ -1,0 +1,112 @@
+"""The command that a study should run next."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from discovery.answers.rounds import MAIN_ROUND, is_pilot
+from discovery.estimation.results import FEWEST_ANSWERS
+from discovery.store.estimate_inputs import sample_options
+from discovery.store.finalizing import consolidation_state
+from discovery.store.results import (
+    estimates_are_current,
+    labels_are_stale,
+    read_estimates,
+    report_is_current,
+)
+from discovery.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from discovery.answers.debts import Debt
+
+Step = tuple[str, ...]
+"""A command and its arguments, without the config."""
+_Command = Literal["status", "run", "finalize", "collect", "annotate", "label", "estimate"]
+
+_COLLECT: Step = ("collect", "FILES")
+
+
+def next_step(snapshot: Snapshot, *, after: _Command, rounds: Collection[str] = ()) -> Step:
+    """Return the next command and its arguments, without the config.
+
+    A study has a main line, from `run` to `export`, and two optional ones: the model's evaluation
+    and the shares of the corpus. The command that has just run says which of them to follow.
+
+    Args:
+        snapshot: The study as that command has left it.
+        after: That command.
+        rounds: The rounds that it worked on. By default, the study's rounds as a whole decide.
+
+    Returns:
+        The command. It is empty after `estimate` if the shares need nothing more.
+    """
+    if after in ("label", "estimate"):
+        return _update_shares(snapshot) or _complete_shares(snapshot)
+    if after in ("status", "run") and consolidation_state(snapshot) in ("undecided", "changed"):
+        return ("finalize",)
+    if not snapshot.codebooks:
+        return ("run",)
+    if after == "annotate" and rounds and snapshot.has_answers(rounds):
+        pilots = sorted(name for name in rounds if is_pilot(name))
+        return ("evaluate", "--round", pilots[0]) if pilots else ("evaluate",)
+    if step := _get_answers(snapshot, rounds):
+        return step
+    if not report_is_current(snapshot):
+        return ("score",)
+    # The shares of the corpus are optional, but are not left half done.
+    return _update_shares(snapshot) or ("export",)
+
+
+def _get_answers(snapshot: Snapshot, rounds: Collection[str]) -> Step:
+    """Return the step toward people's answers, or nothing if they are complete."""
+    debts = [debt for debt in snapshot.counted_debts if debt.round in rounds]
+    debts = debts or snapshot.counted_debts
+    if not debts:
+        return "sheets", "--annotators", "ana,ben,cy"
+    scored = [debt for debt in debts if not is_pilot(debt.round)]
+    if not scored:
+        return _finish_pilot(snapshot, debts, has_new_answers=bool(rounds))
+    # After a revision, what is stale goes out first, so that it can come back with the rest.
+    if unsent := next((debt.round for debt in scored if debt.unsent), None):
+        options = () if unsent == MAIN_ROUND else ("--round", unsent)
+        return "sheets", "--missing", *options
+    return _COLLECT if any(debt.owed for debt in scored) else ()
+
+
+def _finish_pilot(snapshot: Snapshot, debts: Sequence["Debt"], *, has_new_answers: bool) -> Step:
+    """Return how to go on from a pilot. It is over once it is scored, or a revision outdates it."""
+    pilot = debts[-1].round
+    is_outdated = len(snapshot.codebooks) > 1 and debts[-1].unsent > 0
+    if has_new_answers or not is_outdated:
+        if any(debt.owed > debt.unsent for debt in debts):
+            return _COLLECT
+        if has_new_answers or not snapshot.folder.results([pilot]).exists():
+            return "score", "--round", pilot
+    people = dict.fromkeys(debt.annotator for debt in debts)
+    return "sheets", "--annotators", ",".join(people)
+
+
+def _update_shares(snapshot: Snapshot) -> Step:
+    """Return the step that brings the labels and estimates up to date, if the study has any."""
+    manifest = snapshot.folder.labels.manifest()
+    if manifest and labels_are_stale(snapshot):
+        return ("label", "--predictions", "FILE") if manifest.outside else ("label",)
+    stored = read_estimates(snapshot.folder.estimates)
+    if stored and estimates_are_current(snapshot, stored):
+        return ()
+    return ("estimate",) if manifest or stored else ()
+
+
+def _complete_shares(snapshot: Snapshot) -> Step:
+    """Return the step that gives the stored estimates what they lack: answers, and then labels."""
+    stored = read_estimates(snapshot.folder.estimates)
+    if stored and stored.whole.answers < FEWEST_ANSWERS:
+        sent = sum(
+            len(round_.texts)
+            for round_ in snapshot.rounds.values()
+            if round_.assignments and not is_pilot(round_.name)
+        )
+        if sent < FEWEST_ANSWERS:
+            return "sheets", *sample_options(snapshot.rounds)
+        if step := _get_answers(snapshot, ()):
+            return step
+    return () if snapshot.folder.labels.manifest() else ("label",)
