@@ -1,6 +1,8 @@
+"""The `evaluate` command."""
+
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +10,9 @@ import discovery
 from discovery.cli.console import conclude, print_json
 from discovery.cli.options import CodebookVersion, ConfigFile, Json, Output, Rounds, names
 from discovery.progress import log
+
+if TYPE_CHECKING:
+    from discovery.evaluation.results import Evaluation
 
 
 def evaluate(
@@ -43,10 +48,6 @@ def evaluate(
 
     Systems accumulate: each is scored again with the next ones, until you remove it.
     """
-    from discovery.cli.agreement_output import paragraph, show_table
-    from discovery.report.evaluation import tables
-    from discovery.report.evaluation.sentences import comparisons, describe
-
     result = discovery.Study(config, output=output).evaluate(
         predictions or [],
         epsilon=epsilon,
@@ -59,13 +60,24 @@ def evaluate(
     if as_json:
         print_json(result.to_dict())
     elif result.systems:
-        show_table(tables.f1_table(result))
-        for system in result.systems:
-            show_table(replace(tables.class_table(system), title=f"{system.name}, on each label"))
-        for said in (*(describe(result, system) for system in result.systems), comparisons(result)):
-            if said:
-                paragraph(" ".join(said))
+        _show(result)
     for sentence in result.disclosures:
         log.warning("%s", sentence)
-    more = " for the missed texts and the other measures" * bool(result.systems)
-    conclude(result.wrote, f"open report.html{more}.", stderr=as_json)
+    next_step = "open report.html."
+    if result.systems:
+        next_step = "open report.html for the missed texts and the other measures."
+    conclude(result.wrote, next_step, stderr=as_json)
+
+
+def _show(result: "Evaluation") -> None:
+    from discovery.cli.agreement_output import paragraph, show_table
+    from discovery.report.evaluation import tables
+    from discovery.report.evaluation.sentences import comparisons, describe
+
+    show_table(tables.f1_table(result))
+    for system in result.systems:
+        show_table(replace(tables.class_table(system), title=f"{system.name}, on each label"))
+    for system in result.systems:
+        paragraph(" ".join(describe(result, system)))
+    for sentence in comparisons(result):
+        paragraph(sentence)

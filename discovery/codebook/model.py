@@ -121,3 +121,8 @@ class Codebook(Section):
     def example_items(self) -> frozenset[str]:
         """The ids of the texts that the guidelines show as examples. These are never scored."""
         return frozenset(e.item or item_id(e.text) for d in self.dimensions for e in d.examples)
+
+
+def question_names(codebook: Codebook) -> dict[str, str]:
+    """Return the name that a report gives each question of `codebook`, by the question's id."""
+    return {LABEL: "Overall label", **{d.id: d.name for d in codebook.dimensions}}

@@ -1,1 +1,1 @@
-"""A stance model's predictions, scored against the annotations."""
+"""Measures of how close a stance model's predictions come to people's answers."""

@@ -1,136 +1,175 @@
-"""How close predictions come to people's answers."""
+"""F1, distances and agreement between predictions and people's votes."""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from discovery.evaluation.judgments import (
-    NONE,
-    Codes,
-    Flags,
-    Floats,
-    Votes,
-    consensus,
-    majority,
-    one_hot,
-)
-from discovery.evaluation.tally import Tally, share
+from discovery.evaluation.tally import Tally
+from discovery.evaluation.votes import Votes, consensus, majority, one_hot
+from discovery.predictions.table import NO_ANSWER
 from discovery.scale import Scale
 
 
-class Cases(NamedTuple):
-    """Predictions, each beside the votes that it is held against. A text may have several."""
+class Comparisons(NamedTuple):
+    """Predictions, each beside the votes that it is compared with. A text may have several.
+
+    Attributes:
+        n_texts: The number of texts.
+        text: For each comparison, the position of its text.
+        votes: For each comparison, the number of votes for each option.
+        predicted: For each comparison, a distribution over the options; zeros if there is none.
+        gold: For each comparison, the code of the gold answer, or `NO_ANSWER` for a tie.
+    """
 
     n_texts: int
-    text: Codes
-    votes: Floats
-    predicted: Floats
-    """A distribution over the answers; zeros where there is no prediction."""
-    gold: Codes
-    """The votes' consensus; against everyone's votes, a ruling comes first."""
+    text: NDArray[np.intp]
+    votes: NDArray[np.float64]
+    predicted: NDArray[np.float64]
+    gold: NDArray[np.intp]
 
     @property
-    def usable(self) -> Flags:
+    def usable(self) -> NDArray[np.bool_]:
+        """Whether each comparison has both votes and a prediction."""
         return np.asarray(self.votes.any(axis=1) & self.predicted.any(axis=1))
 
-    def per_text(self, terms: Floats, counted: Flags) -> tuple[Floats, Flags]:
+    def sum_by_text(
+        self, terms: NDArray[np.float64], counted: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Return each text's sum of the `counted` rows of `terms`, and whether it has any."""
         sums = np.zeros((self.n_texts, terms.shape[1]))
         np.add.at(sums, self.text[counted], terms[counted])
         return sums, np.bincount(self.text[counted], minlength=self.n_texts) > 0
 
 
-def against_all(votes: Votes, predicted: Floats) -> Cases:
-    """One prediction a text, against everyone's votes."""
-    return Cases(len(predicted), np.arange(len(predicted)), votes.counts, predicted, votes.gold)
+def against_all(votes: Votes, predicted: NDArray[np.float64]) -> Comparisons:
+    """Compare each text's `predicted` distribution with all of its `votes`, or with its ruling."""
+    texts = np.arange(len(predicted))
+    return Comparisons(len(predicted), texts, votes.counts, predicted, votes.gold)
 
 
-def against_others(votes: Votes, predicted: Floats | None) -> Cases:
-    """Each person left out in turn, with `predicted` in their place; if None, their own answer."""
+def against_others(votes: Votes, predicted: NDArray[np.float64] | None) -> Comparisons:
+    """Leave each person out in turn, and compare a prediction with the other people's votes.
+
+    Args:
+        votes: People's votes on one question.
+        predicted: A distribution for each text. If None, the left-out person's answer is used.
+    """
     width = votes.counts.shape[1]
     stand_in = one_hot(votes.code, width) if predicted is None else predicted[votes.text]
     others = votes.others
-    return Cases(len(votes.counts), votes.text, others, stand_in, consensus(others, votes.steps))
+    gold = consensus(others, votes.steps)
+    return Comparisons(len(votes.counts), votes.text, others, stand_in, gold)
 
 
-def f1_scores(cases: Cases, scale: Scale) -> dict[str, Tally]:
-    """Macro F1 over the categories and F_avg over the two sides, where there is a gold answer.
+def f1_scores(comparisons: Comparisons, scale: Scale) -> dict[str, Tally]:
+    """Return macro F1 over the categories and, if `scale` has poles, F_avg over the two sides.
 
-    A prediction whose largest probabilities are tied names no label, and so is a miss.
+    Only the `comparisons` that have a gold answer count. A prediction whose largest probabilities
+    are tied names no label, and so is a miss.
     """
-    width = cases.votes.shape[1]
-    truth, guess = one_hot(cases.gold, width), one_hot(majority(cases.predicted), width)
-    classes = {
-        "macro_f1": (np.eye(width), _mean_f1),
-        **({"f_avg": (_sides(scale)[:, :2], _f_avg)} if scale.poles else {}),
-    }
+    width = comparisons.votes.shape[1]
+    truth = one_hot(comparisons.gold, width)
+    guess = one_hot(majority(comparisons.predicted), width)
+    counted = comparisons.usable & (comparisons.gold != NO_ANSWER)
+    classes = {"macro_f1": (np.eye(width), _macro_f1)}
+    if scale.poles:
+        classes["f_avg"] = (_side_matrix(scale)[:, :2], _f_avg)
     tallies = {}
     for name, (members, formula) in classes.items():
         true, guessed = truth @ members, guess @ members
         terms = np.hstack([2 * true * guessed, true + guessed])
-        summed = cases.per_text(terms, cases.usable & (cases.gold != NONE))
-        tallies[name] = Tally(*summed, formula, "neither side uses those labels")
+        sums, texts = comparisons.sum_by_text(terms, counted)
+        tallies[name] = Tally(sums, texts, formula, "neither side uses those labels")
     return tallies
 
 
-def steps_off(cases: Cases) -> Tally:
-    """The mean absolute error on an ordered scale, in steps from the gold answer."""
-    guess = majority(cases.predicted)
-    terms = np.column_stack([abs(guess - cases.gold), np.ones(len(guess))])
-    counted = cases.usable & (cases.gold != NONE) & (guess != NONE)
-    return Tally(*cases.per_text(terms, counted), share, "no text has a gold step")
+def steps_off(comparisons: Comparisons) -> Tally:
+    """Return the mean absolute error of the `comparisons`, in steps of an ordered scale."""
+    guess = majority(comparisons.predicted)
+    counted = comparisons.usable & (comparisons.gold != NO_ANSWER) & (guess != NO_ANSWER)
+    errors = abs(guess - comparisons.gold).astype(np.float64)
+    return _ratio(comparisons, errors, np.ones(len(errors)), counted, "no text has a gold step")
 
 
-def _sides(scale: Scale) -> Floats:
-    """Categories by favor, against and neither."""
-    return np.equal.outer([*scale.signs.values()], [1, -1, 0]).astype(np.float64)
+def distances(comparisons: Comparisons) -> dict[str, Tally]:
+    """Return three mean distances between the predictions and vote shares of the `comparisons`.
+
+    They are the Jensen-Shannon distance (base 2), the Brier score and the cross-entropy (in nats).
+    """
+    from scipy.spatial.distance import jensenshannon  # slow to import
+
+    votes, predicted = comparisons.votes, comparisons.predicted
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shares = votes / votes.sum(axis=1, keepdims=True)
+        by_name = {
+            # Rounding can take the divergence of equal rows just below 0, whose root is NaN.
+            "jensen_shannon": np.nan_to_num(jensenshannon(shares, predicted, 2, axis=1)),
+            "brier": ((shares - predicted) ** 2).sum(axis=1),
+            "cross_entropy": -xlogy(shares, predicted).sum(axis=1),
+        }
+    reason = "it is infinite: a label that someone gave has probability 0"
+    return {
+        name: _ratio(comparisons, values, np.ones(len(values)), comparisons.usable, reason)
+        for name, values in by_name.items()
+    }
 
 
-def _mean_f1(sums: Floats) -> Floats:
-    """As in scikit-learn's `f1_score(zero_division=nan)`, a class that nobody uses is left out."""
+def dimension_agreement(comparisons: Comparisons, scale: Scale) -> dict[str, Tally]:
+    """Return the shares of prediction-and-vote pairs that agree on a dimension.
+
+    Args:
+        comparisons: The predictions and votes on one dimension.
+        scale: The codebook's scale. If it is ordered, the steps of one side count as one answer.
+
+    Returns:
+        `addressed`, the agreement on whether the text addresses the dimension, and `direction`,
+        the agreement on the answer where both say that it does.
+    """
+    votes, predicted = comparisons.votes[:, :-1], comparisons.predicted[:, :-1]
+    if scale.ordered and scale.poles:
+        votes, predicted = votes @ _side_matrix(scale), predicted @ _side_matrix(scale)
+    pairs = comparisons.votes.sum(axis=1)
+    both_addressed = votes.sum(axis=1) * predicted.sum(axis=1)
+    neither_addressed = comparisons.votes[:, -1] * comparisons.predicted[:, -1]
+    same_addressed = both_addressed + neither_addressed
+    same_answer = (votes * predicted).sum(axis=1)
+    reason = "no pair of answers"
+    return {
+        "addressed": _ratio(comparisons, same_addressed, pairs, comparisons.usable, reason),
+        "direction": _ratio(comparisons, same_answer, both_addressed, both_addressed > 0, reason),
+    }
+
+
+def _ratio(
+    comparisons: Comparisons,
+    numerators: NDArray[np.float64],
+    denominators: NDArray[np.float64],
+    counted: NDArray[np.bool_],
+    undefined: str,
+) -> Tally:
+    """Return the sum of the `numerators` over the sum of the `denominators`, as a tally."""
+    sums, texts = comparisons.sum_by_text(np.column_stack([numerators, denominators]), counted)
+    return Tally(sums, texts, _first_over_second, undefined)
+
+
+def _first_over_second(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    return sums[..., 0] / sums[..., 1]
+
+
+def _side_matrix(scale: Scale) -> NDArray[np.float64]:
+    """Return a row for each category that marks its side: favor, against or neither."""
+    return np.equal.outer(list(scale.signs.values()), [1, -1, 0]).astype(np.float64)
+
+
+def _macro_f1(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Average F1 over the classes in use, as scikit-learn's `zero_division=nan` does."""
     twice_hits, sizes = np.split(sums, 2, axis=-1)
     return np.asarray(np.nansum(twice_hits / sizes, axis=-1) / (sizes > 0).sum(axis=-1))
 
 
-def _f_avg(sums: Floats) -> Floats:
-    """As in SemEval-2016's own script, a side that nobody uses scores 0 and still counts."""
+def _f_avg(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Average F1 over both sides. As in SemEval-2016's script, an unused side counts as 0."""
     twice_hits, sizes = np.split(sums, 2, axis=-1)
     return np.where(sizes.any(axis=-1), np.nansum(twice_hits / sizes, axis=-1) / 2, np.nan)
-
-
-def distances(cases: Cases) -> dict[str, Tally]:
-    """Jensen-Shannon distance (base 2), Brier score and cross-entropy (nats) to the vote shares."""
-    from scipy.spatial.distance import jensenshannon  # slow to import
-
-    with np.errstate(divide="ignore", invalid="ignore"):
-        shares = cases.votes / cases.votes.sum(axis=1, keepdims=True)
-        values = {
-            # Rounding can take the divergence of equal rows just below 0, whose root is NaN.
-            "jensen_shannon": np.nan_to_num(jensenshannon(shares, cases.predicted, 2, axis=1)),
-            "brier": ((shares - cases.predicted) ** 2).sum(axis=1),
-            "cross_entropy": -xlogy(shares, cases.predicted).sum(axis=1),
-        }
-    infinite = "it is infinite: a label that someone gave has probability 0"
-    return {
-        name: Tally(
-            *cases.per_text(np.column_stack([value, np.ones(len(value))]), cases.usable),
-            share,
-            infinite,
-        )
-        for name, value in values.items()
-    }
-
-
-def dimension_agreement(cases: Cases, scale: Scale) -> dict[str, Tally]:
-    """Shares of prediction-and-vote pairs that agree that it is addressed, and on the side."""
-    votes, predicted = cases.votes[:, :-1], cases.predicted[:, :-1]
-    if scale.ordered and scale.poles:
-        votes, predicted = votes @ _sides(scale), predicted @ _sides(scale)
-    both = votes.sum(axis=1) * predicted.sum(axis=1)
-    neither = cases.votes[:, -1] * cases.predicted[:, -1]
-    addressed = np.column_stack([both + neither, cases.votes.sum(axis=1)])
-    direction = np.column_stack([(votes * predicted).sum(axis=1), both])
-    return {
-        "addressed": Tally(*cases.per_text(addressed, cases.usable), share, "no pair of answers"),
-        "direction": Tally(*cases.per_text(direction, both > 0), share, "no pair of answers"),
-    }

@@ -1,4 +1,7 @@
-"""An evaluation as it is printed and stored in `evaluation.json`. An undefined figure is None."""
+"""The result of an evaluation, as it is returned and stored in `evaluation.json`.
+
+A figure that is undefined is None here, and the field beside it gives the reason.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -6,15 +9,25 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from discovery.agreement.notebook import frame_html
+from discovery.agreement.figures import Interval, Undefined, as_json, frame_html
 from discovery.files.stored import FORMAT
 from discovery.scale import Level
 
 NO_LABEL = ""
-"""What a system predicts whose top probabilities are tied."""
+"""The label of a prediction whose highest probabilities are tied."""
 
 
 class Score(BaseModel):
+    """One measure with its interval.
+
+    Attributes:
+        value: The measure, or None if it is undefined.
+        value_reason: Why the measure is undefined, if it is.
+        ci: The 95% confidence interval, or None if it is undefined.
+        ci_reason: Why the interval is undefined, if it is.
+        texts: The number of texts that the measure rests on.
+    """
+
     value: float | None
     value_reason: str | None = None
     ci: tuple[float, float] | None
@@ -22,49 +35,97 @@ class Score(BaseModel):
     texts: int
 
 
-class Duel(BaseModel):
+def make_score(value: float, ci: Interval | Undefined, texts: int) -> Score:
+    """Return the stored form of a `value` and its interval `ci`, on a number of `texts`."""
+    return Score(**as_json({"value": value, "ci": ci}), texts=texts)
+
+
+class AnnotatorComparison(BaseModel):
+    """How a system compares with one person in the alternative annotator test.
+
+    Attributes:
+        annotator: The person's name.
+        texts: The number of texts that the system, the person and someone else all answered.
+        model_wins: The share of texts on which the system is at least as near to the others.
+        person_wins: The share of texts on which the person is at least as near to the others.
+        p: The p-value of the hypothesis that the person's advantage is epsilon or more, with the
+            Benjamini-Yekutieli correction.
+    """
+
     annotator: str
     texts: int
     model_wins: float
     person_wins: float
     p: float
-    """That the person's advantage is epsilon or more, corrected by Benjamini-Yekutieli."""
 
 
 class AltTest(BaseModel):
+    """The alternative annotator test of one system on one question.
+
+    Attributes:
+        passed: Whether the system can stand in for at least half of the people who were tested,
+            or None if nobody could be tested.
+        passed_reason: Why nobody could be tested, if so.
+        people: The comparison with each person who was tested.
+        replaced: How many of those people the system can stand in for.
+        advantage: The average advantage probability, which is the mean of `model_wins`.
+        too_few_texts: The people who answered too few texts to be tested.
+    """
+
     passed: bool | None
     passed_reason: str | None = None
-    people: list[Duel] = []
+    people: list[AnnotatorComparison] = []
     replaced: int = 0
-    """How many of `people` the model can stand in for. It passes at half."""
     advantage: float | None = None
-    """The average advantage probability: the mean of the `people`'s `model_wins`."""
     too_few_texts: list[str] = []
-    """The people who could not be tested."""
 
 
 class Scores(BaseModel):
-    """Measures by stratum (`all`, or a kind of text) or by dimension, then by name."""
+    """The measures of a system or of a left-out person.
+
+    A stratum is `all`, or a kind of text: `consistent`, `conflicting` or `unclassified`.
+
+    Attributes:
+        name: Whose measures these are.
+        label: The overall label against all the annotators, by stratum and then by measure.
+        left_out: The overall label against the other annotators, with each left out in turn, by
+            stratum and then by measure.
+        dimensions: The agreement with the annotators, by dimension and then by measure.
+    """
 
     name: str
     label: dict[str, dict[str, Score]] = {}
-    """Against all the annotators."""
     left_out: dict[str, dict[str, Score]] = {}
-    """Against the others, with each annotator left out in turn."""
     dimensions: dict[str, dict[str, Score]] = {}
 
 
 class Outcomes(BaseModel):
-    """Each labelled text is counted once."""
+    """What became of the texts that people labelled. Each text is counted once.
+
+    Attributes:
+        right: The texts on which the system gave the gold label.
+        wrong: The texts on which it gave another label.
+        tied: The texts that have no gold label, because the annotators are tied.
+        unpredicted: The texts that have a gold label but no prediction.
+    """
 
     right: int
     wrong: int
     tied: int
-    """It has no gold label."""
     unpredicted: int
 
 
 class Miss(BaseModel):
+    """A text on which a system's label is not the gold label.
+
+    Attributes:
+        item: The text's item id.
+        gold: The gold label.
+        predicted: The system's label. It is empty if its highest probabilities are tied.
+        votes: The number of people who gave each label.
+        ruled: Whether the gold label is a ruling.
+    """
+
     item: str
     gold: str
     predicted: str
@@ -73,29 +134,70 @@ class Miss(BaseModel):
 
 
 class SystemScores(Scores):
+    """The measures of one system, with its tests and its mistakes.
+
+    Release 1.0.0 did not store `model` or the attributes after it, so they may be empty.
+
+    Attributes:
+        model_labelled: Whether the system is the study's own model annotator.
+        missing: The items that people labelled and the system did not.
+        tied_probabilities: The number of texts on which its highest probabilities are tied.
+        alt_test: The alternative annotator test, by question.
+        model: The full name of the model, if it is the study's own annotator.
+        accuracy: The share of texts on which it gave the gold label.
+        confusion: The number of texts, by gold label and then by predicted label.
+        classes: `recall`, `precision` and `f1`, by category.
+        outcomes: What became of the labelled texts, by stratum.
+        misses: The texts on which it did not give the gold label.
+    """
+
     model_labelled: bool
     missing: list[str]
     tied_probabilities: int
     alt_test: dict[str, AltTest]
-    # Release 1.0.0 stored none of the rest.
     model: str | None = None
-    """The full name of a model annotator."""
     accuracy: Score | None = None
     confusion: dict[str, dict[str, int]] = {}
-    """Texts by their gold label, then by the predicted one."""
     classes: dict[str, dict[str, Score]] = {}
-    """`recall`, `precision` and `f1` of each category."""
     outcomes: dict[str, Outcomes] = {}
-    """By stratum."""
     misses: list[Miss] = []
 
 
-class Difference(Scores):
+class ScoreDifference(Scores):
+    """The paired differences between two systems, or between a system and a left-out person.
+
+    Attributes:
+        first: The name of the system whose measures are subtracted from.
+        second: The name of the system or person whose measures are subtracted.
+    """
+
     first: str
     second: str
 
 
 class Evaluation(BaseModel):
+    """Stance models' scores against a study's annotators.
+
+    Attributes:
+        format: The version of the stored format.
+        target: The study's target.
+        codebook: The codebook version that the answers were read under.
+        scale: Whether the categories are `nominal` or `ordinal`.
+        seed: The seed of the bootstrap.
+        epsilon: The lead that a person may have in the alternative annotator test.
+        answers_hash: A hash of the answers, by which a later report knows if these are current.
+        disclosures: What a reader must be told about the answers, such as exclusions.
+        dimensions: The name of each dimension, by its id.
+        texts: The number of texts that a person labelled, by stratum.
+        ties: How many of those texts have no gold label, by stratum.
+        rulings: The number of texts whose gold label is a ruling.
+        systems: The scores of each system. Those that were just given come first.
+        person: The scores of a left-out person.
+        always_na: The alternative annotator test of always answering N/A, by dimension.
+        differences: The differences between each two systems, and between each and the person.
+        wrote: The files that were written: `evaluation.json` and the report.
+    """
+
     format: int = FORMAT
     target: str
     codebook: int
@@ -103,34 +205,37 @@ class Evaluation(BaseModel):
     seed: int
     epsilon: float
     answers_hash: str = ""
-    """Tells a later report whether these figures are of its answers."""
     disclosures: list[str] = []
     dimensions: dict[str, str]
     texts: dict[str, int]
-    """Texts with a label from a person, by stratum."""
     ties: dict[str, int]
-    """Those of them with no majority label."""
     rulings: int = 0
-    """The texts whose gold label is a ruling."""
     systems: list[SystemScores]
     person: Scores
     always_na: dict[str, AltTest]
-    differences: list[Difference]
+    differences: list[ScoreDifference]
     wrote: list[Path] = Field([], exclude=True)
-    """`evaluation.json`, and the report with these figures in it."""
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the evaluation as plain values, as `evaluation.json` holds it."""
         return self.model_dump(mode="json")
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each figure of each system, of the left-out person and of each difference."""
-        rows = [
-            (who.name, part, group, name, score.value, *(score.ci or (None, None)), score.texts)
-            for who in (*self.systems, self.person, *self.differences)
-            for part in ("label", "left_out", "dimensions", "classes")
-            for group, scores in getattr(who, part, {}).items()
-            for name, score in scores.items()
-        ]
+        """Return a row for each figure of each system, the left-out person and each difference.
+
+        Returns:
+            A table with the columns `system`, `part`, `group`, `measure`, `value`, `low`, `high`
+            and `texts`.
+        """
+        rows = []
+        for scores in [*self.systems, self.person, *self.differences]:
+            for part in ("label", "left_out", "dimensions", "classes"):
+                for group, by_measure in getattr(scores, part, {}).items():
+                    for measure, score in by_measure.items():
+                        low, high = score.ci or (None, None)
+                        rows.append(
+                            (scores.name, part, group, measure, score.value, low, high, score.texts)
+                        )
         columns = ["system", "part", "group", "measure", "value", "low", "high", "texts"]
         return pd.DataFrame(rows, columns=columns)
 

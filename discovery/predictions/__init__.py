@@ -1,1 +1,1 @@
-"""Models as annotators."""
+"""A model's answers: the table that holds them, and the files that they are read from."""

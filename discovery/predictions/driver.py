@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from discovery.codebook.model import Codebook, Dimension
 from discovery.errors import listing
-from discovery.predictions.labels import Labels
+from discovery.predictions.table import Labels
 from discovery.progress import log, track
 from discovery.reading.queries import Query, Reading, Wording, WorkedExample
 from discovery.reading.reader import FIRST_TEXTS, Reader

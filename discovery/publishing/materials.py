@@ -14,10 +14,9 @@ from discovery.codebook.versions import read_versions
 from discovery.errors import InputError
 from discovery.estimation.results import Estimates
 from discovery.evaluation.compare import compare
-from discovery.evaluation.judgments import System
-from discovery.evaluation.kept import KeptSystem, read_systems, write_systems
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import FORMAT, read_json, read_jsonl, write_json, write_jsonl
+from discovery.predictions.systems import KeptSystem, System, read_systems, write_systems
 from discovery.publishing.shares import CorpusMaterials, EstimateSettings
 from discovery.report.benchmark import annotation_rows
 from discovery.store.folder import REPLICATION

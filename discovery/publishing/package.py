@@ -6,9 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from discovery.errors import listing
-from discovery.evaluation.judgments import System
-from discovery.evaluation.kept import read_systems
 from discovery.files.stored import write_json
+from discovery.predictions.systems import System, read_systems
 from discovery.progress import log
 from discovery.publishing.materials import Materials, PackageSettings
 from discovery.publishing.provenance import package_versions, write_provenance

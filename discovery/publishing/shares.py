@@ -8,12 +8,11 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel
 
-from discovery.codebook.model import Codebook
+from discovery.codebook.model import Codebook, question_names
 from discovery.errors import InputError
 from discovery.estimation.corpus import estimate_corpus
 from discovery.estimation.results import Estimates
 from discovery.files.atomic import write_bytes
-from discovery.predictions.preview import question_names
 from discovery.progress import log
 from discovery.store.estimate_inputs import read_estimate_inputs
 from discovery.store.results import current_estimates

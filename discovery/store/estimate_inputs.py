@@ -15,7 +15,7 @@ from discovery.answers.random_sample import (
     sample_warnings,
 )
 from discovery.answers.rounds import MAIN_ROUND, Round
-from discovery.codebook.model import Codebook
+from discovery.codebook.model import Codebook, question_names
 from discovery.corpus.cleaning import Account
 from discovery.corpus.columns import open_corpus
 from discovery.corpus.groups import Grouping, group_texts
@@ -23,7 +23,6 @@ from discovery.corpus.rows import read_rows
 from discovery.errors import InputError, counted
 from discovery.estimation.results import FEWEST_ANSWERS
 from discovery.predictions.labels import Manifest
-from discovery.predictions.preview import question_names
 from discovery.store.snapshot import Snapshot
 
 _USUAL_SAMPLE_SIZE = 150

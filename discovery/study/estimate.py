@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from discovery.codebook.model import question_names
 from discovery.config import Config
 from discovery.corpus.groups import Grouping
 from discovery.errors import InputError
 from discovery.estimation.corpus import estimate_corpus
 from discovery.estimation.results import Estimates
 from discovery.files.stored import fingerprint
-from discovery.predictions.preview import question_names
 from discovery.progress import working
 from discovery.report.estimates import write_estimates
 from discovery.report.estimates.sources import corpus_fact, label_facts, label_warnings

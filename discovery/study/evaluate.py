@@ -1,19 +1,25 @@
-"""Stance models' predictions, and the study's own model annotator, against people's answers."""
+"""The `evaluate` stage, which scores stance models and the model annotator against people."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, count
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 
-from discovery.codebook.model import Codebook
 from discovery.config import Config
+from discovery.corpus.columns import open_corpus
 from discovery.errors import InputError, counted, listing, suggestion
 from discovery.evaluation.compare import PERSON, compare, gold_labels
-from discovery.evaluation.judgments import System
-from discovery.evaluation.kept import KeptSystem, read_systems, write_systems
-from discovery.evaluation.predictions import Expected, read_predictions
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import read_json, write_json
 from discovery.files.tables import Origin, Tables, origins
+from discovery.predictions.file_reader import read_predictions
+from discovery.predictions.matching import StudyTexts
+from discovery.predictions.systems import (
+    KeptSystem,
+    System,
+    annotator_systems,
+    read_systems,
+    write_systems,
+)
 from discovery.progress import log, working
 from discovery.scale import LABEL
 from discovery.store.folder import Folder, relative_path
@@ -37,31 +43,35 @@ def evaluate(
     """Score systems against people. `Study.evaluate` describes the arguments and the result."""
     with Snapshot.locked(config, folder) as snapshot:
         basis = read_scored_answers(snapshot, rounds, codebook)
-        frame, book = basis.answers.frame, basis.answers.codebook
-        if not _labelled(basis):
+        if not _labelled_items(basis):
             raise InputError(
                 f"{folder.path}: has no overall labels from people. Collect them first."
             )
-        before = read_systems(folder.path)
-        earlier = _without(before, remove)
-        new = _read(origins(predictions), earlier, folder, basis, prediction_column, allow_missing)
-        earlier = [system for system in earlier if all(system.name != n.name for n in new)]
+        kept = read_systems(folder.path)
+        earlier = _without(kept, remove)
+        new = _read_new(origins(predictions), earlier, basis, prediction_column, allow_missing)
+        new_names = {system.name for system in new}
+        earlier = [system for system in earlier if system.name not in new_names]
         systems = scored_systems(basis, new, earlier)
-        if not (systems or remove):
+        if not systems and not remove:
             raise InputError(
                 "There is nothing to evaluate. Name a table of predictions, or first let a model "
                 "answer these texts with `discovery annotate`."
             )
-        seed = config.sample.seed
-        found = compare(frame, book, systems, epsilon=epsilon, seed=seed, rulings=basis.rulings)
-        evaluation = found.model_copy(
-            update={"disclosures": basis.disclosures, "answers_hash": basis.answers_hash}
+        evaluation = compare(
+            basis.answers.frame,
+            basis.answers.codebook,
+            systems,
+            epsilon=epsilon,
+            seed=config.sample.seed,
+            rulings=basis.rulings,
         )
-        _warn_of_lost(
-            basis.evaluation, {system.name for system in before} | {s.name for s in systems}
-        )
+        evaluation.disclosures = basis.disclosures
+        evaluation.answers_hash = basis.answers_hash
+        known_names = {system.name for system in kept} | {system.name for system in systems}
+        _warn_of_lost_systems(basis.evaluation, known_names)
         if new or remove:
-            write_systems(folder.path, [*new, *earlier])
+            write_systems(folder.path, new + earlier)
         stored = write_json(basis.evaluation, evaluation)
         evaluation.wrote = [stored, *score_and_report(basis).wrote]
     return evaluation
@@ -70,29 +80,42 @@ def evaluate(
 def scored_systems(
     basis: ScoredAnswers, new: Sequence[KeptSystem], earlier: Sequence[KeptSystem]
 ) -> list[System]:
-    """The new ones, the model annotators and the earlier ones, as far as they can be scored."""
-    book, labelled = basis.answers.codebook, _labelled(basis)
+    """Return the systems that can be scored, and warn of the texts that each does not predict.
 
-    def usable(kept: Sequence[KeptSystem]) -> Iterator[System]:
-        for stored in kept:
-            if (system := stored.under(book)) and system.labelled & labelled:
-                yield system
-                continue
-            why = "predicts none of these texts" if system else "is from another overall question"
-            log.warning("%s %s, so is not scored here. Name its file again.", stored.name, why)
-
-    annotators = (s for s in _model_annotators(basis.snapshot, book) if s.labelled & labelled)
-    systems = [*usable(new), *annotators, *usable(earlier)]
+    Args:
+        basis: The answers that the systems are scored against.
+        new: The systems that were just read. They come first, followed by the model annotators.
+        earlier: The systems that the study had kept. They come last.
+    """
+    book, labelled = basis.answers.codebook, _labelled_items(basis)
+    annotators = annotator_systems(basis.snapshot.model_answers(book.version), book)
+    systems = _usable_systems(new, basis)
+    systems += [system for system in annotators if system.labelled & labelled]
+    systems += _usable_systems(earlier, basis)
     for system in systems:
         if missing := sorted(labelled - system.labelled):
             log.warning(
                 "%s is scored without the %s that it does not predict: %s.",
-                *(system.name, counted(len(missing), "text"), listing(missing)),
+                system.name,
+                counted(len(missing), "text"),
+                listing(missing),
             )
     return systems
 
 
-def _labelled(basis: ScoredAnswers) -> set[str]:
+def _usable_systems(kept: Sequence[KeptSystem], basis: ScoredAnswers) -> list[System]:
+    usable, labelled = [], _labelled_items(basis)
+    for stored in kept:
+        system = stored.under(basis.answers.codebook)
+        if system and system.labelled & labelled:
+            usable.append(system)
+        else:
+            cause = "predicts none of these texts" if system else "is from another overall question"
+            log.warning("%s %s, so is not scored here. Name its file again.", stored.name, cause)
+    return usable
+
+
+def _labelled_items(basis: ScoredAnswers) -> set[str]:
     frame = basis.answers.frame
     return set(frame.loc[frame["question"] == LABEL, "item"])
 
@@ -101,69 +124,98 @@ def _without(kept: list[KeptSystem], remove: Sequence[str]) -> list[KeptSystem]:
     names = [system.name for system in kept]
     for name in remove:
         if name not in names:
-            mend = suggestion(name, names) if names else "It keeps none."
-            raise InputError(f"--remove: the study has no predictions called {name!r}. {mend}")
+            fix = suggestion(name, names) if names else "It keeps none."
+            raise InputError(f"--remove: the study has no predictions called {name!r}. {fix}")
     return [system for system in kept if system.name not in remove]
 
 
-def _read(
+def _read_new(
     tables: Sequence[Origin],
     earlier: Sequence[KeptSystem],
-    folder: Folder,
     basis: ScoredAnswers,
     column: str | None,
     allow_missing: bool,
 ) -> list[KeptSystem]:
-    book, labelled, sample = basis.answers.codebook, _labelled(basis), folder.record().stages.sample
+    """Read a system from each table, and check that it predicts the texts that people labelled."""
+    if not tables:
+        return []
+    book, texts = basis.answers.codebook, _study_texts(basis.snapshot)
     gold = gold_labels(basis.answers.frame, book, basis.rulings)
-    expected = Expected(
-        book, basis.snapshot.known_texts, sample.id_column if sample else None, gold
-    )
-    sources = [
-        (relative_path(path, folder.path) if isinstance(path, Path) else path.name)
-        + (f", column {column}" if column else "")
-        for path in tables
-    ]
+    sources = [_source(table, basis.snapshot.folder, column) for table in tables]
+    names = _system_names(tables, sources, earlier, column)
     systems = []
-    names = _names(tables, sources, earlier, column)
-    for path, name, source in zip(tables, names, sources, strict=True):
-        with working(f"Reading {path}"):
-            system = read_predictions(path, name, expected, column)
-        missing = sorted(labelled - system.labelled)
-        if len(missing) == len(labelled) or (missing and not allow_missing):
-            raise InputError(
-                f"{path}: has no prediction for {len(missing):,} of the "
-                f"{counted(len(labelled), 'labelled text')}: {listing(missing)}. Add them "
-                "(`discovery export` lists the texts), or score the rest with --allow-missing."
-            )
-        systems.append(KeptSystem.of(system, source, book))
-        if any(known.name == name and known != systems[-1] for known in earlier):
-            log.warning("%s replaces the earlier predictions of %s.", path, name)
+    for table, name, source in zip(tables, names, sources, strict=True):
+        with working(f"Reading {table}"):
+            system = System(name, read_predictions(table, book, texts, column, gold))
+        _check_coverage(table, system, _labelled_items(basis), allow_missing)
+        stored = KeptSystem.of(system, source, book)
+        if any(before.name == name and before != stored for before in earlier):
+            log.warning("%s replaces the earlier predictions of %s.", table, name)
+        systems.append(stored)
     return systems
 
 
-def _names(
-    paths: Sequence[Origin],
+def _study_texts(snapshot: Snapshot) -> StudyTexts:
+    sample = snapshot.folder.record().stages.sample
+    id_column = sample.id_column if sample else None
+    try:
+        corpus = open_corpus(snapshot.corpus)
+    except InputError:  # The study has its own copy of every text that people answered.
+        corpus = None
+    return StudyTexts(snapshot.config.corpus, corpus, snapshot.known_texts, id_column)
+
+
+def _check_coverage(table: Origin, system: System, labelled: set[str], allow_missing: bool) -> None:
+    if LABEL not in system.predictions.labels:
+        raise InputError(
+            f"{table}: needs a `prediction` column, or a probability for every label, such as "
+            "`p_favor`. --prediction-column names another column."
+        )
+    missing = sorted(labelled - system.labelled)
+    if len(missing) == len(labelled) or (missing and not allow_missing):
+        raise InputError(
+            f"{table}: has no prediction for {len(missing):,} of the "
+            f"{counted(len(labelled), 'labelled text')}: {listing(missing)}. Add them "
+            "(`discovery export` lists the texts), or score the rest with --allow-missing."
+        )
+
+
+def _source(table: Origin, folder: Folder, column: str | None) -> str:
+    """Return the words by which the study recognises the same table when it is given again."""
+    source = relative_path(table, folder.path) if isinstance(table, Path) else table.name
+    return f"{source}, column {column}" if column else source
+
+
+def _system_names(
+    tables: Sequence[Origin],
     sources: Sequence[str],
     earlier: Sequence[KeptSystem],
     column: str | None,
 ) -> list[str]:
-    """Each file's stem or, where that is taken, its path. A known file keeps its name."""
-    if len({*sources}) < len(sources):
+    """Name each system after its file. A file that was given before keeps its name."""
+    if len(set(sources)) < len(sources):
         raise InputError("A file of predictions is named twice. Name each once.")
     names = {system.source: system.name for system in earlier}
-    stems = [path.stem for path in paths]
-    suffix = f" ({column})" if column else ""
-    for path, source in zip(paths, sources, strict=True):
-        spellings = [path.stem] * (stems.count(path.stem) == 1) + [str(path)]
-        numbered = (f"{path}{suffix} {number}" for number in count(2))
-        options = chain((spelling + suffix for spelling in spellings), numbered)
-        names.setdefault(source, next(n for n in options if n not in (PERSON, *names.values())))
+    stems = [table.stem for table in tables]
+    for table, source in zip(tables, sources, strict=True):
+        if source not in names:
+            taken = {PERSON, *names.values()}
+            options = _possible_names(table, column, stem_is_unique=stems.count(table.stem) == 1)
+            names[source] = next(name for name in options if name not in taken)
     return [names[source] for source in sources]
 
 
-def _warn_of_lost(path: Path, known: set[str]) -> None:
-    """Release 1.0.0 kept a system's figures, and not its predictions."""
+def _possible_names(table: Origin, column: str | None, *, stem_is_unique: bool) -> Iterator[str]:
+    suffix = f" ({column})" if column else ""
+    if stem_is_unique:
+        yield f"{table.stem}{suffix}"
+    yield f"{table}{suffix}"
+    for number in count(2):
+        yield f"{table}{suffix} {number}"
+
+
+def _warn_of_lost_systems(path: Path, known: Collection[str]) -> None:
+    """Warn of systems that release 1.0.0 scored, since it kept their figures but no predictions."""
     scored = read_json(path, Evaluation).systems if path.exists() else []
     if lost := [s.name for s in scored if not s.accuracy and s.name not in known]:
         log.warning(
@@ -171,16 +223,3 @@ def _warn_of_lost(path: Path, known: set[str]) -> None:
             "name their files again.",
             listing(lost),
         )
-
-
-def _model_annotators(snapshot: Snapshot, book: Codebook) -> Iterator[System]:
-    """Their answers from any round, since it is the text that is matched with people's."""
-    frame = snapshot.model_answers(book.version)
-    short = {name: name.rpartition("/")[2] for name in set(frame["annotator"])}
-    for full, theirs in frame.groupby("annotator"):
-        name = short[full] if len({*short.values()}) == len(short) else full
-        answers = {
-            question: dict(zip(rows["item"], rows["answer"], strict=True))
-            for question, rows in theirs.groupby("question")
-        }
-        yield System(f"{name} (model-labelled)", answers, model=full)

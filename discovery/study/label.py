@@ -1,6 +1,7 @@
-"""A model answers the codebook on the whole corpus, or another system's labels are taken in."""
+"""The `label` stage, which stores a model's or another system's labels on the whole corpus."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,28 +9,31 @@ from typing import Any
 
 import pandas as pd
 
+from discovery.codebook.model import question_names
 from discovery.config import Config
-from discovery.corpus.cleaning import Account
-from discovery.corpus.columns import open_corpus
-from discovery.corpus.rows import in_parts, other_columns, read_rows
 from discovery.corpus.sample import draw_sample
 from discovery.errors import InputError, counted
-from discovery.files.stored import fingerprint
-from discovery.files.tables import Frame, Origin
-from discovery.files.tables.folder import corpus_hash
+from discovery.files.tables import Frame
 from discovery.models.cache import Usage
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import Endpoint, resolve
 from discovery.models.hub import HubName
 from discovery.models.local.embedding import default_embedder, full_name
 from discovery.models.pool import Models
+from discovery.predictions.classifier import Embeddings, label_the_rest, train_classifiers
 from discovery.predictions.cluster import open_workers
-from discovery.predictions.corpus import Embeddings, KnownLabels, completed, learn_from
 from discovery.predictions.driver import answer_codebook, wordings_of
+from discovery.predictions.file_reader import read_predictions
 from discovery.predictions.forecast import estimate_calls, sample_size, time_and_cost
-from discovery.predictions.imported import read_corpus_predictions
-from discovery.predictions.labels import PART_ROWS, Classifier, Manifest, Part
-from discovery.predictions.preview import question_names
+from discovery.predictions.labels import (
+    PART_ROWS,
+    Classifier,
+    CorpusToLabel,
+    LabelledRows,
+    Manifest,
+)
+from discovery.predictions.matching import StudyTexts
+from discovery.predictions.table import Predictions
 from discovery.predictions.workers import SpreadModels, Workers
 from discovery.progress import log, track
 from discovery.reading.reader import Reader
@@ -54,7 +58,15 @@ from discovery.store.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Labelled:
-    """Every count here is model-labelled, and uncorrected."""
+    """The result of `Study.label`. Its counts are model-labelled and uncorrected.
+
+    Attributes:
+        manifest: How the labels were made, and the count of each answer.
+        names: The name of each question, by its id.
+        path: The folder that holds the labels.
+        sent: The calls, tokens and cost of this run.
+        wrote: What was written. It is empty if the labels were up to date.
+    """
 
     manifest: Manifest
     names: dict[str, str]
@@ -63,10 +75,11 @@ class Labelled:
     wrote: list[Path]
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each usable row of the corpus."""
+        """Return the labels, with a row for each usable row of the corpus."""
         return pd.read_parquet(self.path)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the manifest and what was sent, as `--json` prints them."""
         return self.manifest.model_dump(mode="json") | {"sent": asdict(self.sent)}
 
 
@@ -88,9 +101,7 @@ def label(
     if predictions is not None:
         if any((model, sample, workers, scheduler, retry_failed, dry_run, reply)):
             raise InputError("--predictions: runs no model. Leave out the options for one.")
-        is_frame = isinstance(predictions, pd.DataFrame)
-        origin = (Frame if is_frame else Path)(predictions)
-        return _take_in(_Run(config, folder), origin, prediction_column)
+        return _import_predictions(config, folder, predictions, prediction_column)
     if prediction_column:
         raise InputError("--prediction-column: needs a table. Name it with --predictions.")
     endpoint = resolve(annotator_model(config, folder.record(), model))
@@ -105,83 +116,82 @@ def label(
     ):
         take_reply(chat, reply)
         reader = run.reader(chat)
-        if not retry_failed and (finished := run.finished(reader)):
-            return finished
+        if not retry_failed and (current := run.current_labels(reader)):
+            return current
         return run.label(reader, team, retry_failed)
 
 
-class _Run:
-    def __init__(self, config: Config, folder: Folder) -> None:
-        snapshot = Snapshot(config, folder)
-        self.config, self.folder, self.book = config, folder, snapshot.codebook()
-        self.settings = snapshot.corpus
-        self.corpus = open_corpus(self.settings)
-        self.columns = other_columns(self.corpus)
-
-    def parts(self, known: KnownLabels) -> Iterator[Part]:
-        rows = read_rows(self.corpus, self.settings, Account(), self.columns)
-        return map(known.on, in_parts(rows, PART_ROWS))
-
-    def inputs(self, *more: object) -> str:
-        settings = self.settings.model_dump(exclude={"path"})
-        return fingerprint(corpus_hash(self.settings.path), settings, self.book, *more)
-
-    def manifest(self, known: KnownLabels, **about: Any) -> Manifest:
-        meanings = {question: self.book.questions[question].meaning for question in known.labels}
-        return Manifest(
-            codebook=self.book.version, meanings=meanings, read=len(known.items), **about
-        )
-
-    def write(self, parts: Iterable[Part], manifest: Manifest, sent: Usage) -> Labelled:
-        store = self.folder.labels
-        written = store.write(parts, self.columns, self.book, manifest)
-        return Labelled(written, question_names(self.book), store.path, sent, [store.path])
-
-
-def _take_in(run: _Run, origin: Origin, column: str | None) -> Labelled:
-    rows = read_rows(run.corpus, run.settings, Account())
-    known = read_corpus_predictions(origin, run.book, rows, run.corpus.id, column)
+def _import_predictions(
+    config: Config, folder: Folder, table: File | pd.DataFrame, label_column: str | None
+) -> Labelled:
+    """Store another system's labels from `table`."""
+    corpus = _corpus_to_label(config, folder)
+    origin = Frame(table) if isinstance(table, pd.DataFrame) else Path(table)
+    texts = StudyTexts(corpus.settings, corpus.corpus)
+    predictions = read_predictions(origin, corpus.book, texts, label_column)
     name = origin.name if isinstance(origin, Path) else "a table of predictions"
-    manifest = run.manifest(known, inputs=run.inputs(known.digest), labelled_by=name, outside=True)
-    with run.folder.lock():
-        return run.write(run.parts(known), manifest, Usage())
+    manifest = corpus.manifest(predictions, corpus.fingerprint(predictions.digest), name)
+    manifest.outside = True
+    with folder.lock():
+        return _store(folder, corpus, corpus.parts(predictions, "predictions"), manifest, Usage())
 
 
-class _ModelRun(_Run):
+def _corpus_to_label(config: Config, folder: Folder) -> CorpusToLabel:
+    snapshot = Snapshot(config, folder)
+    return CorpusToLabel(snapshot.codebook(), snapshot.corpus)
+
+
+def _store(
+    folder: Folder,
+    corpus: CorpusToLabel,
+    parts: Iterable[LabelledRows],
+    manifest: Manifest,
+    sent: Usage,
+) -> Labelled:
+    store = folder.labels
+    stored = store.write(parts, corpus.columns, corpus.book, manifest)
+    return Labelled(stored, question_names(corpus.book), store.path, sent, [store.path])
+
+
+class _ModelRun:
+    """A language model reads a sample of `size` texts, and a light classifier labels the rest."""
+
     def __init__(self, config: Config, folder: Folder, endpoint: Endpoint, size: int) -> None:
-        super().__init__(config, folder)
-        self.endpoint = endpoint
-        # A draw of its own. Labels that are better on people's texts would mislead `estimate`.
-        self.sample = draw_sample(self.settings, size, config.sample.seed, purpose="label")
-        self.texts = [text.text for text in masked(self.sample.texts, config)]
-        account = self.sample.account
-        self.rows = account.distinct + account.duplicates
-        self.unread = max(account.distinct - size, 0)
+        self.config, self.folder, self.endpoint = config, folder, endpoint
+        self.corpus = _corpus_to_label(config, folder)
+        self.book = self.corpus.book
+        # This sample is drawn apart from people's: labels that were better on the texts that
+        # people answered would mislead `estimate`.
+        sample = draw_sample(self.corpus.settings, size, config.sample.seed, purpose="label")
+        self.items = pd.Index([text.item for text in sample.texts])
+        self.texts = [text.text for text in masked(sample.texts, config)]
+        self.rows = sample.account.distinct + sample.account.duplicates
+        self.unread = max(sample.account.distinct - size, 0)
 
     @cached_property
     def embedder(self) -> str:
+        """The name of the light classifier's embedding model."""
         usual = default_embedder(english=looks_english(self.texts[:500]))
         return self.config.embedding_model or usual
 
     def reader(self, chat: CachedChat) -> Reader:
+        """Return the reader that asks `chat` the codebook's questions."""
         return study_reader(self.config, self.folder, chat, self.book.target, self.book.scale)
 
-    def fingerprint(self, way_of_asking: str) -> str:
-        classifier = (self.texts, self.embedder) if self.unread else 0
-        return self.inputs(way_of_asking, self.endpoint.identity, self.config.mask, classifier)
-
-    def finished(self, reader: Reader) -> Labelled | None:
+    def current_labels(self, reader: Reader) -> Labelled | None:
+        """Return the stored labels if they are complete and `reader` would give them again."""
         store = self.folder.labels
-        done = store.manifest()
-        if not done or not store.is_whole(done) or any(done.missing.values()):
+        manifest = store.manifest()
+        if not manifest or not store.is_whole(manifest) or any(manifest.missing.values()):
             return None
         digests = [reader.digest, *earlier_annotator_digests(self.config)]
-        if done.inputs not in map(self.fingerprint, digests):
+        if manifest.inputs not in map(self._fingerprint, digests):
             return None
         log.info("The labels are up to date.")
-        return Labelled(done, question_names(self.book), store.path, Usage(), [])
+        return Labelled(manifest, question_names(self.book), store.path, Usage(), [])
 
     def dry_run(self, reader: Reader) -> DryRun:
+        """Return what `reader` would be sent, and how long the labelling would take."""
         wordings = list(wordings_of(self.book).values())
         calls = estimate_calls(reader, self.texts, wordings)
         further = time_and_cost(self.endpoint, calls, self.rows if self.unread else 0, self.texts)
@@ -191,39 +201,50 @@ class _ModelRun(_Run):
         return DryRun(len(self.texts), calls, prompt, self.config.max_cost, further)
 
     def label(self, reader: Reader, workers: Workers, retry_failed: bool) -> Labelled:
+        """Label the corpus with `reader` and the `workers`, and store the labels."""
         config, folder, endpoint = self.config, self.folder, self.endpoint
+        predictions = self._read_sample(reader, retry_failed)
+        inputs = self._fingerprint(reader.digest)
+        manifest = self.corpus.manifest(predictions, inputs, endpoint.name)
+        parts = self.corpus.parts(predictions, "model")
+        embeddings = Embeddings(self.embedder, folder.labels.embeddings, workers, config.mask)
+        if self.unread:
+            classifiers = train_classifiers(predictions, self.texts, embeddings)
+            kappa = {question: classifier.kappa for question, classifier in classifiers.items()}
+            manifest.classifier = Classifier(embedding_model=self.embedder, kappa=kappa)
+            parts = label_the_rest(parts, classifiers, embeddings)
+        description = f"Labelling, in parts of {PART_ROWS:,}"
+        tracked = track(parts, description, math.ceil(self.rows / PART_ROWS))
+        result = _store(folder, self.corpus, tracked, manifest, reader.chat.sent)
+        embeddings.forget_unused()
+        self._record_versions()
+        return result
+
+    def _read_sample(self, reader: Reader, retry_failed: bool) -> Predictions:
         plan = self.dry_run(reader)
         log.info(
             "%s reads %s, in %s. %s",
-            endpoint.name,
+            self.endpoint.name,
             counted(plan.texts, "text"),
             counted(plan.estimate.calls, "new call"),
             plan.further,
         )
         if plan.estimate.calls:
-            announce_destination(endpoint, plan.texts)
+            announce_destination(self.endpoint, plan.texts)
         readings = answer_codebook(reader, self.book, self.texts, retry_failed=retry_failed)
-        check_most_succeeded(readings.failures, readings.asked, "question", folder.cache)
+        check_most_succeeded(readings.failures, readings.asked, "question", self.folder.cache)
         warn_of_failures(readings.failures, readings.asked)
-        known = KnownLabels(
-            pd.Index([t.item for t in self.sample.texts]), readings.labels(), "model"
-        )
-        manifest = self.manifest(
-            known, inputs=self.fingerprint(reader.digest), labelled_by=endpoint.name
-        )
-        parts, libraries = self.parts(known), list[str]()
-        embeddings = Embeddings(self.embedder, folder.labels.embeddings, workers, config.mask)
+        return Predictions(self.book.scale, self.items, readings.labels())
+
+    def _fingerprint(self, reader_digest: str) -> str:
+        classifier = (self.texts, self.embedder) if self.unread else 0
+        model = self.endpoint.identity
+        return self.corpus.fingerprint(reader_digest, model, self.config.mask, classifier)
+
+    def _record_versions(self) -> None:
+        libraries = []
         if self.unread:
-            classifiers = learn_from(known, self.texts, embeddings)
-            kappa = {question: own.kappa for question, own in classifiers.items()}
-            manifest.classifier = Classifier(embedding_model=self.embedder, kappa=kappa)
-            parts = completed(parts, classifiers, embeddings)
+            note_revisions(self.folder, [HubName.read(full_name(self.embedder))])
             libraries = ["sentence-transformers", "scikit-learn"]
-        tracked = track(parts, f"Labelling, in parts of {PART_ROWS:,}", -(-self.rows // PART_ROWS))
-        done = self.write(tracked, manifest, reader.chat.sent)
-        embeddings.forget_unused()
-        if self.unread:
-            note_revisions(folder, [HubName.read(full_name(self.embedder))])
-        with folder.recording() as record:
-            record.versions |= library_versions(endpoint, *libraries)
-        return done
+        with self.folder.recording() as record:
+            record.versions |= library_versions(self.endpoint, *libraries)

@@ -11,7 +11,8 @@ from discovery import InputError, score_tables
 from discovery.agreement import gwet_ac2, krippendorff_alpha, score_target
 from discovery.agreement.planning import Scenario, _simulate
 from discovery.agreement.terms import gwet
-from discovery.evaluation.judgments import NONE, consensus
+from discovery.evaluation.votes import consensus
+from discovery.predictions.table import NO_ANSWER
 from discovery.scale import Scale, is_in_order
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -78,7 +79,7 @@ def test_each_step_has_a_side(categories, sides, signs):
 
 def test_the_consensus_of_steps_is_their_median():
     counts = np.array([[1, 1, 1, 0], [1, 0, 1, 0], [0, 2, 0, 1], [1, 0, 0, 2], [1, 0, 0, 1]])
-    assert consensus(counts, steps=3).tolist() == [1, NONE, 1, 3, NONE]
+    assert consensus(counts, steps=3).tolist() == [1, NO_ANSWER, 1, 3, NO_ANSWER]
 
 
 def test_a_plan_simulates_the_ac2_that_it_is_asked_for():

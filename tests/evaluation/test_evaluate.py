@@ -156,7 +156,7 @@ def test_it_needs_thirty_texts_a_person(small, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("id,label\np0,favor\np0,favor", "row 3, column 'id': the id 'p0' is repeated from row 2"),
+        ("id,label\np0,favor\np0,against", "row 3, column 'id': the id 'p0' is repeated from row"),
         ("id,label\np0,favor", "no prediction for 4 of the 5 labelled texts: 't"),
         ("id,label\np0,maybe", "row 2, column 'label': 'maybe' is not an answer"),
         ("id,label\n1.23E+18,favor", "rounded the id"),

@@ -77,7 +77,7 @@ def test_an_interrupted_run_keeps_the_old_labels_and_resumes(study, model):
     with pytest.raises(KeyboardInterrupt):
         study.api.label()
     pd.testing.assert_frame_equal(stored(study), before)
-    assert study.api.label().sent.calls == 240 - 60 - 64  # the label's, and one whole batch
+    assert study.api.label().sent.calls == 240 - 2 * 64  # Two whole batches were kept.
     assert stored(study)["noise"].tolist() == study.corpus["true_noise"].tolist()
 
 
@@ -118,9 +118,9 @@ def test_a_failed_call_is_no_answer_until_it_is_asked_again(cli, study, model):
 def test_a_model_that_mostly_fails_is_not_paid_for_the_whole_corpus(tmp_path, model):
     model.answer = lambda request: Reply("", Stop.REFUSED)
     study = market_study(tmp_path, market_corpus(80))
-    with pytest.raises(InputError, match="failed on 200 of 200 questions"):
+    with pytest.raises(InputError, match="failed on 240 of 240 questions"):
         study.api.label()
-    assert len(model.requests) == 50 * 4 * 2
+    assert len(model.requests) == 60 * 4 * 2
 
 
 def test_a_remote_model_gets_masked_texts_and_keeps_the_budget(cli, tmp_path, monkeypatch):

@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterator
 
 import pandas as pd
 
-from discovery.codebook.model import Codebook
+from discovery.codebook.model import Codebook, question_names
 from discovery.corpus.cleaning import Account
 from discovery.errors import counted, listing
 from discovery.predictions.labels import Manifest, current_questions, stale_questions
-from discovery.predictions.preview import question_names
 from discovery.report.prose import joined
 
 

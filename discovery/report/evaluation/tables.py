@@ -1,41 +1,54 @@
-"""An evaluation as tables, for the terminal and for the report."""
+"""The tables of an evaluation, for the terminal and for the report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from discovery.agreement.figures import Interval, Undefined
+from discovery.agreement.figures import Interval, Undefined, stored_interval, stored_value
 from discovery.errors import counted
-from discovery.evaluation.results import NO_LABEL, AltTest, Evaluation, Score, Scores, SystemScores
-from discovery.report.agreement.details import KINDS_OF_TEXT
-from discovery.report.agreement.numbers import PERCENT
-from discovery.report.agreement.tables import Table
+from discovery.evaluation.results import (
+    NO_LABEL,
+    Evaluation,
+    Score,
+    ScoreDifference,
+    Scores,
+    SystemScores,
+)
+from discovery.report.prose import KINDS_OF_TEXT, PERCENT
+from discovery.report.tables import ReportTable
 from discovery.scale import LABEL
 
 NO_LABEL_SHOWN = "no single label"
 _MOST_COLUMNS = 7
+# The heading of each measure.
 _F1 = {"macro_f1": "Macro F1", "f_avg": "F_avg", "steps_off": "Steps off"}
 _DISTANCES = {"jensen_shannon": "JS distance", "brier": "Brier", "cross_entropy": "Cross-entropy"}
 _DIMENSION = {"addressed": "Agree: addressed", "direction": "Agree: direction"}
 
 
-def confusion_table(system: SystemScores) -> Table:
+def confusion_table(system: SystemScores) -> ReportTable:
+    """Return the confusion matrix of `system`, or a list of its filled cells if it is too wide."""
     title = "Its label against the annotators'"
     rows = system.confusion
-    columns = [*rows, *[NO_LABEL] * bool(sum(row[NO_LABEL] for row in rows.values()))]
+    columns = list(rows)
+    if any(row[NO_LABEL] for row in rows.values()):
+        columns.append(NO_LABEL)
     if len(columns) > _MOST_COLUMNS:
-        table = Table(title, ["Annotators say", "It says", "Texts"], left=2)
+        table = ReportTable(title, ["Annotators say", "It says", "Texts"], left=2)
         for gold, row in rows.items():
-            for name in filter(row.get, columns):
-                table.add(gold, name or NO_LABEL_SHOWN, row[name])
+            for name in columns:
+                if row[name]:
+                    table.add(gold, name or NO_LABEL_SHOWN, row[name])
         return table
-    header = ["Annotators say", *(f"It says {name or NO_LABEL_SHOWN}" for name in columns), "Texts"]
-    table = Table(title, header)
+    headings = [f"It says {name or NO_LABEL_SHOWN}" for name in columns]
+    table = ReportTable(title, ["Annotators say", *headings, "Texts"])
     for gold, row in rows.items():
-        table.add(gold, *(row[name] for name in columns), sum(row.values()))
+        counts = [row[name] for name in columns]
+        table.add(gold, *counts, sum(row.values()))
     return table
 
 
-def class_table(system: SystemScores) -> Table:
-    table = Table(
+def class_table(system: SystemScores) -> ReportTable:
+    """Return the recall, precision and F1 of `system` on each label."""
+    table = ReportTable(
         "Each label",
         ["Label", "Texts", "Recall", "Precision", "F1"],
         about="Recall is the share of a label's texts that the system finds. Precision is how "
@@ -43,78 +56,96 @@ def class_table(system: SystemScores) -> Table:
         "95% intervals.",
     )
     for name, scores in system.classes.items():
-        cells = (_cell(table, scores[measure]) for measure in ("recall", "precision", "f1"))
+        cells = [_cell(table, scores[measure]) for measure in ("recall", "precision", "f1")]
         table.add(name, scores["recall"].texts, *cells)
     return table
 
 
-def outcome_table(system: SystemScores) -> Table:
-    everything = system.outcomes["all"]
-    names = {"right": "Right", "wrong": "Wrong"}
-    left_out = {"tied": "Annotators tied", "unpredicted": "No prediction"}
-    names |= {key: name for key, name in left_out.items() if getattr(everything, key)}
-    about = KINDS_OF_TEXT * (len(system.outcomes) > 1)
-    table = Table("Each kind of text", ["Kind", *names.values(), "Texts"], about=about)
-    for kind in sorted(system.outcomes, key=lambda kind: kind == "all"):
-        counts = [getattr(system.outcomes[kind], key) for key in names]
+def outcome_table(system: SystemScores) -> ReportTable:
+    """Return how many texts of each kind `system` gets right and wrong."""
+    headings = {"right": "Right", "wrong": "Wrong"}
+    if system.outcomes["all"].tied:
+        headings["tied"] = "Annotators tied"
+    if system.outcomes["all"].unpredicted:
+        headings["unpredicted"] = "No prediction"
+    kinds = [kind for kind in system.outcomes if kind != "all"]
+    header = ["Kind", *headings.values(), "Texts"]
+    table = ReportTable("Each kind of text", header, about=KINDS_OF_TEXT if kinds else "")
+    for kind in [*kinds, "all"]:
+        counts = [getattr(system.outcomes[kind], outcome) for outcome in headings]
         table.add(kind.capitalize(), *counts, sum(counts))
     return table
 
 
-def f1_table(result: Evaluation) -> Table:
-    gold = "median" if result.scale == "ordinal" else "majority"
-    title = f"Against the {'ruling, or else the ' * bool(result.rulings)}{gold} label"
-    table = _table(title, [*result.systems, *_between(result)], "label", _F1, {})
-    table.about = (
-        "Macro F1 is the mean of the labels' F1, from 0 to 1. F_avg is the mean for favor and "
-        "against alone, as in the SemEval-2016 benchmark. It pays nothing for neutral texts, and a "
-        "side that a group lacks counts as 0."
+def f1_table(result: Evaluation) -> ReportTable:
+    """Return the F1 scores of the systems in `result`, and their differences."""
+    table = _measure_table(
+        f"Against {gold_name(result)}",
+        [*result.systems, *between_systems(result)],
+        part="label",
+        headings=_F1,
+        about="Macro F1 is the mean of the labels' F1, from 0 to 1. F_avg is the mean for favor "
+        "and against alone, as in the SemEval-2016 benchmark. It pays nothing for neutral texts, "
+        "and a side that a group lacks counts as 0.",
     )
-    table.legend += _accounts(result)
+    table.legend.extend(_f1_legend(result))
     return table
 
 
-def comparison_tables(result: Evaluation) -> Iterator[Table]:
-    between = _between(result)
+def comparison_tables(result: Evaluation) -> Iterator[ReportTable]:
+    """Yield every table that compares the systems of `result` with each other and with people."""
+    between = between_systems(result)
     from_person = [d for d in result.differences if d.second == result.person.name]
     yield f1_table(result)
-    yield _table(
+    yield _measure_table(
         "Against all the annotators' labels",
         [*result.systems, *between],
-        *("label", _DISTANCES, {}),
-        "How far a system's probabilities lie from the way the annotators' votes split, so lower "
-        "is better. JS (Jensen-Shannon) distance runs from 0 to 1. Brier, the sum of the squared "
-        "differences, runs from 0 to 2. Cross-entropy punishes confident mistakes most. A bare "
-        "label is taken as probability 1, and texts on which annotators are tied count here.",
+        part="label",
+        headings=_DISTANCES,
+        about="How far a system's probabilities lie from the way the annotators' votes split, so "
+        "lower is better. JS (Jensen-Shannon) distance runs from 0 to 1. Brier, the sum of the "
+        "squared differences, runs from 0 to 2. Cross-entropy punishes confident mistakes most. A "
+        "bare label is taken as probability 1, and texts on which annotators are tied count here.",
     )
-    yield _table(
+    yield _measure_table(
         "Beside a left-out person",
         [*result.systems, result.person, *from_person],
-        *("left_out", _F1 | {"jensen_shannon": "JS distance"}, {}),
-        "Each annotator is left out in turn, and person and system are both held against the "
+        part="left_out",
+        headings=_F1 | {"jensen_shannon": "JS distance"},
+        about="Each annotator is left out in turn, and person and system are both held against the "
         "others. F1 leaves out the cases where those are tied, so compare within this table only.",
     )
     if any(system.dimensions for system in result.systems):
-        yield _table(
+        yield _measure_table(
             "On the dimensions",
             [*result.systems, result.person, *between],
-            *("dimensions", _DIMENSION, result.dimensions),
-            "The share of pairs with an annotator that agree on whether the text addresses the "
-            "dimension and, where both say that it does, on the answer.",
+            part="dimensions",
+            headings=_DIMENSION,
+            about="The share of pairs with an annotator that agree on whether the text addresses "
+            "the dimension and, where both say that it does, on the answer.",
+            dimension_names=result.dimensions,
         )
-    yield _alt_table(result)
+    yield _alt_test_table(result)
 
 
-def _between(result: Evaluation) -> list[Scores]:
+def between_systems(result: Evaluation) -> list[ScoreDifference]:
+    """Return the differences of `result` that are between two systems, not with a person."""
     return [d for d in result.differences if d.second != result.person.name]
 
 
-def _accounts(result: Evaluation) -> Iterator[str]:
-    strata = ", ".join(f"{n:,} {name}" for name, n in result.texts.items() if name != "all")
+def gold_name(result: Evaluation) -> str:
+    """Return the words for the gold label of `result`, such as `the majority label`."""
+    consensus = "the median label" if result.scale == "ordinal" else "the majority label"
+    return f"the ruling, or else {consensus}" if result.rulings else consensus
+
+
+def _f1_legend(result: Evaluation) -> Iterator[str]:
+    texts = counted(result.texts["all"], "labelled text")
+    if strata := [f"{n:,} {name}" for name, n in result.texts.items() if name != "all"]:
+        texts += f": {', '.join(strata)}"
     yield (
-        f"{counted(result.texts['all'], 'labelled text')}{strata and ': '}{strata}. Left out of "
-        f"F1 because the annotators are tied: {result.ties['all']:,}. In brackets: 95% bootstrap "
-        "intervals over texts; differences are paired."
+        f"{texts}. Left out of F1 because the annotators are tied: {result.ties['all']:,}. In "
+        "brackets: 95% bootstrap intervals over texts; differences are paired."
     )
     if result.scale == "ordinal":
         yield (
@@ -128,60 +159,64 @@ def _accounts(result: Evaluation) -> Iterator[str]:
             yield f"{system.name} ties for its top label on {counted(tied, 'text')}: each a miss."
 
 
-def _table(
+def _measure_table(
     title: str,
-    rows: Sequence[Scores],
+    systems: Sequence[Scores],
+    *,
     part: str,
-    measures: dict[str, str],
-    group_names: dict[str, str],
-    about: str = "",
-) -> Table:
-    found: list[tuple[str, str, dict[str, Score]]] = [
-        (who.name, group, scores)
-        for who in rows
-        for group, scores in getattr(who, part).items()
-        if group_names or any(score.texts for score in scores.values())
-    ]
-    shown = [name for name in measures if any(name in scores for _, _, scores in found)]
-    header = [
-        "System",
-        "Dimension" if group_names else "Kind of text",
-        "Texts",
-        *map(measures.get, shown),
-    ]
-    table = Table(title, [str(name) for name in header], left=2, about=about)
-    for name, group, scores in found:
-        cells = (_cell(table, scores.get(measure)) for measure in shown)
-        table.add(name, group_names.get(group, group), scores[shown[0]].texts, *cells)
+    headings: Mapping[str, str],
+    about: str,
+    dimension_names: Mapping[str, str] | None = None,
+) -> ReportTable:
+    """Return a table with a row for each system and group, and a column for each measure in use.
+
+    The groups are the dimensions if there are `dimension_names`, and else the strata with texts.
+    """
+    rows: list[tuple[str, str, dict[str, Score]]] = []
+    for system in systems:
+        for group, scores in getattr(system, part).items():
+            if dimension_names:
+                rows.append((system.name, dimension_names[group], scores))
+            elif any(score.texts for score in scores.values()):
+                rows.append((system.name, group, scores))
+    measures = [name for name in headings if any(name in scores for _, _, scores in rows)]
+    header = ["System", "Dimension" if dimension_names else "Kind of text", "Texts"]
+    header += [headings[measure] for measure in measures]
+    table = ReportTable(title, header, left=2, about=about)
+    for name, group, scores in rows:
+        cells = [_cell(table, scores.get(measure)) for measure in measures]
+        table.add(name, group, scores[measures[0]].texts, *cells)
     return table
 
 
-def _cell(table: Table, score: Score | None) -> str:
+def _cell(table: ReportTable, score: Score | None) -> str:
     if score is None:
         return table.text(Undefined("it needs probabilities"))
+    value = table.text(stored_value(score.value, score.value_reason))
     if score.value is None:
-        return table.text(Undefined(str(score.value_reason)))
-    if not score.ci:
-        return f"{table.text(score.value)} [{table.text(Undefined(str(score.ci_reason)))}]"
-    return f"{table.text(score.value)} {table.text(Interval(*score.ci))}"
+        return value
+    interval = stored_interval(score.ci, score.ci_reason)
+    if isinstance(interval, Interval):
+        return f"{value} {table.text(interval)}"
+    return f"{value} [{table.text(interval)}]"
 
 
-def _alt_table(result: Evaluation) -> Table:
-    has_dimensions = any(system.dimensions for system in result.systems)
-    table = Table(
+def _alt_test_table(result: Evaluation) -> ReportTable:
+    table = ReportTable(
         f"Could it stand in for an annotator? (epsilon {result.epsilon})",
         ["System", "Question", "People matched", "As good on", "Verdict"],
         left=2,
         about="The alternative annotator test of Calderon, Reichart and Dror (2025). A system "
         "matches a person if it is shown to trail them by less than epsilon, and passes if it "
         "matches at least half of the people. “As good on” is the share of texts on which it is at "
-        "least as near to the others as the person: the average advantage probability."
-        + " A pass that always answering N/A also earns shows only that the dimension is rare."
-        * has_dimensions,
+        "least as near to the others as the person: the average advantage probability.",
     )
-    tests: list[tuple[str, dict[str, AltTest]]] = [(s.name, s.alt_test) for s in result.systems]
-    if has_dimensions:
+    tests = [(system.name, system.alt_test) for system in result.systems]
+    if any(system.dimensions for system in result.systems):
         tests.append(("always N/A", result.always_na))
+        table.about += (
+            " A pass that always answering N/A also earns shows only that the dimension is rare."
+        )
     for name, by_question in tests:
         for question, test in by_question.items():
             verdict = "passes" if test.passed else "fails"

@@ -1,0 +1,252 @@
+"""Read a system's predictions from a table, for both `label --predictions` and `evaluate`."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from discovery.codebook.model import Codebook
+from discovery.errors import InputError, counted, listing
+from discovery.files.tables import Origin, Table, read_table
+from discovery.names import fold
+from discovery.predictions.file_columns import (
+    LABEL_NAMES,
+    AnswerColumns,
+    find_answer_columns,
+    read_answer,
+)
+from discovery.predictions.matching import KeyColumns, StudyTexts, find_key_columns, match_rows
+from discovery.predictions.table import NO_ANSWER, Labels, Predictions
+from discovery.progress import log
+from discovery.ratings.layout import flag
+from discovery.scale import LABEL, NOT_ADDRESSED, spelled
+
+# How pandas, Python and JSON write a missing value.
+_MISSING_MARKS = {"", "nan", "none", "null"}
+_SUM_TOLERANCE = 0.02  # This leaves room for probabilities that were printed to two places.
+
+
+class _BadCell(NamedTuple):
+    """A cell that cannot be read. It only matters if its row is matched to a text."""
+
+    row: int
+    column: str | None
+    message: str
+
+
+def read_predictions(
+    origin: Origin,
+    book: Codebook,
+    texts: StudyTexts,
+    label_column: str | None = None,
+    gold: Mapping[str, str] | None = None,
+) -> Predictions:
+    """Read a table that has a row for each text, with a system's answers or probabilities.
+
+    Args:
+        origin: The file or DataFrame.
+        book: The codebook whose questions the table answers.
+        texts: The texts that the table may name.
+        label_column: The column of the predicted label, if the user has named it.
+        gold: People's overall label by item. With it, the reader refuses a column of labels that
+            may be a copy of these.
+
+    Returns:
+        The predictions for the texts that the table names, in the corpus's order.
+
+    Raises:
+        InputError: If the columns, the ids or the answers cannot be read without a guess.
+    """
+    expected = [*texts.id_names, *texts.text_names, *LABEL_NAMES, *book.questions, *book.categories]
+    table = read_table(origin, expect=expected)
+    table.source.warn()
+    keys = find_key_columns(table, texts)
+    columns = find_answer_columns(table, book, keys, label_column)
+
+    labels, bad_cells = _read_labels(table, columns, book)
+    answers = np.column_stack([column.completed().codes for column in labels.values()])
+    rows = match_rows(table, keys, texts, answers)
+    _refuse_bad_cells(table, bad_cells, set(rows.values()))
+    if gold and LABEL in columns.answers and not columns.label_is_certain:
+        _check_label_is_not_gold(table, columns, labels[LABEL], rows, gold, book)
+    for question in columns.probabilities:
+        _check_probabilities(table, columns, question, labels[question])
+    _warn_of_unread_columns(table, columns, keys, texts)
+
+    positions = np.fromiter(rows.values(), np.intp)
+    matched = {question: column.take(positions) for question, column in labels.items()}
+    return Predictions(book.scale, pd.Index(list(rows)), matched)
+
+
+def _read_labels(
+    table: Table, columns: AnswerColumns, book: Codebook
+) -> tuple[dict[str, Labels], list[_BadCell]]:
+    """Return the labels in every row of the table by question, and the unreadable cells."""
+    labels, bad_cells = {}, list[_BadCell]()
+    failed_rows = _failed_rows(table, columns, book)
+    for question in book.questions:
+        if question not in columns.answers and question not in columns.probabilities:
+            continue
+        options = book.options(question)
+        codes, probabilities = Labels.blank(len(table), len(options))
+        if question in columns.answers:
+            codes = _read_codes(table, columns.answers[question], options, bad_cells)
+            codes[failed_rows] = NO_ANSWER
+        if question in columns.probabilities:
+            probabilities = _read_probabilities(table, columns.probabilities[question], bad_cells)
+        labels[question] = Labels(codes, probabilities)
+    return labels, bad_cells
+
+
+def _failed_rows(table: Table, columns: AnswerColumns, book: Codebook) -> NDArray[np.bool_]:
+    """Find the rows with no label and no other answer, whose blanks are failures and not N/A."""
+    if LABEL not in columns.answers and LABEL not in columns.probabilities:
+        return np.zeros(len(table), bool)
+    failed = np.ones(len(table), bool)
+    for column in columns.used:
+        cells = table.cells[column]
+        marks = {cell for cell in set(cells) if fold(cell) in _MISSING_MARKS}
+        if column == columns.answers.get(LABEL):
+            marks = {cell for cell in marks if not read_answer(cell, book.options(LABEL))}
+        failed &= np.fromiter((cell in marks for cell in cells), bool, len(cells))
+    return failed
+
+
+def _read_codes(
+    table: Table, column: str, options: list[str], bad_cells: list[_BadCell]
+) -> NDArray[np.int16]:
+    """Return the code of each answer in `column`, and add the unreadable cells to `bad_cells`."""
+    cells = table.cells[column]
+    answers = {cell: read_answer(cell, options) for cell in dict.fromkeys(cells)}
+    # pandas reads N/A as a missing value, and then writes an empty cell.
+    blanks = [c for c in answers if fold(c) in _MISSING_MARKS and not spelled(c, options)]
+    has_lost_na = NOT_ADDRESSED in options and NOT_ADDRESSED not in answers.values()
+    if has_lost_na and 0 < len(blanks) < len(answers):
+        place = table.place(column=column)
+        log.warning("%s: has no N/A, so its cells with %s are read as N/A.", place, listing(blanks))
+        answers |= dict.fromkeys(blanks, NOT_ADDRESSED)
+    # Without a neutral option, NONE may be SemEval's third label and not a missing value.
+    harmless = _MISSING_MARKS - {"none"}
+    unreadable = {c for c, answer in answers.items() if answer is None and fold(c) not in harmless}
+    for row, cell in enumerate(cells):
+        if cell in unreadable:
+            message = f"{cell!r} is not an answer. Use {listing(options)}."
+            bad_cells.append(_BadCell(row, column, message))
+    codes = {c: options.index(answer) if answer else NO_ANSWER for c, answer in answers.items()}
+    return np.array([codes[cell] for cell in cells], np.int16)
+
+
+def _read_probabilities(
+    table: Table, columns: Sequence[str], bad_cells: list[_BadCell]
+) -> NDArray[np.float64]:
+    """Return the probabilities in `columns`, and add the unreadable rows to `bad_cells`."""
+    probabilities = np.full((len(table), len(columns)), np.nan)
+    for row, cells in enumerate(zip(*(table.cells[column] for column in columns), strict=True)):
+        if distribution := _read_distribution(cells):
+            probabilities[row] = distribution
+        elif any(fold(cell) not in _MISSING_MARKS for cell in cells):
+            message = (
+                f"{listing(cells)} are not probabilities. Give numbers from 0 to 1 that add up "
+                "to 1."
+            )
+            bad_cells.append(_BadCell(row, None, message))
+    return probabilities
+
+
+def _read_distribution(cells: Iterable[str]) -> list[float] | None:
+    try:
+        values = [float(cell.replace(",", ".")) for cell in cells]
+        total = math.fsum(values)
+    except (ValueError, OverflowError):
+        return None
+    if min(values) >= 0 and abs(total - 1) <= _SUM_TOLERANCE:
+        return [value / total for value in values]
+    return None
+
+
+def _refuse_bad_cells(table: Table, bad_cells: Iterable[_BadCell], used_rows: set[int]) -> None:
+    """Raise an error for the `bad_cells` in `used_rows`, naming each mistake at its first row."""
+    rows: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+    for row, column, message in bad_cells:
+        if row in used_rows:
+            rows[column, message].append(table.numbers[row])
+    if rows:
+        raise InputError.together(
+            f"{table.place(numbers[0], column)}: {message}"
+            for (column, message), numbers in rows.items()
+        )
+
+
+def _check_label_is_not_gold(
+    table: Table,
+    columns: AnswerColumns,
+    labels: Labels,
+    rows: Mapping[str, int],
+    gold: Mapping[str, str],
+    book: Codebook,
+) -> None:
+    """Refuse a plain `label` that is nearer to people than the table's other predictions."""
+    column, options = columns.answers[LABEL], book.options(LABEL)
+    judged = {row: options.index(gold[item]) for item, row in rows.items() if item in gold}
+
+    def is_nearer_than(others: NDArray[np.int16]) -> bool:
+        lead = 0
+        for row, truth in judged.items():
+            if NO_ANSWER not in (labels.codes[row], others[row]):
+                lead += int(labels.codes[row] == truth) - int(others[row] == truth)
+        return lead > 0
+
+    doubt = f"{table.place()}: {column!r} is nearer to your annotators than"
+    as_read = (f"{column!r} is the system's", flag("--prediction-column", [column]))
+    for other in columns.other_labels:
+        if is_nearer_than(_read_codes(table, other, options, [])):
+            instead = (f"{other!r} is the system's", flag("--prediction-column", [other]))
+            raise InputError.two_readings(
+                f"{doubt} {other!r}, so may be the gold.", instead, as_read
+            )
+    most_probable = labels.probabilities.argmax(axis=1).astype(np.int16)
+    if is_nearer_than(np.where(_is_not_most_probable(labels), most_probable, NO_ANSWER)):
+        instead = ("The probabilities alone are the system's", f"rename {column!r} to gold")
+        raise InputError.two_readings(
+            f"{doubt} the probabilities, so may be the gold.", instead, as_read
+        )
+
+
+def _check_probabilities(
+    table: Table, columns: AnswerColumns, question: str, labels: Labels
+) -> None:
+    """Check that the stated answers are the most probable ones, or else columns were swapped."""
+    disagreeing = int(_is_not_most_probable(labels).sum())
+    if not disagreeing:
+        return
+    compared = int((labels.has_answer & labels.has_probabilities).sum())
+    finding = (
+        f"{table.place()}: {columns.answers[question]!r} is not the most probable label in "
+        f"{disagreeing:,} of {counted(compared, 'row')}."
+    )
+    # The light classifier moves its thresholds, so the labels of `discovery label` may disagree.
+    if 2 * disagreeing > compared and not columns.is_own_output:
+        names = listing(columns.probabilities[question])
+        raise InputError(f"{finding} Check the order of {names}, or remove those or the label.")
+    log.warning("%s Both the label and the probabilities are used as they are.", finding)
+
+
+def _is_not_most_probable(labels: Labels) -> NDArray[np.bool_]:
+    """Find the rows whose answer has a lower probability than another option."""
+    of_answer = labels.probabilities[np.arange(len(labels.codes)), labels.codes]
+    return np.asarray(labels.has_answer & (of_answer < labels.probabilities.max(axis=1)))
+
+
+def _warn_of_unread_columns(
+    table: Table, columns: AnswerColumns, keys: KeyColumns, texts: StudyTexts
+) -> None:
+    other_ids = {table.find(name) for name in texts.id_names}
+    read = columns.used | other_ids | {keys.text}
+    if unread := [column for column in table.columns if column not in read]:
+        label = columns.answers.get(LABEL)
+        note = f" The label is read from {label!r}." if label else ""
+        log.warning("%s: columns not read: %s.%s", table.place(), listing(unread), note)
