@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from discovery.errors import InputError
 from discovery.models.cache import ReplyCache, Usage, request_key
-from discovery.models.cost import Estimate, cost_of, estimate
+from discovery.models.cost import CostEstimate, cost_of, estimate
 from discovery.models.endpoint import Endpoint
 from discovery.models.protocols import Chat, Reply, Request, Stop
 from discovery.progress import log
@@ -54,7 +54,7 @@ class CachedChat:
         """Store a `reply` that a person has brought back for `request`."""
         self._store(request_key(self.endpoint.identity, request), reply)
 
-    def estimate(self, requests: Sequence[Request]) -> Estimate:
+    def estimate(self, requests: Sequence[Request]) -> CostEstimate:
         """Return what `complete` would send for `requests`, and its price."""
         keyed = {request_key(self.endpoint.identity, request): request for request in requests}
         new = [request for key, request in keyed.items() if not self.cache.get(key)]

@@ -46,7 +46,7 @@ def most_input_tokens(request: Request) -> int:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     """What a stage would send. Calls that depend on replies are left out."""
 
     model: str
@@ -60,7 +60,7 @@ class Estimate:
     """In US dollars, if every reply reached its limit; None where the price is unknown."""
 
 
-def estimate(endpoint: Endpoint, requests: Sequence[Request], *, stored: int) -> Estimate:
+def estimate(endpoint: Endpoint, requests: Sequence[Request], *, stored: int) -> CostEstimate:
     """Estimate what some requests would cost, without sending them.
 
     Args:
@@ -74,7 +74,7 @@ def estimate(endpoint: Endpoint, requests: Sequence[Request], *, stored: int) ->
     limit = endpoint.settings.max_tokens if endpoint.is_remote else None
     input_tokens = sum(prompt_tokens(request) for request in requests)
     output_tokens = sum(limit or request.max_tokens for request in requests)
-    return Estimate(
+    return CostEstimate(
         model=endpoint.name,
         host=endpoint.host,
         calls=len(requests),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from discovery.errors import InputError, counted
-from discovery.models.cost import Estimate, dollars
+from discovery.models.cost import CostEstimate, dollars
 from discovery.models.endpoint import SMALL_MODEL, Endpoint
 from discovery.names import fold
 from discovery.reading.queries import Wording
@@ -40,7 +40,9 @@ def sample_size(given: int | str | None, endpoint: Endpoint) -> int:
     return int(typed)
 
 
-def estimate_calls(reader: Reader, texts: Sequence[str], wordings: Sequence[Wording]) -> Estimate:
+def estimate_calls(
+    reader: Reader, texts: Sequence[str], wordings: Sequence[Wording]
+) -> CostEstimate:
     """Return what reading `texts` on `wordings` would send. Of very many, a part is scaled up."""
     part = texts[:: math.ceil(len(texts) / _TEXTS_ESTIMATED)]
     estimate = reader.chat.estimate(reader.requests(part, wordings))
@@ -51,7 +53,9 @@ def estimate_calls(reader: Reader, texts: Sequence[str], wordings: Sequence[Word
     return replace(estimate, **scaled, cost=cost)
 
 
-def time_and_cost(endpoint: Endpoint, calls: Estimate, embedded: int, texts: Sequence[str]) -> str:
+def time_and_cost(
+    endpoint: Endpoint, calls: CostEstimate, embedded: int, texts: Sequence[str]
+) -> str:
     """Return a sentence on how long the labelling takes, and on what it costs.
 
     Args:
@@ -78,7 +82,7 @@ def time_and_cost(endpoint: Endpoint, calls: Estimate, embedded: int, texts: Seq
     return f"That takes {time} at a common server's speed, and costs up to about {price}.{hint}"
 
 
-def _seconds(endpoint: Endpoint, calls: Estimate, embedded: int, texts: Sequence[str]) -> float:
+def _seconds(endpoint: Endpoint, calls: CostEstimate, embedded: int, texts: Sequence[str]) -> float:
     length = sum(map(len, texts)) / len(texts) / _USUAL_LENGTH
     embedding = embedded * length / _EMBEDDED_A_SECOND
     if endpoint.is_remote:

@@ -17,7 +17,7 @@ from discovery.files.text import read_text
 from discovery.models.cache import ReplyCache, Usage
 from discovery.models.cached import CachedChat
 from discovery.models.chatbot import LONGEST_ANSWER, chatbot_beside
-from discovery.models.cost import Estimate
+from discovery.models.cost import CostEstimate
 from discovery.models.endpoint import Endpoint
 from discovery.models.hub import HubName
 from discovery.models.masking import mask
@@ -37,7 +37,7 @@ class DryRun:
     """What a stage would send."""
 
     texts: int
-    estimate: Estimate
+    estimate: CostEstimate
     prompt: tuple[Message, ...]
     """One of its prompts, as it would be sent."""
     max_cost: float | None
