@@ -21,7 +21,7 @@ from discovery.corpus.columns import open_corpus
 from discovery.corpus.rows import CorpusRow, in_parts, other_columns, read_rows
 from discovery.errors import InputError
 from discovery.estimation.evidence import chance_column
-from discovery.files.atomic import write_bytes, writing
+from discovery.files.atomic import remove_file, replace_path, write_bytes, writing
 from discovery.files.stored import FORMAT, fingerprint, read_json, write_json
 from discovery.files.tables.folder import corpus_hash
 from discovery.names import fold
@@ -200,11 +200,12 @@ class LabelStore:
         }
         manifest = manifest.model_copy(update={"rows": rows, "counts": by_answer})
         with writing(self.path):
-            self._manifest_path.unlink(missing_ok=True)
+            if self._manifest_path.exists():
+                remove_file(self._manifest_path)
             for old in list(self.path.glob(_PART_PATTERN)):
-                old.unlink(missing_ok=True)
+                remove_file(old)
             for new in staging.glob(_PART_PATTERN):
-                new.replace(self.path / new.name)
+                replace_path(new, self.path / new.name)
             staging.rmdir()
         write_json(self._manifest_path, manifest)
         return manifest
