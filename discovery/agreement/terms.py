@@ -39,7 +39,7 @@ def likeness(categories: int, ordered: bool) -> Floats:
     if not ordered:
         return np.eye(categories)
     steps = np.linspace(0, 1, categories)
-    return 1 - np.subtract.outer(steps, steps) ** 2
+    return np.asarray(1 - np.subtract.outer(steps, steps) ** 2)
 
 
 def text_terms(counts: Ints, ordered: bool = False) -> Floats:

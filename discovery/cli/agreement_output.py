@@ -7,8 +7,8 @@ from discovery.agreement.results import Agreement
 from discovery.cli.console import print_json, print_table, say
 from discovery.progress import log
 from discovery.report.agreement import tables
-from discovery.report.agreement.predictions import predictions
-from discovery.report.agreement.verdict import target_verdict
+from discovery.report.agreement.verdict import paper_claims, target_verdict
+from discovery.report.tables import ReportTable
 
 _MOST_WARNINGS = 20
 
@@ -27,7 +27,7 @@ def show_agreement(result: Agreement, *, as_json: bool = False, pilot: bool = Fa
             log.warning("%s: %d more warnings are in the JSON.", t.target, more)
 
 
-def show_table(table: tables.Table) -> None:
+def show_table(table: ReportTable) -> None:
     """Print one `table` of a report, with its heading and notes."""
     print_table(table.header, table.rows, title=table.heading, left=table.left)
     if table.notes:
@@ -45,7 +45,7 @@ def _show_tables(result: Agreement) -> None:
 
 
 def _show_verdicts(result: Agreement, pilot: bool) -> None:
-    for headline, details in predictions(result):
+    for headline, details in paper_claims(result):
         paragraph(headline, " ".join(details))
     for t in result.ranked:
         said = target_verdict(t, pilot=pilot)

@@ -9,8 +9,8 @@ from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement, with_particulars
 from discovery.config import Config
 from discovery.progress import log
-from discovery.report.agreement import Edition, Section, write_report
-from discovery.report.conduct import conduct_section
+from discovery.report import ReportSection
+from discovery.report.agreement import Edition, conduct_section, write_report
 from discovery.report.estimates import estimates_section
 from discovery.report.evaluation import evaluation_section
 from discovery.report.origins import origin_facts
@@ -88,9 +88,9 @@ def score_and_report(scored: ScoredAnswers) -> StudyAgreement:
     return StudyAgreement(target, wrote, pilot=scored.is_pilot)
 
 
-def _sections(scored: ScoredAnswers) -> list[Section]:
+def _sections(scored: ScoredAnswers) -> list[ReportSection]:
     snapshot = scored.snapshot
-    sections: list[Section | None] = []
+    sections: list[ReportSection | None] = []
     if estimates := current_estimates(scored):
         sections.append(estimates_section(estimates, snapshot.folder.estimates))
     if evaluation := current_evaluation(scored):

@@ -8,12 +8,11 @@ import pytest
 
 from benchmarks.calibration_worlds import World, as_frame, simulate
 from discovery.agreement import Agreement, score_target
-from discovery.report.agreement import Section, write_report
-from discovery.report.agreement.details import usage_table
+from discovery.report import ReportSection
+from discovery.report.agreement import write_report
 from discovery.report.agreement.plots import figure_files
-from discovery.report.agreement.predictions import across_targets, predictions
-from discovery.report.agreement.tables import publishable_tables, question_table
-from discovery.report.agreement.verdict import target_verdict
+from discovery.report.agreement.tables import publishable_tables, question_table, usage_table
+from discovery.report.agreement.verdict import across_targets, paper_claims, target_verdict
 from discovery.report.markup import latex
 
 AWKWARD = {"d1": "[R&D] 100% of $x_1$", "d2": "<b>a|b</b> \\input{x} #~^", "d3": "=1+1"}
@@ -57,7 +56,9 @@ def result():
 @pytest.fixture(scope="module")
 def folder(result, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    write_report(result, folder, sections=[Section("extra", "Extra", "<p id='mine'>More</p>")])
+    write_report(
+        result, folder, sections=[ReportSection("extra", "Extra", "<p id='mine'>More</p>")]
+    )
     return folder
 
 
@@ -121,7 +122,7 @@ def test_predictions_can_fail():
     answers = repeated(["y y", "y n"], ["n n", "n n"])
     result = Agreement(score_target(answers, target=name) for name in "AB")
     assert across_targets(result).details[0] == "Annotators agree more on the label for A and B."
-    first, second = predictions(result)
+    first, second = paper_claims(result)
     assert "is not supported" in first.headline
     assert second.headline.endswith("is not shown.")
 

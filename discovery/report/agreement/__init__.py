@@ -1,25 +1,36 @@
-"""The agreement report: a page to read, and tables, figures and methods to publish."""
+"""The agreement report: a page to read, and tables, plots and methods to publish."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from discovery.agreement.figures import defined
 from discovery.agreement.results import Agreement
+from discovery.answers.conduct import Conduct
 from discovery.files.atomic import write_bytes, write_text
 from discovery.files.stored import write_json
 from discovery.files.templates import render
 from discovery.progress import working
-from discovery.report import ReportSection as Section
+from discovery.report import ReportSection
+from discovery.report.agreement import charts, tables, verdict
 from discovery.report.agreement.csv_files import csv_files
+from discovery.report.agreement.disputes import disputed_texts
 from discovery.report.agreement.methods import methods_text
-from discovery.report.agreement.page import Edition, report_page
-from discovery.report.agreement.tables import publishable_tables
 from discovery.report.markup import latex, latex_text, markdown
 
-__all__ = ["Edition", "Section", "reading_section", "write_report"]
 
+class Edition(NamedTuple):
+    """How a report differs from a study's main report.
 
-def reading_section(lines: Sequence[str]) -> Section:
-    return Section("reading", "How the tables were read", render("reading.html", lines=lines))
+    Attributes:
+        pilot: Whether it is on a pilot round, which changes its title and its advice.
+        scope: Words to add to its title, such as `codebook version 1`.
+        simulated: Whether the answers were simulated.
+    """
+
+    pilot: bool = False
+    scope: str = ""
+    simulated: bool = False
 
 
 @working("Writing the report")
@@ -27,26 +38,84 @@ def write_report(
     result: Agreement,
     folder: Path,
     *,
-    sections: Sequence[Section] = (),
+    sections: Sequence[ReportSection] = (),
     edition: Edition | None = None,
 ) -> list[Path]:
-    """Write `report.html`, `agreement.json` and the folder `report`, and return those paths."""
+    """Write the agreement report.
+
+    Args:
+        result: The agreement figures.
+        folder: Where to write.
+        sections: Further sections for the page.
+        edition: How this report differs from a study's main report, if it does.
+
+    Returns:
+        The paths of `report.html`, which needs no network, of `agreement.json`, and of the folder
+        `report`, which holds the tables, plots and methods text.
+    """
     from discovery.report.agreement.plots import figure_files  # matplotlib is slow to import
 
-    tables = publishable_tables(result)
-    methods = methods_text(result, (section.methods for section in sections))
-    page = report_page(result, methods, sections, edition or Edition())
-    pieces = folder / "report"
+    published = tables.publishable_tables(result)
+    methods = methods_text(result, [section.methods for section in sections])
+    page = _page(result, methods, sections, edition or Edition())
+    files = folder / "report"
     for name, content in figure_files(result).items():
-        write_bytes(pieces / name, content)
-    for name, text in csv_files(result):
-        write_text(pieces / name, text)
-    write_text(pieces / "tables.tex", latex(tables))
-    write_text(pieces / "tables.md", markdown(tables))
-    write_text(pieces / "methods.txt", "\n\n".join(methods) + "\n")
-    write_text(pieces / "methods.tex", "\n\n".join(map(latex_text, methods)) + "\n")
+        write_bytes(files / name, content)
+    for name, text in csv_files(result).items():
+        write_text(files / name, text)
+    write_text(files / "tables.tex", latex(published))
+    write_text(files / "tables.md", markdown(published))
+    write_text(files / "methods.txt", "\n\n".join(methods) + "\n")
+    write_text(files / "methods.tex", "\n\n".join(map(latex_text, methods)) + "\n")
     return [
         write_text(folder / "report.html", page),
         write_json(folder / "agreement.json", result.to_dict()),
-        pieces,
+        files,
     ]
+
+
+def reading_section(lines: Sequence[str]) -> ReportSection:
+    """Return a section that lists `lines`, the sentences on how the user's tables were read."""
+    return ReportSection("reading", "How the tables were read", render("reading.html", lines=lines))
+
+
+def conduct_section(
+    everyone: Sequence[Conduct], excluded: Mapping[str, str]
+) -> ReportSection | None:
+    """Build the section on how each annotator worked, and on who was excluded.
+
+    Args:
+        everyone: Each annotator's attention checks and pace.
+        excluded: The reason for each exclusion, by annotator.
+
+    Returns:
+        The section, or None if there is no check, no timing and no exclusion to show.
+    """
+    if not any(one.checks or one.timed or one.annotator in excluded for one in everyone):
+        return None
+    table = tables.conduct_table(everyone, excluded)
+    return ReportSection("conduct", "Annotators", render("tables.html", tables=[table]))
+
+
+def _page(
+    result: Agreement, methods: Sequence[str], sections: Sequence[ReportSection], edition: Edition
+) -> str:
+    targets = [
+        (target, verdict.target_verdict(target, pilot=edition.pilot), disputed_texts(target))
+        for target in result.ranked
+    ]
+    return render(
+        "report.html",
+        result=result,
+        edition=edition,
+        targets=targets,
+        claims=verdict.paper_claims(result),
+        across=verdict.across_targets(result),
+        sections=sections,
+        methods=methods,
+        defined=defined,
+        charts=charts,
+        tables=tables,
+        weighting_sentence=verdict.weighting_sentence,
+        filter_sentence=verdict.filter_sentence,
+    )

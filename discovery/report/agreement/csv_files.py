@@ -10,62 +10,69 @@ from discovery.agreement.figures import with_reasons
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement, listed_texts
 from discovery.files.tables.writer import csv_text
+from discovery.report.markup import frame_csv
 
 
-def csv_files(result: Agreement) -> Iterator[tuple[str, str]]:
-    """Each file's name and text."""
-    yield "agreement.csv", _csv(result.to_frame())
-    yield "loss.csv", _csv(result.loss_frame())
+def csv_files(result: Agreement) -> dict[str, str]:
+    """Return the text of each CSV file for `result`, by file name."""
+    return {
+        "agreement.csv": frame_csv(result.to_frame()),
+        "loss.csv": frame_csv(result.loss_frame()),
+        "annotators.csv": frame_csv(_annotators_frame(result)),
+        "pairs.csv": frame_csv(_pairs_frame(result)),
+        "disputed.csv": _disputed_csv(result),
+    }
 
-    annotators = (
-        with_reasons({"target": t.target, **_figures(a, t.ordered)})
-        for t in result.targets
-        for a in t.annotators
-    )
-    columns = ["target", *(f.name for f in fields(AnnotatorAgreement)), "undefined"]
-    if not any(t.ordered for t in result.targets):
-        columns.remove("label_ac2_without")
-    yield "annotators.csv", _csv(pd.DataFrame(annotators, columns=columns))
 
-    pairs = (
-        with_reasons(
-            {"target": t.target, "first": p.annotators[0], "second": p.annotators[1], **vars(p)}
-        )
-        for t in result.targets
-        for p in t.pairs
-    )
-    columns = [
-        "target",
-        "first",
-        "second",
-        *(f.name for f in fields(PairAgreement)[1:]),
-        "undefined",
-    ]
-    yield "pairs.csv", _csv(pd.DataFrame(pairs, columns=columns))
+def _annotators_frame(result: Agreement) -> pd.DataFrame:
+    rows = []
+    for target in result.targets:
+        for annotator in target.annotators:
+            row = {"target": target.target, **vars(annotator)}
+            if not target.ordered:
+                del row["label_ac2_without"]
+            rows.append(with_reasons(row))
+    figures = [field.name for field in fields(AnnotatorAgreement)]
+    if not any(target.ordered for target in result.targets):
+        figures.remove("label_ac2_without")
+    return pd.DataFrame(rows, columns=["target", *figures, "undefined"])
 
-    questions = list(dict.fromkeys(q.question for t in result.targets for q in t.questions))
+
+def _pairs_frame(result: Agreement) -> pd.DataFrame:
+    rows = []
+    for target in result.targets:
+        for pair in target.pairs:
+            first, second = pair.annotators
+            row = {"target": target.target, "first": first, "second": second, **vars(pair)}
+            rows.append(with_reasons(row))
+    figures = [field.name for field in fields(PairAgreement) if field.name != "annotators"]
+    return pd.DataFrame(rows, columns=["target", "first", "second", *figures, "undefined"])
+
+
+def _disputed_csv(result: Agreement) -> str:
+    every_question = [q.question for target in result.targets for q in target.questions]
+    questions = list(dict.fromkeys(every_question))
     header = ["target", "kind", "item", "text", "annotator", *questions, "source_id", "note"]
-    rows = (row for t in result.targets for row in _disputed(t, questions))
-    yield "disputed.csv", csv_text(header, rows)
+    rows = (row for target in result.targets for row in _disputed_rows(target, questions))
+    return csv_text(header, rows)
 
 
-def _disputed(t: TargetAgreement, questions: Sequence[str]) -> Iterator[list[str]]:
-    own = [q.question for q in t.questions]
-    for kind, _, texts in listed_texts(t):
+def _disputed_rows(target: TargetAgreement, questions: Sequence[str]) -> Iterator[list[str]]:
+    """Yield a row for each listed text and annotator. Other targets' questions are left empty."""
+    asked = [question.question for question in target.questions]
+    for kind, _, texts in listed_texts(target):
         for text in texts:
             for name, answers in text.answers.items():
-                given = dict(zip(own, answers, strict=True))
+                by_question = dict(zip(asked, answers, strict=True))
+                cells = [by_question.get(question, "") for question in questions]
+                note = text.notes.get(name, "")
                 yield [
-                    *(t.target, kind, text.item, text.text, name),
-                    *(given.get(question, "") for question in questions),
-                    *(text.source_id, text.notes.get(name, "")),
+                    target.target,
+                    kind,
+                    text.item,
+                    text.text,
+                    name,
+                    *cells,
+                    text.source_id,
+                    note,
                 ]
-
-
-def _figures(annotator: AnnotatorAgreement, ordered: bool) -> dict[str, object]:
-    return {k: v for k, v in vars(annotator).items() if ordered or k != "label_ac2_without"}
-
-
-def _csv(frame: pd.DataFrame) -> str:
-    cells = frame.astype(object).where(frame.notna(), None)
-    return csv_text(list(frame.columns), cells.itertuples(index=False))

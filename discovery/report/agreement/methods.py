@@ -1,4 +1,4 @@
-"""A methods paragraph that says only what was recorded or computed."""
+"""The agreement report's methods text, which says only what was recorded or computed."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,38 +8,48 @@ from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement
 from discovery.agreement.weighting import PERMUTATIONS
 from discovery.errors import counted
+from discovery.report.agreement.tables import describe_categories
 from discovery.report.prose import joined
 
 
-def methods_text(result: Agreement, more: Iterable[Sequence[str]] = ()) -> list[str]:
-    """Paragraphs on the data, on the analysis, and with the sentences of each further section.
+def methods_text(result: Agreement, sections: Iterable[Sequence[str]] = ()) -> list[str]:
+    """Write the methods text.
 
-    A section leaves out what has been said before it.
+    Args:
+        result: The agreement figures.
+        sections: The sentences of each further section of the report. A sentence that the
+            paragraph on the data already has is left out.
+
+    Returns:
+        A paragraph on the data, one on the analysis, and one for each section that has sentences.
     """
-    data = [sentence for t in result.targets for sentence in _data(t)]
+    data = [sentence for target in result.targets for sentence in _data(target)]
     software = f"Figures were computed with dimension-discovery {__version__}."
-    further = [[sentence for sentence in own if sentence not in data] for own in more]
-    return [" ".join(own) for own in (data, [*_analysis(result), software], *further) if own]
+    paragraphs = [data, [*_analysis(result), software]]
+    for sentences in sections:
+        paragraphs.append([sentence for sentence in sentences if sentence not in data])
+    return [" ".join(sentences) for sentences in paragraphs if sentences]
 
 
-def _data(t: TargetAgreement) -> Iterator[str]:
+def _data(target: TargetAgreement) -> Iterator[str]:
     questions = "an overall label"
-    if t.dimensions:
-        names = "; ".join(d.name for d in t.dimensions)
-        questions += f" and {counted(len(t.dimensions), 'dimension')} ({names})"
-    how = "inferred from the answers" if t.categories_inferred else "declared"
+    if target.dimensions:
+        names = "; ".join(dimension.name for dimension in target.dimensions)
+        questions += f" and {counted(len(target.dimensions), 'dimension')} ({names})"
+    annotators, texts = counted(target.n_annotators, "annotator"), counted(target.n_items, "text")
     yield (
-        f'For "{t.target}", the data hold answers from {counted(t.n_annotators, "annotator")} on '
-        f"{counted(t.n_items, 'text')} to {questions}, with q = {len(t.categories)} categories "
-        f"({', '.join(t.categories)}; {how}{', in order' * t.ordered})."
+        f'For "{target.target}", the data hold answers from {annotators} on {texts} to '
+        f"{questions}, with q = {len(target.categories)} categories "
+        f"({describe_categories(target)})."
     )
-    if unscored := [d.name for d in t.dimensions if not defined(d.ac1)]:
+    unscored = [dimension.name for dimension in target.dimensions if not defined(dimension.ac1)]
+    if unscored:
         yield (
-            f"{t.coefficient.upper()} was undefined for {joined(unscored)}, which the dimension "
-            "mean leaves out."
+            f"{target.coefficient.upper()} was undefined for {joined(unscored)}, which the "
+            "dimension mean leaves out."
         )
-    yield from t.facts
-    yield from t.disclosures
+    yield from target.facts
+    yield from target.disclosures
 
 
 def _analysis(result: Agreement) -> Iterator[str]:
@@ -50,7 +60,7 @@ def _analysis(result: Agreement) -> Iterator[str]:
         "intervals for AC1 are Agresti-Coull intervals on the rate of disagreement, at the "
         "effective sample size given by AC1's linearized variance."
     )
-    if any(t.ordered for t in result.targets):
+    if any(target.ordered for target in result.targets):
         yield (
             "On ordered categories we report Gwet's AC2 and observed agreement with quadratic "
             "weights, with intervals made in the same way, and Krippendorff's ordinal alpha. "
@@ -58,7 +68,7 @@ def _analysis(result: Agreement) -> Iterator[str]:
         )
     if result.across.targets:
         name = result.coefficient
-        seeds = joined(dict.fromkeys(str(t.seed) for t in result.targets))
+        seeds = joined(dict.fromkeys(str(target.seed) for target in result.targets))
         yield (
             f"Projection loss is the dimensions' mean {name} minus the label's, and retention is "
             f"the label's {name} over that mean. Matched loss compares each dimension with the "
@@ -66,9 +76,12 @@ def _analysis(result: Agreement) -> Iterator[str]:
             f"percentiles of {result.targets[0].resamples:,} paired bootstrap resamples of texts "
             f"(seed {seeds}). Binomial and sign tests are one-sided and count a tie as a failure."
         )
-    if tested := [
-        t.target for t in result.targets if defined(t.weighting.p) and t.weighting.texts > 1
-    ]:
+    tested = [
+        target.target
+        for target in result.targets
+        if defined(target.weighting.p) and target.weighting.texts > 1
+    ]
+    if tested:
         scope = "" if len(tested) == len(result.targets) else f" for {joined(tested)}"
         yield (
             f"Whether annotators weigh dimensions differently was tested{scope} on conflicting "

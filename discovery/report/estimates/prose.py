@@ -25,125 +25,148 @@ _SIMULATED = "These figures rest on simulated annotations, not on people's judgm
 _MOST_DIFFERENCES = 3
 
 
-def cautions(found: Estimates) -> list[str]:
-    """What a reader must not miss."""
-    return [
-        *[_SIMULATED] * found.simulated,
-        *[_UNCORRECTED] * (not found.corrected),
-        *found.warnings,
-    ]
+def cautions(estimates: Estimates) -> list[str]:
+    """Return the warnings that must be shown wherever `estimates` are."""
+    sentences = []
+    if estimates.simulated:
+        sentences.append(_SIMULATED)
+    if not estimates.corrected:
+        sentences.append(_UNCORRECTED)
+    return sentences + estimates.warnings
 
 
-def summary(found: Estimates) -> list[str]:
-    """It claims only what an interval bears out."""
-    if not found.corrected:
+def summary(estimates: Estimates) -> list[str]:
+    """Return the main findings of `estimates`, claiming only what an interval supports."""
+    if not estimates.corrected:
         return ["Nobody has answered a random sample yet, so there are only a model's raw counts."]
-    return [*_overall(found), *_commonest(found), *_leads(found)] or [
-        f"People have answered {counted(found.answers, 'text')}, too few for any estimate."
-    ]
+    findings = [*_overall(estimates), *_commonest(estimates), *_leads(estimates)]
+    if not findings:
+        answered = counted(estimates.answers, "text")
+        return [f"People have answered {answered}, too few for any estimate."]
+    return findings
 
 
-def group_summary(found: Estimates) -> Iterator[str]:
-    if not found.corrected:
+def group_summary(estimates: Estimates) -> Iterator[str]:
+    """Yield a sentence on each of the largest clear differences between groups in `estimates`."""
+    if not estimates.corrected:
         return
-    clear = [d for d in found.differences if excludes_zero(d.adjusted_ci)]
-    for d in sorted(clear, key=lambda d: -abs(d.value))[:_MOST_DIFFERENCES]:
-        low, high = sorted(100 * abs(end) for end in d.ci)
-        more, less = (d.group, d.other) if d.value > 0 else (d.other, d.group)
+    clear = [gap for gap in estimates.differences if excludes_zero(gap.adjusted_ci)]
+    for gap in sorted(clear, key=lambda gap: -abs(gap.value))[:_MOST_DIFFERENCES]:
+        points = 100 * abs(gap.value)
+        low, high = sorted(100 * abs(bound) for bound in gap.ci)
+        more, less = (gap.group, gap.other) if gap.value > 0 else (gap.other, gap.group)
         yield (
-            f"On “{found.names[d.question]}”, the share “{d.share}” is {100 * abs(d.value):.0f} "
+            f"On “{estimates.names[gap.question]}”, the share “{gap.share}” is {points:.0f} "
             f"points higher in {more} than in {less} (95% interval {low:.0f} to {high:.0f})."
         )
-    if found.differences and not clear:
+    if estimates.differences and not clear:
         yield (
-            f"No difference by {grouped_by(found)} is clear once the number of comparisons is "
+            f"No difference by {grouped_by(estimates)} is clear once the number of comparisons is "
             "allowed for. That does not show that there is none."
         )
 
 
-def group_cautions(found: Estimates) -> Iterator[str]:
-    if found.corrected and (few := [g.name for g in found.groups if not g.is_estimated]):
-        longer = ", or choose a longer --period" if found.period not in (None, "year") else ""
+def group_cautions(estimates: Estimates) -> Iterator[str]:
+    """Yield warnings on groups in `estimates` that are too small, incomplete or overlapping."""
+    few = [group.name for group in estimates.groups if not group.is_estimated]
+    if estimates.corrected and few:
+        longer = ", or choose a longer --period" if estimates.period not in (None, "year") else ""
         yield (
             f"Too few answers for an estimate in {listing(few)}: people answered fewer than "
             f"{FEWEST_ANSWERS} texts there. Have another round answered{longer}."
         )
-    if found.ungrouped:
-        yield f"No group has the {counted(found.ungrouped, 'text')} whose `{found.by}` is empty."
-    if sum(group.texts for group in found.groups) > found.texts - found.ungrouped:
+    if estimates.ungrouped:
+        texts = counted(estimates.ungrouped, "text")
+        yield f"No group has the {texts} whose `{estimates.by}` is empty."
+    if sum(group.texts for group in estimates.groups) > estimates.texts - estimates.ungrouped:
         yield "A text with copies in several groups counts once in each."
 
 
-def methods(found: Estimates, *, grouped: bool) -> list[str]:
-    said = [*found.facts]
-    if found.corrected:
+def methods(estimates: Estimates, *, grouped: bool) -> list[str]:
+    """Return the methods sentences for `estimates`, with one on groups if any are `grouped`."""
+    sentences = list(estimates.facts)
+    if estimates.corrected:
         how = "The means of people's answers have 95% Wilson intervals."
-        if found.labelled_by:
+        if estimates.labelled_by:
             how = (
                 "The model's shares were corrected by prediction-powered inference with power "
                 "tuning (PPI++; Angelopoulos, Duchi and Zrnic, 2023), and a question's shares were "
                 "then adjusted to add up. The 95% intervals are Wilson's at the effective sample "
                 f"size, allowing for {UNSEEN_ERRORS} more model errors than were seen."
             )
-        said += [
+        sentences += [
             how,
             "After three cases or fewer, the lower bound is Poisson's.",
             "The intervals are for the population that the corpus comes from, with no "
             "finite-population correction, and they treat people's answers as true.",
         ]
-    if found.corrected and grouped:
-        said.append(
+    if estimates.corrected and grouped:
+        sentences.append(
             f"Each group with {FEWEST_ANSWERS} or more answered texts was estimated by itself, and "
             "differences have Newcombe's (1998) intervals."
         )
-    return [*said, *cautions(found)]
+    return sentences + cautions(estimates)
 
 
-def grouped_by(found: Estimates) -> str:
-    return f"{found.period} of {found.by}" if found.period else found.by or ""
+def grouped_by(estimates: Estimates) -> str:
+    """Return what `estimates` are grouped by, such as `ward` or `month of date`."""
+    if estimates.period:
+        return f"{estimates.period} of {estimates.by}"
+    return estimates.by or ""
 
 
 def excludes_zero(bounds: Interval) -> bool:
+    """Return whether the interval `bounds` lies wholly on one side of zero."""
     return bounds.low > 0 or bounds.high < 0
 
 
-def _overall(found: Estimates) -> Iterator[str]:
-    if found.steps and (favor := found.get(LABEL, FAVOR_SIDE)).ci:
-        against = found.get(LABEL, AGAINST_SIDE)
+def _overall(estimates: Estimates) -> Iterator[str]:
+    if not estimates.steps:
+        return
+    favor, against = estimates.get(LABEL, FAVOR_SIDE), estimates.get(LABEL, AGAINST_SIDE)
+    if favor.ci:
         yield (
-            f"Of {counted(found.texts, 'text')}, an estimated {_said(favor)} are in favor overall, "
-            f"and {_said(against)} against."
+            f"Of {counted(estimates.texts, 'text')}, an estimated {_percent(favor)} are in favor "
+            f"overall, and {_percent(against)} against."
         )
 
 
-def _commonest(found: Estimates) -> Iterator[str]:
-    shares = [e for e in found.estimates if e.share == ADDRESSED and e.group is None and e.ci]
-    if shares and (most := max(shares, key=lambda e: e.value or 0)).value:
-        name = found.names[most.question]
-        yield f"The dimension with the highest estimate is “{name}”, which {_said(most)} address."
+def _commonest(estimates: Estimates) -> Iterator[str]:
+    addressed = [
+        row
+        for row in estimates.estimates
+        if row.share == ADDRESSED and row.group is None and row.ci
+    ]
+    highest = max(addressed, key=lambda row: row.value or 0, default=None)
+    if highest is not None and highest.value:
+        name, share = estimates.names[highest.question], _percent(highest)
+        yield f"The dimension with the highest estimate is “{name}”, which {share} address."
 
 
-def _leads(found: Estimates) -> Iterator[str]:
-    leads = {
-        f"“{found.names[e.question]}”": e.ci
-        for e in found.sides
-        if e.share == LEAD and e.group is None and e.question != LABEL and e.ci
+def _leads(estimates: Estimates) -> Iterator[str]:
+    """Yield a sentence on which side leads on each dimension, if that was estimated."""
+    intervals = {
+        f"“{estimates.names[row.question]}”": row.ci
+        for row in estimates.sides
+        if row.share == LEAD and row.group is None and row.question != LABEL and row.ci
     }
-    sides = {
-        "in favor": [name for name, bounds in leads.items() if bounds.low > 0.5],
-        "against": [name for name, bounds in leads.items() if bounds.high < 0.5],
-    }
-    if won := [
-        f"the side {side} leads on {joined(names)}" for side, names in sides.items() if names
-    ]:
-        is_open = sum(map(len, sides.values())) < len(found.names) - 1
+    favor = [name for name, bounds in intervals.items() if bounds.low > 0.5]
+    against = [name for name, bounds in intervals.items() if bounds.high < 0.5]
+    clauses = []
+    if favor:
+        clauses.append(f"the side in favor leads on {joined(favor)}")
+    if against:
+        clauses.append(f"the side against leads on {joined(against)}")
+    if clauses:
+        dimensions = len(estimates.names) - 1
+        is_open = len(favor) + len(against) < dimensions
         rest = "; elsewhere the sample cannot tell" if is_open else ""
-        yield f"Among texts that take a side, {', and '.join(won)}{rest}."
-    elif leads:
+        yield f"Among texts that take a side, {', and '.join(clauses)}{rest}."
+    elif intervals:
         yield "On no dimension can the sample tell which side leads."
 
 
-def _said(figure: ShareFigure) -> str:
+def _percent(figure: ShareFigure) -> str:
     assert figure.value is not None
     assert figure.ci
     return format_estimate(figure.value, figure.ci, "z.0%" if figure.ci.low >= 0.02 else "z.1%")

@@ -12,6 +12,7 @@ from discovery.report.prose import joined
 
 
 def corpus_fact(account: Account, texts: int) -> str:
+    """Return a sentence on the corpus's distinct `texts`, and the rows that `account` left out."""
     reasons = {
         "damaged": account.damaged,
         "filtered out": account.filtered,
@@ -25,13 +26,15 @@ def corpus_fact(account: Account, texts: int) -> str:
 
 
 def label_facts(manifest: Manifest, model: str) -> Iterator[str]:
+    """Yield a sentence on how `model` labelled the corpus, as `manifest` records it."""
     texts = counted(manifest.read, "text")
     if manifest.outside:
         yield f"Another system's labels ({manifest.labelled_by}) covered {texts}."
-    elif light := manifest.classifier:
+    elif manifest.classifier:
+        embedder = manifest.classifier.embedding_model
         yield (
             f"The model {model} labelled a random sample of {texts}, and a logistic regression on "
-            f"{light.embedding_model} embeddings, trained on those labels alone, labelled the rest."
+            f"{embedder} embeddings, trained on those labels alone, labelled the rest."
         )
     else:
         yield f"The model {model} labelled every text."
@@ -40,16 +43,29 @@ def label_facts(manifest: Manifest, model: str) -> Iterator[str]:
 def label_warnings(
     manifest: Manifest, book: Codebook, labels: pd.DataFrame, items: Collection[str]
 ) -> Iterator[str]:
+    """Warn of model labels that are stale or missing.
+
+    Args:
+        manifest: The record of how the labels were made.
+        book: The current codebook.
+        labels: The model's labels, indexed by item.
+        items: The ids of the corpus's texts.
+
+    Yields:
+        A sentence for each problem.
+    """
     names, current = question_names(book), current_questions(manifest, book)
-    if stale := stale_questions(manifest, book):
+    stale = stale_questions(manifest, book)
+    if stale:
         yield (
             f"The model's labels are from codebook v{manifest.codebook}, before "
             f"{listing(map(names.get, stale))} had their present meaning, so none are used there. "
             "Run `discovery label` again."
         )
-    if others := [question for question in names if question not in {*current, *stale}]:
+    others = [question for question in names if question not in current and question not in stale]
+    if others:
         yield f"{manifest.labelled_by} has no labels on {listing(map(names.get, others))}."
-    gaps = labels[[*current]].reindex([*items]).isna().sum()
+    gaps = labels[list(current)].reindex(list(items)).isna().sum()
     if gaps.any():
         yield (
             f"Up to {gaps.max():,} of {counted(len(items), 'text')} have no model label on a "

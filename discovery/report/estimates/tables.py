@@ -1,106 +1,143 @@
-"""The estimates as rows of text, for the terminal, the page, LaTeX and Markdown alike."""
+"""The tables of the estimates."""
 
 from discovery.agreement.figures import Interval, Undefined
 from discovery.estimation.results import LEAD, Estimates, GroupDifference, ShareFigure
-from discovery.report.agreement.tables import Table
 from discovery.report.estimates.prose import cautions, excludes_zero, grouped_by
+from discovery.report.tables import ReportTable, TableCell
 
 _MOST_DIFFERENCES = 12
 _MOST_PAIRS = 10
-_NARROW = 0.05
-_LEAD = (
+_NARROW = 0.05  # an interval narrower than this is printed with a decimal
+_LEAD_NOTE = (
     f"“{LEAD.capitalize()}” is of the texts that take a side, and every other share of all texts."
 )
-_WORTH = "Model worth: the further answers that would give people alone this precision."
+_WORTH_NOTE = "Model worth: the further answers that would give people alone this precision."
 
 
-def overview_table(found: Estimates) -> Table:
-    """A row for each question."""
-    shares = [*dict.fromkeys(share for q in reversed(found.names) for share in _across(found, q))]
-    header = ["Question", *map(_capital, shares)]
-    table = Table(
-        f"What the corpus says, {_unit(found)}", header, legend=[_LEAD] * bool(found.steps)
+def overview_table(estimates: Estimates) -> ReportTable:
+    """Return a table of `estimates` with a row for each question and a column for each share."""
+    # The label comes first and lacks a share for "addressed", so the dimensions set the order.
+    every_share = [
+        share
+        for question in reversed(estimates.names)
+        for share in _column_shares(estimates, question)
+    ]
+    shares = list(dict.fromkeys(every_share))
+    table = ReportTable(
+        f"What the corpus says, {_unit(estimates)}", ["Question", *map(_capital, shares)]
     )
-    for question, name in found.names.items():
-        own = _across(found, question)
-        table.add(
-            name, *(_with_interval(found.get(question, s)) if s in own else "" for s in shares)
-        )
+    if estimates.steps:
+        table.legend.append(_LEAD_NOTE)
+    for question, name in estimates.names.items():
+        cells = {
+            share: _figure_cell(estimates.get(question, share))
+            for share in _column_shares(estimates, question)
+        }
+        table.add(name, *[cells.get(share, "") for share in shares])
     return table
 
 
-def shares_table(found: Estimates, group: str | None = None) -> Table:
-    """With people alone and the model alone beside each estimate."""
-    has_both = found.corrected and found.labelled_by is not None
-    header = ["Estimate", "Answers"] if found.corrected else ["Percent", "Texts"]
-    title = "Every share of the corpus" if group is None else f"{found.by}: {group}"
-    table = Table(
-        f"{title}, {_unit(found)}",
-        ["Question", "Share", *header, *["People alone", "Model alone", "Model worth"] * has_both],
-        left=2,
-        legend=[*[_LEAD] * bool(found.steps), *[_WORTH] * has_both],
-    )
-    for question, name in found.names.items():
-        for number, share in enumerate(found.shares(question)):
-            f = found.get(question, share, group)
-            count = f.answers if found.corrected else f.model_count
-            cells: list[str | float] = [_with_interval(f), "" if count is None else count]
+def shares_table(estimates: Estimates, group: str | None = None) -> ReportTable:
+    """Tabulate every share, beside what people alone and the model alone would give.
+
+    Args:
+        estimates: The estimates to show.
+        group: A group's name. By default, the whole corpus.
+
+    Returns:
+        A table with a row for each question and share.
+    """
+    has_both = estimates.corrected and estimates.labelled_by is not None
+    title = "Every share of the corpus" if group is None else f"{estimates.by}: {group}"
+    header = ["Question", "Share"]
+    header += ["Estimate", "Answers"] if estimates.corrected else ["Percent", "Texts"]
+    legend = [_LEAD_NOTE] if estimates.steps else []
+    if has_both:
+        header += ["People alone", "Model alone", "Model worth"]
+        legend.append(_WORTH_NOTE)
+    table = ReportTable(f"{title}, {_unit(estimates)}", header, left=2, legend=legend)
+    for question, name in estimates.names.items():
+        for number, share in enumerate(estimates.shares(question)):
+            figure = estimates.get(question, share, group)
+            count = figure.answers if estimates.corrected else figure.model_count
+            row: list[TableCell] = [name if number == 0 else "", share, _figure_cell(figure)]
+            row.append("" if count is None else count)
             if has_both:
-                alone = _both(f.people_only, f.people_only_ci)
-                cells += [alone, _percent(f.model_only), "" if f.worth is None else f"+{f.worth:,}"]
-            table.add("" if number else name, share, *cells)
+                row += [
+                    _with_interval(figure.people_only, figure.people_only_ci),
+                    _percent(figure.model_only),
+                    "" if figure.worth is None else f"+{figure.worth:,}",
+                ]
+            table.add(*row)
     return table
 
 
-def group_table(found: Estimates, question: str) -> Table:
-    shares = _across(found, question)
-    table = Table(
-        f"{found.names[question]} by {grouped_by(found)}, {_unit(found)}",
-        [found.by or "", "Texts", "Answers", *map(_capital, shares)],
+def group_table(estimates: Estimates, question: str) -> ReportTable:
+    """Return a table of the shares of `question`, with a row for each group in `estimates`."""
+    shares = _column_shares(estimates, question)
+    table = ReportTable(
+        f"{estimates.names[question]} by {grouped_by(estimates)}, {_unit(estimates)}",
+        [estimates.by or "", "Texts", "Answers", *map(_capital, shares)],
     )
-    for group in found.groups:
-        figures = (found.get(question, share, group.name) for share in shares)
-        table.add(group.name, group.texts, group.answers, *map(_with_interval, figures))
+    for group in estimates.groups:
+        figures = (estimates.get(question, share, group.name) for share in shares)
+        table.add(group.name, group.texts, group.answers, *map(_figure_cell, figures))
     return table
 
 
-def differences_table(found: Estimates) -> Table | None:
-    """All of them for two groups. For more, the first of those that stand out."""
-    if not found.differences:
+def differences_table(estimates: Estimates) -> ReportTable | None:
+    """Tabulate the differences between groups.
+
+    Args:
+        estimates: Estimates by group.
+
+    Returns:
+        Every difference if two groups are compared, and the clearest few if more are. None if no
+        groups are compared.
+    """
+    differences = estimates.differences
+    if not differences:
         return None
-    shown = found.differences
-    if len({(d.group, d.other) for d in shown}) > 1:
-        shown = sorted((d for d in shown if excludes_zero(d.ci)), key=_weakness)[:_MOST_DIFFERENCES]
-    table = Table(
-        f"Differences by {grouped_by(found)}, in percentage points",
+    clear = [difference for difference in differences if excludes_zero(difference.ci)]
+    shown = differences
+    if len({(difference.group, difference.other) for difference in differences}) > 1:
+        shown = sorted(clear, key=_clarity, reverse=True)[:_MOST_DIFFERENCES]
+    table = ReportTable(
+        f"Differences by {grouped_by(estimates)}, in percentage points",
         ["Question", "Share", "Group", "Minus", "Difference", "95% CI", "Adjusted CI"],
         left=4,
         legend=[
             "Differences whose 95% interval leaves out zero: "
-            f"{sum(excludes_zero(d.ci) for d in found.differences):,} of "
-            f"{len(found.differences):,}. Chance "
-            "alone does that to up to one in twenty. The adjusted intervals allow for it "
-            "(Bonferroni), so go by them unless you chose the comparison beforehand. "
-            "The CSV file has them all."
+            f"{len(clear):,} of {len(differences):,}. Chance alone does that to up to one in "
+            "twenty. The adjusted intervals allow for it (Bonferroni), so go by them unless you "
+            "chose the comparison beforehand. The CSV file has them all."
         ],
     )
-    for d in shown:
-        names = found.names[d.question], d.share, d.group, d.other
+    for difference in shown:
+        sign = "+" if difference.value > 0 else ""
         table.add(
-            *names,
-            "+" * (d.value > 0) + _percent(d.value, d.ci),
-            _interval(d.ci),
-            _interval(d.adjusted_ci),
+            estimates.names[difference.question],
+            difference.share,
+            difference.group,
+            difference.other,
+            sign + _percent(difference.value, difference.ci),
+            _interval(difference.ci),
+            _interval(difference.adjusted_ci),
         )
     return table
 
 
-def pairs_table(found: Estimates) -> Table | None:
-    if not (pairs := [pair for pair in found.pairs if pair.together.value][:_MOST_PAIRS]):
+def pairs_table(estimates: Estimates) -> ReportTable | None:
+    """Return the dimensions in `estimates` that come together most often, or None if none do."""
+    pairs = [pair for pair in estimates.pairs if pair.together.value][:_MOST_PAIRS]
+    if not pairs:
         return None
-    table = Table(
-        f"Dimensions that come together, {_unit(found)}",
-        ["Dimension", "With", "Together", "If unrelated", *["In conflict"] * bool(found.steps)],
+    header = ["Dimension", "With", "Together", "If unrelated"]
+    if estimates.steps:
+        header.append("In conflict")
+    table = ReportTable(
+        f"Dimensions that come together, {_unit(estimates)}",
+        header,
         left=2,
         legend=[
             "If unrelated: the product of the two shares. In conflict: in favor on one and against "
@@ -108,53 +145,56 @@ def pairs_table(found: Estimates) -> Table | None:
         ],
     )
     for pair in pairs:
-        table.add(
-            *(found.names[question] for question in pair.questions),
-            *(_with_interval(pair.together), _percent(pair.if_unrelated)),
-            *([_with_interval(pair.conflict)] if pair.conflict else []),
-        )
+        row: list[TableCell] = [estimates.names[question] for question in pair.questions]
+        row += [_figure_cell(pair.together), _percent(pair.if_unrelated)]
+        if pair.conflict is not None:
+            row.append(_figure_cell(pair.conflict))
+        table.add(*row)
     return table
 
 
-def publishable_tables(found: Estimates) -> list[Table]:
-    """These leave the page behind, so each takes the cautions along."""
-    tables = [overview_table(found), shares_table(found), pairs_table(found)]
-    if found.by:
-        tables = [*(group_table(found, q) for q in found.names), differences_table(found)]
+def publishable_tables(estimates: Estimates) -> list[ReportTable]:
+    """Return the tables of `estimates` to publish. Each repeats the cautions as notes."""
+    tables: list[ReportTable | None]
+    if estimates.by:
+        tables = [group_table(estimates, question) for question in estimates.names]
+        tables.append(differences_table(estimates))
+    else:
+        tables = [overview_table(estimates), shares_table(estimates), pairs_table(estimates)]
     kept = [table for table in tables if table and table.rows]
     for table in kept:
-        table.legend += cautions(found)
+        table.legend += cautions(estimates)
     return kept
 
 
-def _across(found: Estimates, question: str) -> list[str]:
-    """The shares that get a column. A side stands for its steps, for want of width."""
-    steps = {step for own in found.steps.values() for step in own if found.has_degrees}
-    return [share for share in found.shares(question) if share not in steps]
+def _column_shares(estimates: Estimates, question: str) -> list[str]:
+    """Return the shares that get a column. To save width, a side replaces its steps."""
+    steps = {step for own in estimates.steps.values() for step in own if estimates.has_degrees}
+    return [share for share in estimates.shares(question) if share not in steps]
 
 
 def _capital(share: str) -> str:
     return share[:1].upper() + share[1:]
 
 
-def _unit(found: Estimates) -> str:
-    if found.corrected:
+def _unit(estimates: Estimates) -> str:
+    if estimates.corrected:
         return "in percent of texts, with 95% intervals"
     return "as a model's uncorrected counts, in percent of texts"
 
 
-def _weakness(difference: GroupDifference) -> float:
-    """How near to zero the interval reaches, beside the difference itself."""
-    return -min(map(abs, difference.ci)) / abs(difference.value)
+def _clarity(difference: GroupDifference) -> float:
+    """Return the interval's distance from zero, as a fraction of the difference."""
+    return min(abs(bound) for bound in difference.ci) / abs(difference.value)
 
 
-def _with_interval(figure: ShareFigure) -> str | Undefined:
+def _figure_cell(figure: ShareFigure) -> str | Undefined:
     if figure.value is None:
         return Undefined(figure.reason or "")
-    return _both(figure.value, figure.ci)
+    return _with_interval(figure.value, figure.ci)
 
 
-def _both(share: float | None, bounds: Interval | None) -> str:
+def _with_interval(share: float | None, bounds: Interval | None) -> str:
     return f"{_percent(share, bounds)} {_interval(bounds)}".strip()
 
 
@@ -163,8 +203,10 @@ def _interval(bounds: Interval | None) -> str:
 
 
 def _percent(share: float | None, bounds: Interval | None = None) -> str:
-    """To two digits, unless the interval is narrow enough to be worth a third."""
+    """Format a share in percent, with a decimal if it is under 10% or its interval is narrow."""
     if share is None:
         return ""
-    is_fine = abs(share) < 0.0995 or (bounds is not None and bounds.high - bounds.low < _NARROW)
-    return f"{100 * share:z.{int(is_fine and share != 0)}f}"
+    is_small = abs(share) < 0.0995
+    is_narrow = bounds is not None and bounds.high - bounds.low < _NARROW
+    decimals = 1 if share != 0 and (is_small or is_narrow) else 0
+    return f"{100 * share:z.{decimals}f}"
