@@ -8,8 +8,9 @@ import pytest
 
 from benchmarks.calibration_worlds import World, as_frame, simulate
 from discovery.agreement import Agreement, score_target
+from discovery.answers.conduct import Conduct
 from discovery.report import ReportSection
-from discovery.report.agreement import write_report
+from discovery.report.agreement import conduct_section, write_report
 from discovery.report.agreement.plots import figure_files
 from discovery.report.agreement.tables import publishable_tables, question_table, usage_table
 from discovery.report.agreement.verdict import across_targets, paper_claims, target_verdict
@@ -196,3 +197,14 @@ def test_the_same_figures_give_the_same_files(result, folder, tmp_path):
     write_report(result, tmp_path)
     for path in (folder / "report").iterdir():
         assert (tmp_path / "report" / path.name).read_bytes() == path.read_bytes(), path.name
+
+
+def test_the_conduct_section_lists_the_excluded_and_then_the_flagged_first():
+    def person(name, checks=0, failed_checks=0):
+        return Conduct(name, 20, checks, failed_checks, median_seconds=None, timed=0, rushed=0)
+
+    assert conduct_section([person("Ana")], excluded={}) is None
+    everyone = [person("Ana", 2), person("Ben", 2, failed_checks=1), person("Cyd")]
+    html = conduct_section(everyone, excluded={"Cyd": "left early"}).html
+    shown = ["Cyd", "left early", "Ben", "1 of 2", "Ana", "0 of 2"]
+    assert sorted(shown, key=html.index) == shown
