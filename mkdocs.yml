@@ -50,6 +50,7 @@ nav:
   - Introduction: README.md
   - Guides:
       - guides/first-study.md
+      - guides/chatbot.md
       - guides/dimensions.md
       - guides/colleagues.md
       - guides/crowd.md

@@ -7,7 +7,6 @@ import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -20,13 +19,15 @@ from benchmarks.quality_measures import (
 )
 from benchmarks.quality_one_prompt import one_prompt
 from benchmarks.quality_topics import Topic
-from discovery import Study
+from benchmarks.relay import reply_file
+from discovery import AwaitingReply, Study
 from discovery.candidates.records import Candidate
 from discovery.candidates.strategy import candidates_for
 from discovery.config import ModelSettings
 from discovery.corpus.texts import Text
 from discovery.files.atomic import write_text
 from discovery.files.stored import write_jsonl
+from discovery.files.text import read_text
 from discovery.models.pool import Models
 from discovery.reading.queries import Query, ReadingTask, Wording
 from discovery.reading.reader import Reader
@@ -63,42 +64,68 @@ class Sample:
         return {text.item for text in self.texts}
 
 
-def compare(
-    topics: Sequence[Topic], seeds: Sequence[int], size: int, model: ModelSettings, output: Path
-) -> None:
-    """Run both methods on `size` texts of each topic and seed, and print a table."""
-    run = partial(_run, size=size, model=model, output=output)
-    pairs = [(topic, seed) for topic in topics for seed in seeds]
-    with ThreadPoolExecutor(len(pairs)) as pool:
-        samples = list(pool.map(run, *zip(*pairs, strict=True)))
-    if size > SAMPLE_SIZE:
-        _print_rare_aspects(samples)
-    else:
-        _print_scores(samples)
+@dataclass(frozen=True)
+class Comparison:
+    """Runs both methods with one model.
+
+    Attributes:
+        model: The large model.
+        size: How many texts discovery gets.
+        output: The folder for the studies.
+        pastes: A folder of replies, if discovery is to go by way of `model: chatbot`.
+    """
+
+    model: ModelSettings
+    size: int
+    output: Path
+    pastes: Path | None = None
+
+    def report(self, topics: Sequence[Topic], seeds: Sequence[int]) -> None:
+        """Run a sample for each of `topics` and `seeds`, side by side, and print a table."""
+        with ThreadPoolExecutor(len(topics) * len(seeds)) as pool:
+            running = [pool.submit(self._run, topic, seed) for topic in topics for seed in seeds]
+        samples = [each.result() for each in running]
+        if self.size > SAMPLE_SIZE:
+            _print_rare_aspects(samples)
+        else:
+            _print_scores(samples)
+
+    def _run(self, topic: Topic, seed: int) -> Sample:
+        model = ModelSettings(name="chatbot") if self.pastes else self.model
+        folder = self.output / model.name / f"{topic.name}-{self.size}-{seed}"
+        write_jsonl(folder / "corpus.jsonl", ({"text": text} for text in topic.texts))
+        config = {
+            "target": topic.target,
+            "corpus": "corpus.jsonl",
+            "sample": {"size": self.size, "seed": seed},
+            "model": model.model_dump(exclude_defaults=True),
+            "output": "study",
+        }
+        study = Study(write_text(folder / "study.yaml", json.dumps(config)))
+        texts = study.run(until="sample").details.texts
+        first = texts[:SAMPLE_SIZE]
+        with ThreadPoolExecutor() as pool:
+            ours = pool.submit(self._discover, study)
+            poles = pool.submit(_score_reader, topic, first, self.model, folder / "reader.sqlite")
+            with Models().open(self.model, folder / "baseline.sqlite") as chat:
+                baseline = one_prompt(topic.target, first, candidates_for(self.size), chat)
+        return Sample(topic, texts, ours.result(), baseline, _calls(study), poles.result())
+
+    def _discover(self, study: Study) -> list[Candidate]:
+        reply = None
+        while True:
+            try:
+                return study.run(reply=reply).details.discovery.candidates
+            except AwaitingReply as waiting:
+                reply = reply_file(read_text(waiting.prompt), self.pastes)
 
 
-def _run(topic: Topic, seed: int, size: int, model: ModelSettings, output: Path) -> Sample:
-    folder = output / f"{topic.name}-{size}-{seed}"
-    write_jsonl(folder / "corpus.jsonl", ({"text": text} for text in topic.texts))
-    config = {
-        "target": topic.target,
-        "corpus": "corpus.jsonl",
-        "sample": {"size": size, "seed": seed},
-        "model": model.model_dump(exclude_defaults=True),
-        "output": "study",
-    }
-    study = Study(write_text(folder / "study.yaml", json.dumps(config)))
-    texts = study.run(until="sample").details.texts
-    first = texts[:SAMPLE_SIZE]
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(study.run)
-        reading = pool.submit(_score_reader, topic, first, model, folder / "reader.sqlite")
-        with Models().open(model, folder / "baseline.sqlite") as chat:
-            baseline = one_prompt(topic.target, first, candidates_for(size), chat)
-    ours = running.result().details.discovery.candidates
-    stages = json.loads((study.folder / "run.json").read_bytes())["stages"]
-    calls = stages["extract"]["calls"] + stages["candidates"]["calls"]
-    return Sample(topic, texts, ours, baseline, calls, reading.result())
+def _calls(study: Study) -> int:
+    """Return how many calls it takes to run `study` from nothing."""
+    record = json.loads((study.folder / "run.json").read_bytes())
+    if record["model"]["name"] == "chatbot":  # its calls are spread over several commands
+        return record["usage"]["chatbot"]["calls"]
+    return record["stages"]["extract"]["calls"] + record["stages"]["candidates"]["calls"]
 
 
 def _score_reader(

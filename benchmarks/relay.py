@@ -36,7 +36,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         call = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         prompt = "\n\n".join(message["content"] for message in call["messages"])
-        reply = _reply_to(prompt, self._folder)
+        reply = read_text(reply_file(prompt, self._folder))
         choice = {"finish_reason": "stop", "message": {"role": "assistant", "content": reply}}
         usage = {
             "prompt_tokens": len(prompt.encode()) // BYTES_PER_TOKEN,
@@ -67,11 +67,12 @@ def relay(folder: Path) -> Iterator[ModelSettings]:
             server.shutdown()
 
 
-def _reply_to(prompt: str, folder: Path) -> str:
+def reply_file(prompt: str, folder: Path) -> Path:
+    """Return the file in `folder` that holds the reply to `prompt`, once there is one."""
     name = text_hash(prompt)[:12]
     reply = folder / f"{name}.reply.txt"
     if not reply.exists():
         write_text(folder / f"{name}.prompt.txt", prompt)
     while not reply.exists():
         time.sleep(3)
-    return read_text(reply)
+    return reply

@@ -1,5 +1,6 @@
 """`candidates.html` and `mentions.csv`, which show what a run has found."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from discovery.candidates.coverage import Cover, standings
@@ -20,6 +21,7 @@ def candidates_page(discovery: Discovery, texts: Sequence[Text]) -> str:
         texts={text.item: text for text in texts},
         names={candidate.id: candidate.name for candidate in discovery.candidates},
         covers=covers,
+        left_out=_left_out(discovery),
         standings=standings(covers.values(), items),
         map=draw_map(items, {id: covers[id] for id in ring_order(covers)}),
     )
@@ -36,3 +38,12 @@ def mentions_table(discovery: Discovery, mentions: Sequence[Mention], texts: Seq
         rows.append([*source, outcome.candidate, outcome.reason])
     header = ["phrase", "quotation", "side", "item", "source_id", "candidate", "reason"]
     return csv_text(header, rows)
+
+
+def _left_out(discovery: Discovery) -> dict[str | None, Counter[str]]:
+    """Return the phrases of the issues that have no candidate, counted under each reason."""
+    phrases: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for outcome in discovery.issues or ():
+        if outcome.candidate is None:
+            phrases[outcome.reason][outcome.phrase] += 1
+    return phrases

@@ -198,6 +198,9 @@ class Study:
             A row for each candidate, best first, or for each text with `until="sample"`. The
                 table's `details` hold the sampled texts, the model's usage and the files that
                 were written. With `dry_run`, the estimate is returned instead.
+
+        Raises:
+            AwaitingReply: With `model: chatbot`, a prompt is waiting to be pasted.
         """
         config, folder = self._source.open()
         return run(
@@ -430,7 +433,8 @@ class Study:
 
         Args:
             model: The annotator, such as "entailment" or "provider/name". By default,
-                `annotation.model` in the config, or else the local annotator.
+                `annotation.model` in the config, or else its hosted model or chatbot, or else
+                the local annotator.
             round: The round whose texts to answer, or "sample" for the discovery sample. By
                 default, the main round or the only round, and the sample if there is no round.
             retry_failed: Ask again wherever the model failed before.
@@ -535,7 +539,8 @@ class Study:
 
         Args:
             model: The annotator, such as "entailment" or "provider/name". By default,
-                `annotation.model` in the config, or else the local annotator.
+                `annotation.model` in the config, or else its hosted model or chatbot, or else
+                the local annotator.
             predictions: A table of another system's labels to store, in which case no model runs.
             prediction_column: The column of `predictions` that holds the predicted label. By
                 default, it is detected.
