@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import discovery
-from discovery.cli.console import command, conclude, print_json, print_table, say
+from discovery.cli.console import conclude, print_json, print_table, say, step_command
 from discovery.cli.model_output import DryRunFlag, ReplyFile, RetryFailed, end_dry_run, show_sent
 from discovery.cli.options import ConfigFile, Json, Output
 from discovery.errors import counted
@@ -47,10 +47,9 @@ def annotate(
         print_json(answers.to_dict())
     else:
         _show(answers)
-    next_step = command("evaluate", config, output)
+    next_step = step_command(answers.next, config, output)
     if answers.is_preview:
-        sheets = command("sheets", config, output, "--annotators", "ana,ben,cy")
-        next_step = f"revise consolidation.yaml and finalize again, or go on with\n  {sheets}"
+        next_step = f"revise consolidation.yaml and finalize again, or go on with\n  {next_step}"
     conclude(answers.wrote, next_step, stderr=as_json)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import discovery
-from discovery.cli.console import command, conclude, print_table, say
+from discovery.cli.console import command, conclude, print_table, say, step_command
 from discovery.cli.model_output import DryRunFlag, ReplyFile, RetryFailed, end_dry_run, show_sent
 from discovery.cli.options import ConfigFiles, Output
 from discovery.errors import InputError, counted
@@ -63,6 +63,10 @@ def run(
         _show(result.discovery)
         if not result.wrote:
             say("Nothing has changed since the last run.")
+        has_new_candidates = result.consolidation in result.wrote
+        if result.next != ("finalize",) and not has_new_candidates:
+            conclude(result.wrote, step_command(result.next, path, output))
+            continue
         by_hand = _by_hand(study.folder, result.consolidation, command("finalize", path, output))
         conclude(result.wrote, f"{command('review', path, output)}\nOr, without it: {by_hand}")
 

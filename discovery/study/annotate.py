@@ -31,6 +31,7 @@ from discovery.store.model_use import (
 )
 from discovery.store.run_record import AnnotateStage
 from discovery.store.snapshot import Snapshot
+from discovery.study.next_step import next_step
 from discovery.study.results import ResultFrame, with_details
 
 SAMPLE_ROUND = "sample"
@@ -51,6 +52,7 @@ class ModelAnswers:
         added: The number of records that were new to `annotations.jsonl`.
         sent: The calls that were made.
         wrote: The files that changed.
+        next: The next command and its arguments, without the config.
     """
 
     annotator: str
@@ -63,6 +65,7 @@ class ModelAnswers:
     added: int
     sent: Usage
     wrote: list[Path]
+    next: tuple[str, ...]
 
     @property
     def is_preview(self) -> bool:
@@ -71,7 +74,8 @@ class ModelAnswers:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the figures, as `--json` prints them."""
-        figures = {name: value for name, value in asdict(self).items() if name != "wrote"}
+        figures = asdict(self)
+        del figures["wrote"], figures["next"]
         return {"format": FORMAT, "labelled_by": "model", **figures}
 
 
@@ -113,7 +117,7 @@ def _answer(
     readings = answer_codebook(reader, codebook, contents, retry_failed=retry_failed)
     records = _records(readings, texts, reader, round)
     new = snapshot.unstored(as_table(records), reader.digest)
-    snapshot.add_records(new)
+    updated = snapshot.add_records(new)
     if len(new):
         with folder.recording() as record:
             record.versions |= library_versions(endpoint)
@@ -138,6 +142,7 @@ def _answer(
         added=len(new),
         sent=reader.chat.sent,
         wrote=[folder.annotations] if len(new) else [],
+        next=next_step(updated, after="annotate", rounds=[round]),
     )
 
 

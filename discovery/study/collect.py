@@ -64,10 +64,10 @@ def collect(
             where=where or {},
             rulings=rulings,
         )
-        received, wrote, after = store_returned(
+        received, wrote, updated = store_returned(
             snapshot, origins(files), options, replace=replace, skip_invalid=skip_invalid
         )
         rounds = {name for file in received.files for name in file.records["round"].unique()}
-        step = next_step(after, after="collect", rounds=rounds)
+        step = next_step(updated, after="collect", rounds=rounds)
     details = Collected(**vars(received), wrote=wrote, next=step)
     return with_details(pd.DataFrame(received.accounts), details)

@@ -37,19 +37,19 @@ def finalize(
         _warn_about_scale(config)
         codebook = next_codebook(decisions, config.target, config.scale, versions, snapshot.texts)
         is_new = codebook.version > len(versions)
-        after = snapshot.with_codebook(codebook) if is_new else snapshot
+        updated = snapshot.with_codebook(codebook) if is_new else snapshot
         files = [version_path(folder.codebook, codebook.version)] if is_new else []
         revision = Revision(
             codebook=codebook,
             is_new=is_new,
             effects=snapshot.effects_of(codebook) if is_new else [],
             files=[*files, folder.guidelines, folder.guidelines_page],
-            next=next_step(after, after="finalize"),
+            next=next_step(updated, after="finalize"),
         )
         if (approve or _log_effects)(revision) and not dry_run:
             if is_new:
                 write_version(folder.codebook, codebook)
-            write_guidelines(after)
+            write_guidelines(updated)
         return codebook
 
 

@@ -14,6 +14,7 @@ from discovery.store.results import (
     report_is_current,
 )
 from discovery.store.snapshot import Snapshot
+from discovery.store.waiting_command import waiting_command
 
 if TYPE_CHECKING:
     from discovery.answers.debts import Debt
@@ -39,32 +40,39 @@ def next_step(snapshot: Snapshot, *, after: _Command, rounds: Collection[str] = 
     Returns:
         The command. It is empty after `estimate` if the shares need nothing more.
     """
+    if after == "status" and (waiting := waiting_command(snapshot.folder)):
+        return waiting
     if after in ("label", "estimate"):
         return _update_shares(snapshot) or _complete_shares(snapshot)
     if after in ("status", "run") and consolidation_state(snapshot) in ("undecided", "changed"):
         return ("finalize",)
     if not snapshot.codebooks:
         return ("run",)
-    if after == "annotate" and rounds and snapshot.has_answers(rounds):
-        pilots = sorted(name for name in rounds if is_pilot(name))
-        return ("evaluate", "--round", pilots[0]) if pilots else ("evaluate",)
-    if step := _get_answers(snapshot, rounds):
-        return step
+    if after == "annotate" and snapshot.has_answers(rounds):
+        pilot = next(filter(is_pilot, rounds), None)
+        return ("evaluate", "--round", pilot) if pilot else ("evaluate",)
+    return _get_answers(snapshot, rounds, are_new=after == "collect") or _publish(snapshot)
+
+
+def _publish(snapshot: Snapshot) -> Step:
+    """Return the step from complete answers toward the benchmark."""
     if not report_is_current(snapshot):
         return ("score",)
     # The shares of the corpus are optional, but are not left half done.
     return _update_shares(snapshot) or ("export",)
 
 
-def _get_answers(snapshot: Snapshot, rounds: Collection[str]) -> Step:
-    """Return the step toward people's answers, or nothing if they are complete."""
+def _get_answers(
+    snapshot: Snapshot, rounds: Collection[str] = (), *, are_new: bool = False
+) -> Step:
+    """Return the step toward people's answers in `rounds`, or nothing if they are complete."""
     debts = [debt for debt in snapshot.counted_debts if debt.round in rounds]
     debts = debts or snapshot.counted_debts
     if not debts:
         return "sheets", "--annotators", "ana,ben,cy"
     scored = [debt for debt in debts if not is_pilot(debt.round)]
     if not scored:
-        return _finish_pilot(snapshot, debts, has_new_answers=bool(rounds))
+        return _finish_pilot(snapshot, debts, has_new_answers=are_new)
     # After a revision, what is stale goes out first, so that it can come back with the rest.
     if unsent := next((debt.round for debt in scored if debt.unsent), None):
         options = () if unsent == MAIN_ROUND else ("--round", unsent)
@@ -107,6 +115,6 @@ def _complete_shares(snapshot: Snapshot) -> Step:
         )
         if sent < FEWEST_ANSWERS:
             return "sheets", *sample_options(snapshot.rounds)
-        if step := _get_answers(snapshot, ()):
+        if step := _get_answers(snapshot):
             return step
     return () if snapshot.folder.labels.manifest() else ("label",)

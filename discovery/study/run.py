@@ -38,6 +38,7 @@ from discovery.store.model_use import (
 )
 from discovery.store.proposals import keep_candidates
 from discovery.store.snapshot import Snapshot
+from discovery.study.next_step import next_step
 from discovery.study.results import ResultFrame, candidates_table, texts_table, with_details
 from discovery.study.sample import sample
 
@@ -52,6 +53,7 @@ class Run:
         sent: The calls that were made.
         discovery: The candidates, or None where the run stopped at the sample.
         consolidation: The file that holds them: `consolidation.yaml`, unless that was in use.
+        next: The next command and its arguments, without the config.
     """
 
     texts: list[Text]
@@ -59,6 +61,7 @@ class Run:
     sent: Usage = field(default_factory=Usage)
     discovery: Discovery | None = None
     consolidation: Path | None = None
+    next: tuple[str, ...] = ("run",)
 
 
 def run(
@@ -98,7 +101,8 @@ def run(
             extraction, discovery = stages.run(retry_failed=retry_failed, has_new_reply=bool(reply))
         consolidation = _write_results(folder, texts, extraction, discovery)
         sent = chat.sent if reading_chat is chat else chat.sent + reading_chat.sent
-        details = Run(texts, _changed(folder, before), sent, discovery, consolidation)
+        step = next_step(Snapshot(config, folder), after="run")
+        details = Run(texts, _changed(folder, before), sent, discovery, consolidation, step)
         return with_details(candidates_table(discovery), details)
 
 

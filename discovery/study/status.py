@@ -12,6 +12,7 @@ from discovery.store import results
 from discovery.store.finalizing import consolidation_state
 from discovery.store.folder import Folder, relative_path
 from discovery.store.snapshot import Snapshot
+from discovery.store.waiting_command import waiting_command
 from discovery.study.next_step import next_step
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ class Status:
     Attributes:
         target: The study's target.
         stages: A few words on each stage. `labels` and `estimates` are there once either has been
-            made, and `evaluation` and `export` while they are out of date.
+            made, `evaluation` and `export` while they are out of date, and `chatbot` while a
+            prompt is waiting.
         next: The next command and its arguments, without the config.
         annotators: What each annotator owes in each round.
     """
@@ -68,6 +70,8 @@ def status(snapshot: Snapshot) -> Status:
         stages["report"] = _CURRENT if results.report_is_current(snapshot) else _STALE
     if snapshot.codebooks:
         stages |= _optional_stages(snapshot)
+    if waiting_command(folder):
+        stages["chatbot"] = "the prompt in chatbot/prompt.txt is waiting for its answer"
     step = next_step(snapshot, after="status")
     return Status(snapshot.config.target, stages, step, snapshot.counted_debts)
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Literal, Self, get_args, overload
 
@@ -27,6 +27,7 @@ from discovery.store.folder import ConfigSource, File
 from discovery.store.model_choice import check_models
 from discovery.store.model_use import DryRun
 from discovery.store.snapshot import Snapshot, read_without_lock
+from discovery.store.waiting_command import remember_if_waiting
 from discovery.study.adjudicate import Adjudication, adjudicate
 from discovery.study.annotate import ModelAnswers, annotate
 from discovery.study.collect import Collected, collect
@@ -202,17 +203,27 @@ class Study:
         Raises:
             AwaitingReply: With `model: chatbot`, a prompt is waiting to be pasted.
         """
-        config, folder = self._source.open()
-        return run(
-            config,
+        source = self._source
+        config, folder = source.open()
+        remembering = remember_if_waiting(
             folder,
-            self._models(),
-            until=until,
-            retry_failed=retry_failed,
-            dry_run=dry_run,
-            reply=reply,
+            "run",
+            corpus=source.corpus,
+            model=source.model,
+            seed=source.seed,
             uncovered=uncovered,
         )
+        with nullcontext() if dry_run or until else remembering:
+            return run(
+                config,
+                folder,
+                self._models(),
+                until=until,
+                retry_failed=retry_failed,
+                dry_run=dry_run,
+                reply=reply,
+                uncovered=uncovered,
+            )
 
     def review(self) -> Review:
         """Begin a review of `consolidation.yaml`.
@@ -448,16 +459,18 @@ class Study:
                 is returned instead.
         """
         config, folder = self._source.open()
-        return annotate(
-            config,
-            folder,
-            self._models(),
-            model=model,
-            round=round,
-            retry_failed=retry_failed,
-            dry_run=dry_run,
-            reply=reply,
-        )
+        remembering = remember_if_waiting(folder, "annotate", model=model, round=round)
+        with nullcontext() if dry_run else remembering:
+            return annotate(
+                config,
+                folder,
+                self._models(),
+                model=model,
+                round=round,
+                retry_failed=retry_failed,
+                dry_run=dry_run,
+                reply=reply,
+            )
 
     def score(
         self, *, rounds: Sequence[str] | None = None, codebook: int | None = None
@@ -557,7 +570,8 @@ class Study:
                 corpus. With `dry_run`, the estimate is returned instead.
         """
         config, folder = self._source.open()
-        with _each_warning_once():
+        remembering = remember_if_waiting(folder, "label", model=model, sample=sample)
+        with _each_warning_once(), nullcontext() if dry_run else remembering:
             return label(
                 config,
                 folder,
