@@ -5,7 +5,7 @@ import typer
 
 import discovery
 from discovery.cli.annotate import AnnotatorName
-from discovery.cli.console import command, conclude, print_json, print_table, say
+from discovery.cli.console import conclude, print_json, print_table, say, step_command
 from discovery.cli.model_output import DryRunFlag, ReplyFile, RetryFailed, end_dry_run, show_sent
 from discovery.cli.options import ConfigFile, Json, Output
 from discovery.errors import counted
@@ -66,7 +66,7 @@ def label(
         print_json(done.to_dict())
     else:
         _show(done)
-    conclude(done.wrote, command("estimate", config, output), stderr=as_json)
+    conclude(done.wrote, step_command(done.next, config, output), stderr=as_json)
 
 
 def _show(done: "Labelled") -> None:

@@ -47,7 +47,7 @@ def write_benchmark(scored: ScoredAnswers, *, text: bool, replication: bool) -> 
     card = render(
         "data_card.md",
         book=book,
-        basis=scored,
+        scored=scored,
         items=items,
         annotators=answers["annotator"].nunique(),
         text=text,

@@ -15,8 +15,7 @@ from discovery.publishing.redaction import Redactor
 from discovery.publishing.shares import CorpusMaterials, EstimateSettings
 from discovery.report.benchmark import with_pseudonyms
 from discovery.store.results import current_evaluation
-from discovery.store.scored_answers import ScoredAnswers
-from discovery.study.evaluate import scored_systems
+from discovery.store.scored_answers import ScoredAnswers, scored_systems
 
 # Files that an earlier export may have written and this one not. The researcher's own files stay.
 _OPTIONAL = ("annotations-*.jsonl", "corpus-*.parquet", "systems.json", "published/*.json")

@@ -22,9 +22,11 @@ from discovery.answers.disclosures import (
 from discovery.answers.rounds import is_pilot
 from discovery.answers.store import unknown_text_error
 from discovery.codebook.model import Codebook
-from discovery.errors import InputError
+from discovery.errors import InputError, counted, listing
 from discovery.files.stored import fingerprint
+from discovery.predictions.systems import KeptSystem, System, annotator_systems
 from discovery.progress import log, working
+from discovery.scale import LABEL
 from discovery.store.snapshot import Snapshot
 
 
@@ -64,6 +66,12 @@ class ScoredAnswers:
         return all(is_pilot(name) for name in self.answers.rounds)
 
     @property
+    def labelled_items(self) -> set[str]:
+        """The texts that have an overall label from a person."""
+        frame = self.answers.frame
+        return set(frame.loc[frame["question"] == LABEL, "item"])
+
+    @property
     def evaluation(self) -> Path:
         """The file that holds the evaluation of stance models against these answers."""
         return self.results / self.snapshot.folder.evaluation.name
@@ -76,8 +84,8 @@ class ScoredAnswers:
     def conduct_warnings(self) -> list[Caveat]:
         """Return the warnings on the conduct of the annotators whose answers count."""
         excluded = self.snapshot.excluded
-        counted = [person for person in self.conduct if person.annotator not in excluded]
-        return [flag for person in counted for flag in person.flags()]
+        included = [person for person in self.conduct if person.annotator not in excluded]
+        return [flag for person in included for flag in person.flags()]
 
     def text_details(self) -> Particulars:
         """Return what the report shows beside a disputed text: its source id, notes and skips."""
@@ -144,6 +152,44 @@ def read_scored_answers(
             *ruling_disclosures(rulings, simulated=snapshot.has_simulated_rulings),
         ],
     )
+
+
+def scored_systems(
+    scored: ScoredAnswers, new: Sequence[KeptSystem], earlier: Sequence[KeptSystem]
+) -> list[System]:
+    """Return the systems that can be scored, and warn of the texts that each does not predict.
+
+    Args:
+        scored: The answers that the systems are scored against.
+        new: The systems that were just read. They come first, followed by the model annotators.
+        earlier: The systems that the study had kept. They come last.
+    """
+    book, labelled = scored.answers.codebook, scored.labelled_items
+    annotators = annotator_systems(scored.snapshot.model_answers(book.version), book)
+    systems = _usable_systems(new, scored)
+    systems += [system for system in annotators if system.labelled & labelled]
+    systems += _usable_systems(earlier, scored)
+    for system in systems:
+        if missing := sorted(labelled - system.labelled):
+            log.warning(
+                "%s is scored without the %s that it does not predict: %s.",
+                system.name,
+                counted(len(missing), "text"),
+                listing(missing),
+            )
+    return systems
+
+
+def _usable_systems(kept: Sequence[KeptSystem], scored: ScoredAnswers) -> list[System]:
+    usable, labelled = [], scored.labelled_items
+    for stored in kept:
+        system = stored.under(scored.answers.codebook)
+        if system and system.labelled & labelled:
+            usable.append(system)
+        else:
+            cause = "predicts none of these texts" if system else "is from another overall question"
+            log.warning("%s %s, so is not scored here. Name its file again.", stored.name, cause)
+    return usable
 
 
 def answers_hash(answers: CountedAnswers, rulings: pd.DataFrame) -> str:

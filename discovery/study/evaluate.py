@@ -16,14 +16,13 @@ from discovery.predictions.matching import StudyTexts
 from discovery.predictions.systems import (
     KeptSystem,
     System,
-    annotator_systems,
     read_systems,
     write_systems,
 )
 from discovery.progress import log, working
 from discovery.scale import LABEL
 from discovery.store.folder import Folder, relative_path
-from discovery.store.scored_answers import ScoredAnswers, read_scored_answers
+from discovery.store.scored_answers import ScoredAnswers, read_scored_answers, scored_systems
 from discovery.store.snapshot import Snapshot
 from discovery.study.score import score_and_report
 
@@ -42,82 +41,39 @@ def evaluate(
 ) -> Evaluation:
     """Score systems against people. `Study.evaluate` describes the arguments and the result."""
     with Snapshot.locked(config, folder) as snapshot:
-        basis = read_scored_answers(snapshot, rounds, codebook)
-        if not _labelled_items(basis):
+        scored = read_scored_answers(snapshot, rounds, codebook)
+        if not scored.labelled_items:
             raise InputError(
                 f"{folder.path}: has no overall labels from people. Collect them first."
             )
         kept = read_systems(folder.path)
         earlier = _without(kept, remove)
-        new = _read_new(origins(predictions), earlier, basis, prediction_column, allow_missing)
+        new = _read_new(origins(predictions), earlier, scored, prediction_column, allow_missing)
         new_names = {system.name for system in new}
         earlier = [system for system in earlier if system.name not in new_names]
-        systems = scored_systems(basis, new, earlier)
+        systems = scored_systems(scored, new, earlier)
         if not systems and not remove:
             raise InputError(
                 "There is nothing to evaluate. Name a table of predictions, or first let a model "
                 "answer these texts with `discovery annotate`."
             )
         evaluation = compare(
-            basis.answers.frame,
-            basis.answers.codebook,
+            scored.answers.frame,
+            scored.answers.codebook,
             systems,
             epsilon=epsilon,
             seed=config.sample.seed,
-            rulings=basis.rulings,
+            rulings=scored.rulings,
         )
-        evaluation.disclosures = basis.disclosures
-        evaluation.answers_hash = basis.answers_hash
+        evaluation.disclosures = scored.disclosures
+        evaluation.answers_hash = scored.answers_hash
         known_names = {system.name for system in kept} | {system.name for system in systems}
-        _warn_of_lost_systems(basis.evaluation, known_names)
+        _warn_of_lost_systems(scored.evaluation, known_names)
         if new or remove:
             write_systems(folder.path, new + earlier)
-        stored = write_json(basis.evaluation, evaluation)
-        evaluation.wrote = [stored, *score_and_report(basis).wrote]
+        stored = write_json(scored.evaluation, evaluation)
+        evaluation.wrote = [stored, *score_and_report(scored).wrote]
     return evaluation
-
-
-def scored_systems(
-    basis: ScoredAnswers, new: Sequence[KeptSystem], earlier: Sequence[KeptSystem]
-) -> list[System]:
-    """Return the systems that can be scored, and warn of the texts that each does not predict.
-
-    Args:
-        basis: The answers that the systems are scored against.
-        new: The systems that were just read. They come first, followed by the model annotators.
-        earlier: The systems that the study had kept. They come last.
-    """
-    book, labelled = basis.answers.codebook, _labelled_items(basis)
-    annotators = annotator_systems(basis.snapshot.model_answers(book.version), book)
-    systems = _usable_systems(new, basis)
-    systems += [system for system in annotators if system.labelled & labelled]
-    systems += _usable_systems(earlier, basis)
-    for system in systems:
-        if missing := sorted(labelled - system.labelled):
-            log.warning(
-                "%s is scored without the %s that it does not predict: %s.",
-                system.name,
-                counted(len(missing), "text"),
-                listing(missing),
-            )
-    return systems
-
-
-def _usable_systems(kept: Sequence[KeptSystem], basis: ScoredAnswers) -> list[System]:
-    usable, labelled = [], _labelled_items(basis)
-    for stored in kept:
-        system = stored.under(basis.answers.codebook)
-        if system and system.labelled & labelled:
-            usable.append(system)
-        else:
-            cause = "predicts none of these texts" if system else "is from another overall question"
-            log.warning("%s %s, so is not scored here. Name its file again.", stored.name, cause)
-    return usable
-
-
-def _labelled_items(basis: ScoredAnswers) -> set[str]:
-    frame = basis.answers.frame
-    return set(frame.loc[frame["question"] == LABEL, "item"])
 
 
 def _without(kept: list[KeptSystem], remove: Sequence[str]) -> list[KeptSystem]:
@@ -132,22 +88,22 @@ def _without(kept: list[KeptSystem], remove: Sequence[str]) -> list[KeptSystem]:
 def _read_new(
     tables: Sequence[Origin],
     earlier: Sequence[KeptSystem],
-    basis: ScoredAnswers,
+    scored: ScoredAnswers,
     column: str | None,
     allow_missing: bool,
 ) -> list[KeptSystem]:
     """Read a system from each table, and check that it predicts the texts that people labelled."""
     if not tables:
         return []
-    book, texts = basis.answers.codebook, _study_texts(basis.snapshot)
-    gold = gold_labels(basis.answers.frame, book, basis.rulings)
-    sources = [_source(table, basis.snapshot.folder, column) for table in tables]
+    book, texts = scored.answers.codebook, _study_texts(scored.snapshot)
+    gold = gold_labels(scored.answers.frame, book, scored.rulings)
+    sources = [_source(table, scored.snapshot.folder, column) for table in tables]
     names = _system_names(tables, sources, earlier, column)
     systems = []
     for table, name, source in zip(tables, names, sources, strict=True):
         with working(f"Reading {table}"):
             system = System(name, read_predictions(table, book, texts, column, gold))
-        _check_coverage(table, system, _labelled_items(basis), allow_missing)
+        _check_coverage(table, system, scored.labelled_items, allow_missing)
         stored = KeptSystem.of(system, source, book)
         if any(before.name == name and before != stored for before in earlier):
             log.warning("%s replaces the earlier predictions of %s.", table, name)
@@ -216,8 +172,8 @@ def _possible_names(table: Origin, column: str | None, *, stem_is_unique: bool) 
 
 def _warn_of_lost_systems(path: Path, known: Collection[str]) -> None:
     """Warn of systems that release 1.0.0 scored, since it kept their figures but no predictions."""
-    scored = read_json(path, Evaluation).systems if path.exists() else []
-    if lost := [s.name for s in scored if not s.accuracy and s.name not in known]:
+    systems = read_json(path, Evaluation).systems if path.exists() else []
+    if lost := [s.name for s in systems if not s.accuracy and s.name not in known]:
         log.warning(
             "An earlier release scored %s, and kept no predictions. To have them in the report, "
             "name their files again.",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,7 @@ from discovery.store.model_use import (
     warn_of_failures,
 )
 from discovery.store.snapshot import Snapshot
+from discovery.study.next_step import next_step
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Labelled:
         path: The folder that holds the labels.
         sent: The calls, tokens and cost of this run.
         wrote: What was written. It is empty if the labels were up to date.
+        next: The next command and its arguments, without the config.
     """
 
     manifest: Manifest
@@ -73,6 +75,7 @@ class Labelled:
     path: Path
     sent: Usage
     wrote: list[Path]
+    next: tuple[str, ...] = ()
 
     def to_frame(self) -> pd.DataFrame:
         """Return the labels, with a row for each usable row of the corpus."""
@@ -101,44 +104,47 @@ def label(
     if predictions is not None:
         if any((model, sample, workers, scheduler, retry_failed, dry_run, reply)):
             raise InputError("--predictions: runs no model. Leave out the options for one.")
-        return _import_predictions(config, folder, predictions, prediction_column)
+        with Snapshot.locked(config, folder) as snapshot:
+            return _finish(snapshot, _import_predictions(snapshot, predictions, prediction_column))
     if prediction_column:
         raise InputError("--prediction-column: needs a table. Name it with --predictions.")
     endpoint = resolve(annotator_model(config, folder.record(), model))
-    run = _ModelRun(config, folder, endpoint, sample_size(sample, endpoint))
+    size = sample_size(sample, endpoint)
     if dry_run:
+        run = _ModelRun(Snapshot(config, folder), endpoint, size)
         with Models(config.device).open(endpoint.settings, folder.cache) as chat:
             return run.dry_run(run.reader(chat))
-    with (
-        folder.lock(),
-        open_workers(workers, scheduler) as team,
-        study_chat(config, folder, endpoint.settings, SpreadModels(team)) as chat,
-    ):
-        take_reply(chat, reply)
-        reader = run.reader(chat)
-        if not retry_failed and (current := run.current_labels(reader)):
-            return current
-        return run.label(reader, team, retry_failed)
+    with Snapshot.locked(config, folder) as snapshot:
+        run = _ModelRun(snapshot, endpoint, size)
+        with (
+            open_workers(workers, scheduler) as team,
+            study_chat(config, folder, endpoint.settings, SpreadModels(team)) as chat,
+        ):
+            take_reply(chat, reply)
+            reader = run.reader(chat)
+            current = None if retry_failed else run.current_labels(reader)
+            return _finish(snapshot, current or run.label(reader, team, retry_failed))
+
+
+def _finish(snapshot: Snapshot, result: Labelled) -> Labelled:
+    """Record which corpus the labels are of, and return `result` with the next step."""
+    snapshot.folder.record_inputs(result.path, snapshot.corpus_fingerprint)
+    return replace(result, next=next_step(snapshot, after="label"))
 
 
 def _import_predictions(
-    config: Config, folder: Folder, table: File | pd.DataFrame, label_column: str | None
+    snapshot: Snapshot, table: File | pd.DataFrame, label_column: str | None
 ) -> Labelled:
     """Store another system's labels from `table`."""
-    corpus = _corpus_to_label(config, folder)
+    corpus = CorpusToLabel(snapshot.codebook(), snapshot.corpus)
     origin = Frame(table) if isinstance(table, pd.DataFrame) else Path(table)
     texts = StudyTexts(corpus.settings, corpus.corpus)
     predictions = read_predictions(origin, corpus.book, texts, label_column)
     name = origin.name if isinstance(origin, Path) else "a table of predictions"
     manifest = corpus.manifest(predictions, corpus.fingerprint(predictions.digest), name)
     manifest.outside = True
-    with folder.lock():
-        return _store(folder, corpus, corpus.parts(predictions, "predictions"), manifest, Usage())
-
-
-def _corpus_to_label(config: Config, folder: Folder) -> CorpusToLabel:
-    snapshot = Snapshot(config, folder)
-    return CorpusToLabel(snapshot.codebook(), snapshot.corpus)
+    parts = corpus.parts(predictions, "predictions")
+    return _store(snapshot.folder, corpus, parts, manifest, Usage())
 
 
 def _store(
@@ -156,9 +162,10 @@ def _store(
 class _ModelRun:
     """A language model reads a sample of `size` texts, and a light classifier labels the rest."""
 
-    def __init__(self, config: Config, folder: Folder, endpoint: Endpoint, size: int) -> None:
-        self.config, self.folder, self.endpoint = config, folder, endpoint
-        self.corpus = _corpus_to_label(config, folder)
+    def __init__(self, snapshot: Snapshot, endpoint: Endpoint, size: int) -> None:
+        config = snapshot.config
+        self.config, self.folder, self.endpoint = config, snapshot.folder, endpoint
+        self.corpus = CorpusToLabel(snapshot.codebook(), snapshot.corpus)
         self.book = self.corpus.book
         # This sample is drawn apart from people's: labels that were better on the texts that
         # people answered would mislead `estimate`.

@@ -42,7 +42,9 @@ def next_step(snapshot: Snapshot, *, after: _Command, rounds: Collection[str] = 
     """
     if after == "status" and (waiting := waiting_command(snapshot.folder)):
         return waiting
-    if after in ("label", "estimate"):
+    if after == "label":
+        return _update_shares(snapshot) or ("estimate",)
+    if after == "estimate":
         return _update_shares(snapshot) or _complete_shares(snapshot)
     if after in ("status", "run") and consolidation_state(snapshot) in ("undecided", "changed"):
         return ("finalize",)
