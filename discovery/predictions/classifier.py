@@ -22,7 +22,7 @@ from discovery.files.stored import fingerprint
 from discovery.models.masking import mask
 from discovery.predictions.labels import PART_ROWS, LabelledRows
 from discovery.predictions.table import Labels, Predictions
-from discovery.predictions.workers import Bench, Workers, kept_busy
+from discovery.predictions.workers import WorkerModels, Workers, kept_busy
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ class Embeddings:
             stored = np.load(path).astype(np.float32)
             return lambda: stored
         positions, distinct = pd.factorize(np.array(masked, dtype=object))
-        wait = self.workers.submit(Bench.embed, self.model, distinct.tolist())
+        wait = self.workers.submit(WorkerModels.embed, self.model, distinct.tolist())
 
         def finish() -> NDArray[np.float32]:
             vectors, stream = wait()[positions], io.BytesIO()

@@ -7,13 +7,15 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from discovery import __version__
 from discovery.errors import InputError
-from discovery.predictions.workers import Bench, ThisProcess, Workers
+from discovery.models.hub import HubName
+from discovery.models.local.loading import Device
+from discovery.predictions.workers import ThisProcess, WorkerModels, Workers
 from discovery.progress import log
 
 if TYPE_CHECKING:
@@ -24,21 +26,30 @@ T = TypeVar("T")
 _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_LOOKS = 20
 _OUT_OF_MEMORY = re.compile("out of memory|allocate memory|not enough memory", re.IGNORECASE)
+_NAMES_OF_SCRIPT: set[str] = {"__file__", "__spec__"}
 _GO_ON = "then run the command again: finished work is kept."
 
-# A worker's own. Its threads take turns, since a model uses all the cores that it is given.
-_BENCH, _TURN = Bench(), threading.Lock()
+# A worker's threads take turns, since a model uses all the cores that it is given.
+_TURN = threading.Lock()
 
 
 @contextmanager
-def open_workers(count: int | None, scheduler: str | None) -> Iterator[Workers]:
-    """With neither `--workers` nor `--scheduler`, nothing is started."""
+def open_workers(
+    count: int | None, scheduler: str | None, device: Device = "auto"
+) -> Iterator[Workers]:
+    """Start or join a cluster. With neither `count` nor `scheduler`, this process is the worker.
+
+    Args:
+        count: The number of worker processes to start on this machine.
+        scheduler: The address of a running Dask scheduler.
+        device: The config's `device`, which every worker follows.
+    """
     if count is not None and scheduler is not None:
         raise InputError("--workers starts a cluster and --scheduler joins one. Give one of them.")
     if count is not None and count < 1:
         raise InputError(f"--workers: is {count}. Give 1 or more.")
     if count is None and scheduler is None:
-        yield ThisProcess()
+        yield ThisProcess(device)
         return
     if not find_spec("distributed"):
         raise InputError(
@@ -65,7 +76,7 @@ def open_workers(count: int | None, scheduler: str | None) -> Iterator[Workers]:
                 f"--scheduler: no Dask scheduler answers at {scheduler!r} ({error}). Give the "
                 "address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
             ) from None
-        yield _Cluster(stack.enter_context(client))
+        yield _Cluster(stack.enter_context(client), device)
 
 
 @contextmanager
@@ -76,7 +87,7 @@ def _main_script_hidden() -> Iterator[None]:
     it has a `__main__` guard. Our workers need nothing from it.
     """
     attributes = vars(sys.modules["__main__"])
-    hidden = {name: attributes[name] for name in ("__file__", "__spec__") if name in attributes}
+    hidden = {name: value for name, value in attributes.items() if name in _NAMES_OF_SCRIPT}
     attributes.update(dict.fromkeys(hidden))
     try:
         yield
@@ -100,8 +111,11 @@ def _local_cluster(count: int) -> Any:
 
 
 class _Cluster:
-    def __init__(self, client: "Client") -> None:
-        self._client = client
+    """The `Workers` behind a Dask client."""
+
+    def __init__(self, client: "Client", device: Device) -> None:
+        self._client, self._device = client, device
+        self._commits: dict[HubName, set[str]] = {}
 
     @property
     def room(self) -> int:
@@ -109,10 +123,21 @@ class _Cluster:
             return 2 * max(sum(self._client.nthreads().values()), 1)
 
     def submit(self, job: Callable[..., T], *arguments: Any) -> Callable[[], T]:
+        # In one callable, so that Dask does not search the texts for names of tasks.
+        work = partial(_work, __version__, self._device, job, arguments)
         with self._explaining_errors():
-            # In one callable, so that Dask does not search the texts for names of tasks.
-            future = self._client.submit(partial(_work, __version__, job, arguments), pure=False)
-        return partial(self._wait, future)
+            future = self._client.submit(work, pure=False)
+        return partial(self._result, future)
+
+    def commits(self, model: HubName) -> list[str]:
+        return sorted(self._commits.get(model, ()))
+
+    def _result(self, future: "Future") -> Any:
+        result, commits = self._wait(future)
+        for model, commit in commits.items():
+            if commit:
+                self._commits.setdefault(model, set()).add(commit)
+        return result
 
     def _wait(self, future: "Future") -> Any:
         with self._explaining_errors():
@@ -158,7 +183,15 @@ def _explain_job_error(error: Exception) -> str:
     return f"The cluster could not run a job ({cause}). {fix}, {_GO_ON}"
 
 
-def _work(version: str, job: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+@cache
+def _models_of_this_worker(device: Device) -> WorkerModels:
+    return WorkerModels(device)
+
+
+def _work(
+    version: str, device: Device, job: Callable[..., T], arguments: tuple[Any, ...]
+) -> tuple[T, dict[HubName, str | None]]:
+    """Run `job` on a worker. Return its result, and the commits of the worker's models."""
     import torch
     from distributed import get_worker
 
@@ -166,4 +199,5 @@ def _work(version: str, job: Callable[..., T], arguments: tuple[Any, ...]) -> T:
         raise ImportError(f"a worker has version {__version__}")
     with _TURN:
         torch.set_num_threads(get_worker().state.nthreads)
-        return job(_BENCH, *arguments)
+        models = _models_of_this_worker(device)
+        return job(models, *arguments), dict(models.commits)

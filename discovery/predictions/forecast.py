@@ -4,12 +4,18 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from statistics import fmean
+from time import perf_counter
 
 from discovery.errors import InputError, counted
 from discovery.models.cost import CostEstimate, dollars
-from discovery.models.endpoint import SMALL_MODEL, Endpoint
+from discovery.models.endpoint import Endpoint
 from discovery.names import fold
-from discovery.reading.queries import Wording
+from discovery.predictions.classifier import Embeddings
+from discovery.predictions.workers import WorkerModels
+from discovery.progress import log, working
+from discovery.reading.queries import Query, Wording
 from discovery.reading.reader import Reader
 
 USUAL_SAMPLE = 2000
@@ -17,11 +23,15 @@ _CHATBOT_SAMPLE = 180  # six pastes
 _FEWEST_READ = 20
 _TEXTS_ESTIMATED = 2000
 
-# On two cores, for texts of 40 tokens: see docs/benchmarks.md.
-_SECONDS_A_CALL = {"large": 0.2, "small": 0.1}
-_EMBEDDED_A_SECOND = 150
-_USUAL_LENGTH = 170
-_LONG = 20  # minutes
+# The first texts are not timed, since the models load while they are read.
+_READ_TO_LOAD = 4
+_READ_TO_TIME = 8
+_EMBEDDED_TO_TIME = 256
+_FEWEST_EMBEDDED = 4000
+
+_LONG_SECONDS = 20 * 60
+_ADVICE = "A smaller --sample is quicker. Ctrl-C loses nothing."
+
 # A common speed of a hosted model, and the share of its limit that a reply usually takes.
 _SECONDS_TO_ANSWER = 1.0
 _TOKENS_A_SECOND = 60
@@ -53,43 +63,75 @@ def estimate_calls(
     return replace(estimate, **scaled, cost=cost)
 
 
-def time_and_cost(
-    endpoint: Endpoint, calls: CostEstimate, embedded: int, texts: Sequence[str]
-) -> str:
-    """Return a sentence on how long the labelling takes, and on what it costs.
-
-    Args:
-        endpoint: The model that reads.
-        calls: What it is sent.
-        embedded: How many texts the light classifier labels afterwards.
-        texts: Texts that show how long a text of the corpus is.
-    """
+def time_and_cost(endpoint: Endpoint, calls: CostEstimate) -> str:
+    """Return a sentence on what the `calls` to `endpoint` cost, and how long a server takes."""
     if endpoint.kind == "chatbot":
         return f"That is {counted(calls.calls, 'paste')} into the chatbot, and costs nothing."
-    minutes = round(_seconds(endpoint, calls, embedded, texts) / 60)
-    if not minutes:
-        time = "under a minute"
-    elif minutes < 120:
-        time = f"about {counted(minutes, 'minute')}"
-    else:
-        time = f"about {minutes / 60:,.0f} hours"
-    hint = " A smaller --sample is quicker. Ctrl-C loses nothing." if minutes >= _LONG else ""
     if endpoint.is_in_process:
-        return f"That takes {time} on two cores, and costs nothing.{hint}"
-    if calls.cost is None:
-        return f"That takes {time} at a common server's speed, and its price is unknown.{hint}"
-    price = dollars(calls.cost)
-    return f"That takes {time} at a common server's speed, and costs up to about {price}.{hint}"
+        return "That costs nothing, and its time depends on the machine."
+    writing = _SHARE_OF_LIMIT * calls.max_output_tokens / _TOKENS_A_SECOND
+    seconds = (calls.calls * _SECONDS_TO_ANSWER + writing) / endpoint.settings.concurrency
+    price = "its price is unknown"
+    if calls.cost is not None:
+        price = f"costs up to about {dollars(calls.cost)}"
+    sentence = f"That takes {_duration(seconds)} at a common server's speed, and {price}."
+    return f"{sentence} {_ADVICE}" if seconds >= _LONG_SECONDS else sentence
 
 
-def _seconds(endpoint: Endpoint, calls: CostEstimate, embedded: int, texts: Sequence[str]) -> float:
-    length = sum(map(len, texts)) / len(texts) / _USUAL_LENGTH
-    embedding = embedded * length / _EMBEDDED_A_SECOND
-    if endpoint.is_remote:
-        writing = _SHARE_OF_LIMIT * calls.max_output_tokens / _TOKENS_A_SECOND
-        waiting = calls.calls * _SECONDS_TO_ANSWER + writing
-        return embedding + waiting / endpoint.settings.concurrency
-    if endpoint.kind == "entailment" or endpoint.model == SMALL_MODEL:
-        return embedding + calls.calls * _SECONDS_A_CALL["small"] * length
-    # It reads a text once for all the questions, so length matters less.
-    return embedding + calls.calls * _SECONDS_A_CALL["large"] * (3 + length) / 4
+def reading_seconds(
+    reader: Reader, texts: Sequence[str], wordings: Sequence[Wording]
+) -> float | None:
+    """Have `reader` read a few of `texts` on `wordings`, and return the seconds that the rest need.
+
+    The readings are stored, so no work is lost. The result is None if too few texts are unread.
+    """
+    stored = reader.stored(texts, wordings)
+    unread = {
+        text: sum(Query(text, wording) not in stored for wording in set(wordings)) for text in texts
+    }
+    waiting = [text for text in unread if unread[text]]
+    if len(waiting) <= _READ_TO_LOAD + _READ_TO_TIME:
+        return None
+    mean_length = fmean(map(len, waiting))
+    waiting.sort(key=lambda text: abs(len(text) - mean_length))
+    timed, others = waiting[:_READ_TO_TIME], waiting[_READ_TO_TIME:]
+    first, rest = others[:_READ_TO_LOAD], others[_READ_TO_LOAD:]
+    with working("Measuring the model's speed"):
+        list(reader.stream(first, wordings))
+        started = perf_counter()
+        list(reader.stream(timed, wordings))
+        seconds = perf_counter() - started
+    return seconds * sum(unread[text] for text in rest) / sum(unread[text] for text in timed)
+
+
+def embedding_seconds(embeddings: Embeddings, texts: Sequence[str], total: int) -> float | None:
+    """Time `embeddings` on a few of `texts`, and return the seconds that `total` such texts need.
+
+    The result is None for a small corpus, and where an earlier run has left vectors to reuse.
+    """
+    if total <= _FEWEST_EMBEDDED or any(embeddings.folder.glob("*.npy")):
+        return None
+    timed = texts[:_EMBEDDED_TO_TIME]
+    embed = partial(embeddings.workers.submit, WorkerModels.embed, embeddings.model)
+    embed(timed[:1])()  # This loads the model.
+    started = perf_counter()
+    embed(timed)()
+    return (perf_counter() - started) * total / len(timed)
+
+
+def log_forecast(reading: float | None, embedding: float | None) -> None:
+    """Say how many more seconds the `reading` and the `embedding` need, where that is known."""
+    needs = {"the language model": reading, "the light classifier": embedding}
+    parts = [f"{who} needs {_duration(time)}" for who, time in needs.items() if time is not None]
+    if parts:
+        advice = f" {_ADVICE}" if reading and reading >= _LONG_SECONDS else ""
+        log.info("At the speed measured on this machine, %s.%s", ", and ".join(parts), advice)
+
+
+def _duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if not minutes:
+        return "under a minute"
+    if minutes < 120:
+        return f"about {counted(minutes, 'minute')}"
+    return f"about {minutes / 60:,.0f} hours"

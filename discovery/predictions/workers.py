@@ -13,6 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from discovery.models.endpoint import Endpoint
+from discovery.models.hub import HubName
+from discovery.models.local.embedding import full_name
+from discovery.models.local.loading import Device
 from discovery.models.pool import Models
 from discovery.models.protocols import Chat, Reply, Request
 
@@ -22,45 +25,74 @@ T = TypeVar("T")
 _REQUESTS_AT_ONCE = 64
 
 
-class Bench:
-    """One process's models. Each loads once."""
+class WorkerModels:
+    """The models of one process, each loaded once on `device`. Its methods are the jobs.
 
-    def __init__(self) -> None:
-        self._models = Models()
+    Attributes:
+        commits: The commit at which each model that has run was read, or None for a folder.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self.commits: dict[HubName, str | None] = {}
+        self._models = Models(device)
         self._chats: dict[str, Chat] = {}
 
     def complete(self, endpoint: Endpoint, requests: Sequence[Request]) -> list[tuple[int, Reply]]:
+        """Return the index of each of `requests` with the reply of the model at `endpoint`."""
         if endpoint.name not in self._chats:
             self._chats[endpoint.name] = self._models.load(endpoint)
-        return list(self._chats[endpoint.name].complete(requests))
+        replies = list(self._chats[endpoint.name].complete(requests))
+        self._note_commit(endpoint.hub_name)
+        return replies
 
     def embed(self, model: str, texts: Sequence[str]) -> NDArray[np.float16]:
-        return self._models.embedder(model).embed(texts).astype(np.float16)
+        """Return the vector of each of `texts`, from the embedding model called `model`."""
+        vectors = self._models.embedder(model).embed(texts)
+        self._note_commit(HubName.read(full_name(model)))
+        return vectors.astype(np.float16)
+
+    def _note_commit(self, model: HubName) -> None:
+        if model not in self.commits:
+            self.commits[model] = model.commit_here()
 
 
 class Workers(Protocol):
+    """The processes that run local models."""
+
     @property
     def room(self) -> int:
         """How many jobs to have under way, beside the one that is waited for."""
         ...
 
     def submit(self, job: Callable[..., T], *arguments: Any) -> Callable[[], T]:
-        """Start a method of `Bench`. Calling the result waits for it."""
+        """Start `job`, a method of `WorkerModels`, and return a function that waits for it."""
+        ...
+
+    def commits(self, model: HubName) -> list[str]:
+        """Return the commits at which the jobs that have finished read `model`."""
         ...
 
 
 class ThisProcess:
+    """The only worker when there is no cluster. It runs a job on `device` when it is waited for."""
+
     room = 0
 
-    def __init__(self) -> None:
-        self._bench = Bench()
+    def __init__(self, device: Device) -> None:
+        self._models = WorkerModels(device)
 
     def submit(self, job: Callable[..., T], *arguments: Any) -> Callable[[], T]:
-        return partial(job, self._bench, *arguments)
+        """Return a function that runs `job` with `arguments`."""
+        return partial(job, self._models, *arguments)
+
+    def commits(self, model: HubName) -> list[str]:
+        """Return the commit at which `model` was read, if it has run."""
+        commit = self._models.commits.get(model)
+        return [commit] if commit else []
 
 
 def kept_busy(workers: Workers, submitted: Iterable[T]) -> Iterator[T]:
-    """Run ahead in an iterator that submits jobs, as far as the workers have room."""
+    """Yield from `submitted`, which submits jobs, running ahead as far as `workers` have room."""
     waiting: deque[T] = deque()
     for job in submitted:
         waiting.append(job)
@@ -69,23 +101,24 @@ def kept_busy(workers: Workers, submitted: Iterable[T]) -> Iterator[T]:
     yield from waiting
 
 
-class SpreadModels(Models):
-    """Local models answer on the workers, behind this process's cache."""
+class ModelsOnWorkers(Models):
+    """A pool whose local chat models answer on `workers`, behind this process's cache."""
 
-    def __init__(self, workers: Workers) -> None:
-        super().__init__()
+    def __init__(self, workers: Workers, device: Device) -> None:
+        super().__init__(device)
         self._workers = workers
 
     def load(self, endpoint: Endpoint) -> Chat:
-        return _SpreadChat(self._workers, endpoint)
+        """Return a chat that sends its requests to the model at `endpoint` on the workers."""
+        return _ChatOnWorkers(self._workers, endpoint)
 
 
-class _SpreadChat:
+class _ChatOnWorkers:
     def __init__(self, workers: Workers, endpoint: Endpoint) -> None:
         self._workers, self._endpoint = workers, endpoint
 
     def complete(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        submit = partial(self._workers.submit, Bench.complete, self._endpoint)
+        submit = partial(self._workers.submit, WorkerModels.complete, self._endpoint)
         submitted = (
             (start, submit(requests[start : start + _REQUESTS_AT_ONCE]))
             for start in range(0, len(requests), _REQUESTS_AT_ONCE)

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -31,6 +31,9 @@ from discovery.store.folder import File, Folder
 from discovery.store.model_choice import defaults_of
 from discovery.store.run_record import Tokens
 
+CommitsOf = Callable[[HubName], Sequence[str]]
+"""A function that returns the commits at which a model was read."""
+
 
 @dataclass(frozen=True)
 class DryRun:
@@ -49,9 +52,19 @@ class DryRun:
         return {"format": FORMAT, "texts": self.texts, **asdict(self.estimate)}
 
 
+def commits_here(model: HubName) -> list[str]:
+    """Return the commit at which this machine reads `model`, if it has one."""
+    commit = model.commit_here()
+    return [commit] if commit else []
+
+
 @contextmanager
 def study_chat(
-    config: Config, folder: Folder, settings: ModelSettings, models: Models
+    config: Config,
+    folder: Folder,
+    settings: ModelSettings,
+    models: Models,
+    commits_of: CommitsOf = commits_here,
 ) -> Iterator[CachedChat]:
     """Open a model behind the study's cache. Its use reaches `run.json` even if the stage fails.
 
@@ -60,6 +73,7 @@ def study_chat(
         folder: The study's folder, whose lock the caller holds when the block ends.
         settings: The model to open.
         models: The models that are loaded already.
+        commits_of: Gives a model's commits, if it may have run on other machines.
     """
     with models.open(settings, folder.cache, max_cost=config.max_cost) as chat:
         try:
@@ -68,7 +82,7 @@ def study_chat(
             if chat.used.calls:
                 _note_usage(folder)
             if chat.sent.calls:
-                note_revisions(folder, chat.endpoint.hub_models)
+                note_revisions(folder, chat.endpoint.hub_models, commits_of)
 
 
 def study_reader(
@@ -116,12 +130,15 @@ def announce_destination(endpoint: Endpoint, texts: int) -> None:
         log.info("Asking %s at %s about %s.", endpoint.name, endpoint.host, counted(texts, "text"))
 
 
-def note_revisions(folder: Folder, models: Sequence[HubName]) -> None:
-    """Record in `run.json` the commits of `models`, which have just run."""
-    for model in models:
+def note_revisions(
+    folder: Folder, models: Sequence[HubName], commits_of: CommitsOf = commits_here
+) -> None:
+    """Record in the `run.json` of `folder` the `commits_of` the `models`, which have just run."""
+    used = [(model, commit) for model in models for commit in commits_of(model)]
+    for model, commit in used:
         known = folder.record().revisions or {}
         earlier = known.get(str(model), [])
-        if not (commit := model.commit_here()) or commit in earlier:
+        if commit in earlier:
             continue
         if earlier:
             log.warning(

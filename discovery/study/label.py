@@ -24,7 +24,14 @@ from discovery.predictions.classifier import Embeddings, label_the_rest, train_c
 from discovery.predictions.cluster import open_workers
 from discovery.predictions.driver import answer_codebook, wordings_of
 from discovery.predictions.file_reader import read_predictions
-from discovery.predictions.forecast import estimate_calls, sample_size, time_and_cost
+from discovery.predictions.forecast import (
+    embedding_seconds,
+    estimate_calls,
+    log_forecast,
+    reading_seconds,
+    sample_size,
+    time_and_cost,
+)
 from discovery.predictions.labels import (
     PART_ROWS,
     Classifier,
@@ -34,7 +41,7 @@ from discovery.predictions.labels import (
 )
 from discovery.predictions.matching import StudyTexts
 from discovery.predictions.table import Predictions
-from discovery.predictions.workers import SpreadModels, Workers
+from discovery.predictions.workers import ModelsOnWorkers, ThisProcess, Workers
 from discovery.progress import log, track
 from discovery.reading.reader import Reader
 from discovery.reading.words import looks_english
@@ -116,14 +123,13 @@ def label(
             return run.dry_run(run.reader(chat))
     with Snapshot.locked(config, folder) as snapshot:
         run = _ModelRun(snapshot, endpoint, size)
-        with (
-            open_workers(workers, scheduler) as team,
-            study_chat(config, folder, endpoint.settings, SpreadModels(team)) as chat,
-        ):
-            take_reply(chat, reply)
-            reader = run.reader(chat)
-            current = None if retry_failed else run.current_labels(reader)
-            return _finish(snapshot, current or run.label(reader, team, retry_failed))
+        with open_workers(workers, scheduler, config.device) as team:
+            models = ModelsOnWorkers(team, config.device)
+            with study_chat(config, folder, endpoint.settings, models, team.commits) as chat:
+                take_reply(chat, reply)
+                reader = run.reader(chat)
+                current = None if retry_failed else run.current_labels(reader)
+                return _finish(snapshot, current or run.label(reader, team, retry_failed))
 
 
 def _finish(snapshot: Snapshot, result: Labelled) -> Labelled:
@@ -198,23 +204,25 @@ class _ModelRun:
         return Labelled(manifest, question_names(self.book), store.path, Usage(), [])
 
     def dry_run(self, reader: Reader) -> DryRun:
-        """Return what `reader` would be sent, and how long the labelling would take."""
+        """Return what `reader` would be sent, with its price and a server's time."""
         wordings = list(wordings_of(self.book).values())
         calls = estimate_calls(reader, self.texts, wordings)
-        further = time_and_cost(self.endpoint, calls, self.rows if self.unread else 0, self.texts)
+        further = time_and_cost(self.endpoint, calls)
         if self.unread:
-            further = f"A light classifier then labels the other {self.unread:,}. {further}"
+            further += f" A light classifier then labels the other {self.unread:,}."
         prompt = reader.first_prompt(self.texts, wordings)
         return DryRun(len(self.texts), calls, prompt, self.config.max_cost, further)
 
     def label(self, reader: Reader, workers: Workers, retry_failed: bool) -> Labelled:
         """Label the corpus with `reader` and the `workers`, and store the labels."""
         config, folder, endpoint = self.config, self.folder, self.endpoint
+        embeddings = Embeddings(self.embedder, folder.labels.embeddings, workers, config.mask)
+        self._announce(reader)
+        self._forecast(reader, embeddings)
         predictions = self._read_sample(reader, retry_failed)
         inputs = self._fingerprint(reader.digest)
         manifest = self.corpus.manifest(predictions, inputs, endpoint.name)
         parts = self.corpus.parts(predictions, "model")
-        embeddings = Embeddings(self.embedder, folder.labels.embeddings, workers, config.mask)
         if self.unread:
             classifiers = train_classifiers(predictions, self.texts, embeddings)
             kappa = {question: classifier.kappa for question, classifier in classifiers.items()}
@@ -224,10 +232,10 @@ class _ModelRun:
         tracked = track(parts, description, math.ceil(self.rows / PART_ROWS))
         result = _store(folder, self.corpus, tracked, manifest, reader.chat.sent)
         embeddings.forget_unused()
-        self._record_versions()
+        self._record_versions(workers)
         return result
 
-    def _read_sample(self, reader: Reader, retry_failed: bool) -> Predictions:
+    def _announce(self, reader: Reader) -> None:
         plan = self.dry_run(reader)
         log.info(
             "%s reads %s, in %s. %s",
@@ -238,6 +246,21 @@ class _ModelRun:
         )
         if plan.estimate.calls:
             announce_destination(self.endpoint, plan.texts)
+
+    def _forecast(self, reader: Reader, embeddings: Embeddings) -> None:
+        """Time the local models on a few texts, and say how long the rest will take them."""
+        reading = embedding = None
+        if self.endpoint.is_in_process:
+            # A cluster reads these texts apart too, so that its batches are those of one process.
+            reading = reading_seconds(reader, self.texts, list(wordings_of(self.book).values()))
+        if not isinstance(embeddings.workers, ThisProcess):
+            return  # A few texts keep few workers busy, so they do not show a cluster's speed.
+        # With a chatbot the command runs once for each paste, and would load the embedder for each.
+        if self.unread and self.endpoint.kind != "chatbot":
+            embedding = embedding_seconds(embeddings, self.texts, self.rows + len(self.texts))
+        log_forecast(reading, embedding)
+
+    def _read_sample(self, reader: Reader, retry_failed: bool) -> Predictions:
         readings = answer_codebook(reader, self.book, self.texts, retry_failed=retry_failed)
         check_most_succeeded(readings.failures, readings.asked, "question", self.folder.cache)
         warn_of_failures(readings.failures, readings.asked)
@@ -248,10 +271,10 @@ class _ModelRun:
         model = self.endpoint.identity
         return self.corpus.fingerprint(reader_digest, model, self.config.mask, classifier)
 
-    def _record_versions(self) -> None:
+    def _record_versions(self, workers: Workers) -> None:
         libraries = []
         if self.unread:
-            note_revisions(self.folder, [HubName.read(full_name(self.embedder))])
+            note_revisions(self.folder, [HubName.read(full_name(self.embedder))], workers.commits)
             libraries = ["sentence-transformers", "scikit-learn"]
         with self.folder.recording() as record:
             record.versions |= library_versions(self.endpoint, *libraries)

@@ -13,6 +13,9 @@ import pandas as pd
 import pytest
 
 from discovery import InputError
+from discovery.models.endpoint import ENTAILMENT_MODEL
+from discovery.models.hub import HubName
+from discovery.models.local.embedding import DEFAULT_EMBEDDER
 from discovery.predictions import cluster
 from tests.conftest import ROOT
 from tests.support.market import market_corpus, market_study, reads_well
@@ -72,7 +75,7 @@ def test_a_remote_models_concurrency_holds_for_the_whole_cluster(tmp_path, monke
         table = labelled(
             tmp_path / "a", market_corpus(40), settings=own, sample=20, scheduler=address
         )
-    assert (len(table), len(server.calls)) == (40, 80)
+    assert (len(table), len(server.calls)) == (40, 1 + 80)  # The model fails a trial of batches.
     assert max(most) <= 2
 
 
@@ -87,6 +90,16 @@ def test_the_labels_are_those_of_one_process_though_a_worker_dies(
     loads = (notes / "loads").read_text().splitlines()
     assert len(loads) == len(set(loads))
     pd.testing.assert_frame_equal(spread, labelled(tmp_path / "alone", corpus, sample=60))
+
+
+def test_the_revisions_are_the_workers_and_not_this_machines(tmp_path, monkeypatch, address, notes):
+    monkeypatch.setattr(HubName, "commit_here", lambda _: "f" * 40)
+    study = market_study(tmp_path, market_corpus(40))
+    study.api.label(model="entailment", sample=20, scheduler=address)
+    revisions = study.folder.record().revisions
+    assert revisions.keys() == {ENTAILMENT_MODEL, DEFAULT_EMBEDDER}
+    workers = {f"{line.split()[0]:0>40}" for line in (notes / "loads").read_text().splitlines()}
+    assert all(set(commits) <= workers for commits in revisions.values())
 
 
 def test_an_address_where_no_scheduler_answers_is_named(tmp_path, monkeypatch):
@@ -125,7 +138,7 @@ def test_a_workers_error_gets_the_fix_that_suits_it(error, fix):
             raise error
 
     with pytest.raises(InputError, match=fix):
-        cluster._Cluster(None)._wait(FailedJob())
+        cluster._Cluster(None, "auto")._wait(FailedJob())
 
 
 def test_a_script_without_a_main_guard_can_start_workers(tmp_path):

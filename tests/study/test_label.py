@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from discovery import InputError
+from discovery.models.pool import Models
 from discovery.models.protocols import Reply, Stop
-from discovery.predictions import labels
+from discovery.predictions import forecast, labels
 from tests.support.market import QUESTIONS, market_corpus, market_study, reads_well, true_answers
 from tests.support.models import FakeEmbedder, fake_models
 from tests.support.server import only_server
@@ -42,9 +43,49 @@ def test_every_row_gets_its_labels_probabilities_and_own_columns(cli, tmp_path, 
         assert chances.sum(axis=1).tolist() == pytest.approx([1] * 31)
         assert (chances.idxmax(axis=1) == f"{question}_p_" + table[question]).all()
     assert len(model.requests) == 30 * 4 * 2
-    assert "reads 30 texts, in 240 new calls. That takes about 1 minute" in result.err
+    assert "reads 30 texts, in 240 new calls. That costs nothing" in result.err
     assert "uncorrected" in result.out
     assert "Next: discovery estimate" in result.out
+
+
+@pytest.fixture
+def clock(monkeypatch, model):
+    """A slow machine: a call takes 3 seconds, embedding a text 0.1, and loading either an hour."""
+    embedded = []
+    embed = FakeEmbedder.embed
+    monkeypatch.setattr(FakeEmbedder, "embed", lambda e, t: embedded.extend(t) or embed(e, t))
+
+    def now():
+        return 3600 * len(model.loads) + 3 * len(model.requests) + 0.1 * len(embedded)
+
+    monkeypatch.setattr(forecast, "perf_counter", now)
+
+
+def test_the_forecast_is_this_machines_speed_without_the_loading(cli, tmp_path, model, clock):
+    study = market_study(tmp_path, market_corpus(60))
+    said = cli("label", study.config).err
+    minutes = round(3 * len(model.requests) * 48 / 60 / 60)  # The first 12 texts are done by then.
+    assert f"the language model needs about {minutes} minutes." in said
+    model.requests.clear()
+    edit(study.folder.consolidation, "Shops lose.", "Shops lose custom.")
+    study.api.finalize()
+    said = cli("label", study.config).err
+    minutes = round(3 * len(model.requests) * 48 / 60 / 60)
+    assert f"the language model needs about {minutes} minutes." in said
+
+
+def test_the_forecast_covers_the_light_classifier(cli, tmp_path, clock, monkeypatch):
+    monkeypatch.setattr(forecast, "_FEWEST_EMBEDDED", 100)
+    study = market_study(tmp_path, market_corpus(1180))
+    said = cli("label", study.config, "--sample", 20).err
+    assert "and the light classifier needs about 2 minutes." in said
+
+
+def test_the_configs_device_is_used(tmp_path, model, monkeypatch):
+    devices = []
+    monkeypatch.setattr(Models, "load", lambda pool, _: devices.append(pool.device) or model)
+    market_study(tmp_path, market_corpus(20), settings="device: cpu").api.label()
+    assert set(devices) == {"cpu"}
 
 
 def test_a_dry_run_loads_and_writes_nothing(cli, study, model):
@@ -77,7 +118,7 @@ def test_an_interrupted_run_keeps_the_old_labels_and_resumes(study, model):
     with pytest.raises(KeyboardInterrupt):
         study.api.label()
     pd.testing.assert_frame_equal(stored(study), before)
-    assert study.api.label().sent.calls == 240 - 2 * 64  # Two whole batches were kept.
+    assert 0 < study.api.label().sent.calls <= 240 - (150 - 64)  # At most one batch was lost.
     assert stored(study)["noise"].tolist() == study.corpus["true_noise"].tolist()
 
 
@@ -120,7 +161,7 @@ def test_a_model_that_mostly_fails_is_not_paid_for_the_whole_corpus(tmp_path, mo
     study = market_study(tmp_path, market_corpus(80))
     with pytest.raises(InputError, match="failed on 240 of 240 questions"):
         study.api.label()
-    assert len(model.requests) == 60 * 4 * 2
+    assert len(model.requests) <= (60 + 12) * 4 * 2  # Twelve texts are read to measure the speed.
 
 
 def test_a_remote_model_gets_masked_texts_and_keeps_the_budget(cli, tmp_path, monkeypatch):

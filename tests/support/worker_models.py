@@ -8,6 +8,7 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
+from discovery.models.hub import HubName
 from discovery.models.pool import Models
 from tests.support.market import reads_well
 from tests.support.models import FakeChat, FakeEmbedder
@@ -28,5 +29,6 @@ def loading(name, model):
     return model
 
 
+HubName.commit_here = lambda _: f"{os.getpid():040}"  # as if each had its own download
 Models.load = lambda _, endpoint: loading(endpoint.kind, FakeChat(answer))
 Models.load_embedder = lambda *_: loading("embedder", FakeEmbedder())
