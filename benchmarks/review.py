@@ -70,7 +70,7 @@ def table_row(corpus: Path, size: int, page: Page) -> str:
     with tempfile.TemporaryDirectory() as where:
         review = review_of(corpus, size, Path(where))
         started = time.perf_counter()
-        while not review.state().assistant.is_ready:
+        while review.state().assistant.is_embedding:
             time.sleep(0.5)
         ready, state = time.perf_counter() - started, review.state()
         people = pd.read_csv(corpus, dtype=str, keep_default_na=False, index_col="id")

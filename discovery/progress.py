@@ -84,6 +84,25 @@ def watching(description: str, total: int | None, count: Callable[[], int]) -> I
 
 
 @contextmanager
+def taken_warnings() -> Iterator[list[str]]:
+    """Yield a list that receives this thread's warnings in place of the log."""
+    taken: list[str] = []
+    thread = threading.get_ident()
+
+    def take(record: logging.LogRecord) -> bool:
+        if record.thread != thread or record.levelno != logging.WARNING:
+            return True
+        taken.append(record.getMessage())
+        return False
+
+    log.addFilter(take)
+    try:
+        yield taken
+    finally:
+        log.removeFilter(take)
+
+
+@contextmanager
 def _bar(description: str, total: int | None) -> Iterator[Advance]:
     bars = _bars()
     task = bars.add_task(description, total=total)

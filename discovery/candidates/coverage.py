@@ -16,7 +16,6 @@ Place = Literal["favor", "against", "unclear", "likely"]
 JointPlace = Place | Literal["both", "uncovered"]
 """Where a text stands on several dimensions together."""
 
-_OPPOSITE: dict[Place, Place] = {"favor": "against", "against": "favor"}
 _PLACE_OF_SIGN: dict[int, Place] = {1: "favor", -1: "against", 0: "unclear"}
 
 
@@ -57,10 +56,6 @@ class Cover:
         """The texts that are known to raise it."""
         return [item for item, place in self.places.items() if place != "likely"]
 
-    def swapped(self) -> "Cover":
-        """Return this cover as it is once the two poles have changed places."""
-        return Cover({item: _OPPOSITE.get(place, place) for item, place in self.places.items()})
-
 
 def scale_with_sides(scale: Scale) -> Scale:
     """Return the study's `scale` if it says which answers are for and against, or the usual one."""
@@ -82,17 +77,6 @@ def read_covers(
         )
         for wording in wordings
     ]
-
-
-def merged(covers: Iterable[Cover]) -> Cover:
-    """Return `covers` as one. A text that they put on opposite sides is on no clear one."""
-    return Cover(
-        {
-            item: "unclear" if standing == "both" else standing
-            for item, standing in standings(covers).items()
-            if standing != "uncovered"
-        }
-    )
 
 
 def standings(covers: Iterable[Cover], items: Sequence[str] = ()) -> dict[str, JointPlace]:

@@ -30,8 +30,8 @@ _INSIDE = 0.88
 _ROWS_WIDTH, _ABOVE_ROWS = 490, 40
 
 
-class Link(NamedTuple):
-    """From a dimension to the texts that it shares with the same others."""
+class MapLink(NamedTuple):
+    """A line from a dimension to the texts that it shares with the same others."""
 
     dimension: str
     end: complex
@@ -39,16 +39,18 @@ class Link(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Map:
-    """A point's real part runs to the right, and its imaginary part down."""
+class SampleMap:
+    """Where to draw everything. A point is a complex number: x to the right, plus y downward."""
 
     hubs: dict[str, complex]
+    """The place of each dimension."""
     dots: dict[str, complex]
-    """By item, in the sample's order."""
-    links: list[Link]
+    """The place of each text, by item, in the sample's order."""
+    links: list[MapLink]
     radius: float
-    """Of a dot."""
+    """The radius of a dot."""
     uncovered: int
+    """The number of texts that no dimension covers."""
     shore: float
     """Where the ring ends, and the texts that nothing covers begin."""
     height: float
@@ -56,59 +58,72 @@ class Map:
     hub_radius: float = HUB_RADIUS
 
     def outward(self, dimension: str) -> complex:
-        """The direction in which a hub has room for its name."""
+        """Return the direction in which the hub of `dimension` has room for its name."""
         away = self.hubs[dimension] - _CENTRE
         away = complex(away.real / _RADII[0], away.imag / _RADII[1])
         return away / abs(away)
 
 
-def draw_map(items: Sequence[str], covers: Mapping[str, Cover]) -> Map:
-    """`covers` go clockwise from the top."""
+def draw_map(items: Sequence[str], covers: Mapping[str, Cover]) -> SampleMap:
+    """Lay out the map of a sample.
+
+    Args:
+        items: The sampled texts.
+        covers: The texts of each dimension. The dimensions go clockwise from the top.
+    """
     hubs = {name: _on_ring(number / len(covers)) for number, name in enumerate(covers)}
     groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for item in items:
         groups[tuple(name for name, cover in covers.items() if item in cover.places)].append(item)
     uncovered = groups.pop((), [])
     spacing = min(_WIDEST_SPACING, math.sqrt(_FILLED * math.pi * math.prod(_RADII) / len(items)))
-    free, dots, links = _slots(spacing, [*hubs.values()]), dict[str, complex](), []
+    free = _slots(spacing, list(hubs.values()))
+    dots: dict[str, complex] = {}
+    links = []
     for names, own in sorted(groups.items(), key=lambda group: (len(group[0]), -len(group[1]))):
         between = sum(hubs[name] for name in names) / len(names)
         slots, free = _take(free, _CENTRE + _INSIDE * (between - _CENTRE), len(own))
         by_side = sorted(own, key=lambda item: [covers[name].places[item] for name in names])
         dots.update(zip(by_side, sorted(slots, key=lambda slot: -slot.real), strict=True))
-        if names[1:]:
-            links += [Link(name, sum(slots) / len(slots), len(own)) for name in names]
-    in_row = int(_ROWS_WIDTH / spacing)
+        if len(names) > 1:
+            links += [MapLink(name, sum(slots) / len(slots), len(own)) for name in names]
+    per_row = int(_ROWS_WIDTH / spacing)
+    left = (WIDTH - spacing * (min(per_row, len(uncovered)) - 1)) / 2
     for number, item in enumerate(uncovered):
-        row, column = divmod(number, in_row)
-        left = (WIDTH - spacing * (min(in_row, len(uncovered)) - 1)) / 2
+        row, column = divmod(number, per_row)
         dots[item] = complex(left + spacing * column, _RING_HEIGHT + _ABOVE_ROWS + spacing * row)
-    return Map(
+    return SampleMap(
         hubs=hubs,
         dots={item: dots[item] for item in items},
         links=links,
         radius=0.4 * spacing,
         uncovered=len(uncovered),
         shore=_RING_HEIGHT,
-        height=_RING_HEIGHT + _ABOVE_ROWS + spacing * math.ceil(len(uncovered) / in_row),
+        height=_RING_HEIGHT + _ABOVE_ROWS + spacing * math.ceil(len(uncovered) / per_row),
     )
 
 
 def ring_order(covers: Mapping[str, Cover]) -> list[str]:
-    """An order in which those that share most texts are neighbours."""
-    texts = {name: {*cover.places} for name, cover in covers.items()}
+    """Return the keys of `covers` in an order that puts those with most shared texts side by side.
+
+    Each dimension starts as a chain of its own. Chains are then joined end to end, beginning with
+    the ends that share most texts. The first of `covers` stays first.
+    """
+    if not covers:
+        return []
+    texts = {name: set(cover.places) for name, cover in covers.items()}
+    pairs = sorted(combinations(covers, 2), key=lambda pair: -len(texts[pair[0]] & texts[pair[1]]))
     chains = {name: [name] for name in covers}  # by the names at their two ends
-    for one, other in sorted(
-        combinations(covers, 2), key=lambda p: -len(texts[p[0]] & texts[p[1]])
-    ):
+    for one, other in pairs:
         if one in chains and other in chains and chains[one] is not chains[other]:
             left, right = chains.pop(one), chains.pop(other)
-            joined = (left if left[-1] == one else left[::-1]) + (
-                right if right[0] == other else right[::-1]
-            )
-            chains[joined[0]] = chains[joined[-1]] = joined
-    ring = next(iter(chains.values()), [])
-    top = ring.index(next(iter(covers))) if ring else 0
+            if left[-1] != one:
+                left.reverse()
+            if right[0] != other:
+                right.reverse()
+            chains[left[0]] = chains[right[-1]] = left + right
+    ring = next(iter(chains.values()))
+    top = ring.index(next(iter(covers)))
     return ring[top:] + ring[:top]
 
 
@@ -118,8 +133,9 @@ def _on_ring(turn: float) -> complex:
 
 
 def _slots(spacing: float, hubs: Sequence[complex]) -> NDArray[np.complex128]:
-    """A honeycomb that fills the ring, less what the hubs hide."""
-    reach = np.arange(-(steps := int(WIDTH / spacing)), steps + 1)
+    """Return the places for dots: a hexagonal grid inside the ring, clear of the hubs."""
+    steps = int(WIDTH / spacing)
+    reach = np.arange(-steps, steps + 1)
     slots = spacing * (reach[:, None] + reach * np.exp(1j * math.pi / 3)).ravel()
     slots = _CENTRE + slots[np.hypot(slots.real / _RADII[0], slots.imag / _RADII[1]) < 1.04]
     for hub in hubs:
@@ -130,7 +146,7 @@ def _slots(spacing: float, hubs: Sequence[complex]) -> NDArray[np.complex128]:
 def _take(
     free: NDArray[np.complex128], goal: complex, count: int
 ) -> tuple[list[complex], NDArray[np.complex128]]:
-    """A patch of slots near the goal, and those that are then still free."""
+    """Return `count` adjacent slots near `goal`, and the slots that are then still free."""
     start = free[abs(free - goal).argmin()]
     nearest = np.argsort(abs(free - start) + 0.2 * abs(free - goal), kind="stable")[:count]
     return free[nearest].tolist(), np.delete(free, nearest)

@@ -1,1 +1,1 @@
-"""`discovery review`: a person decides on the dimensions, and sees what each choice covers."""
+"""The session behind `discovery review`: edits to the dimensions, and the texts that each covers."""

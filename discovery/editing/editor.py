@@ -1,4 +1,4 @@
-"""Edits to `consolidation.yaml`: each saved at once, none over another's, and all undoable."""
+"""Saves edits to `consolidation.yaml` at once, with undo, and never over someone else's."""
 
 from dataclasses import dataclass, field
 
@@ -12,17 +12,20 @@ from discovery.store.folder import Folder
 
 
 class ChangedElsewhere(InputError):
-    """The file is not the one that the change was made on."""
+    """The file has changed since the version that an edit was made on."""
 
 
 def version_of(copy: WorkingCopy) -> str:
+    """Return a short hash of the content of `copy`."""
     return text_hash(copy.text)[:16]
 
 
 @dataclass
 class Editor:
+    """The consolidation file in `folder`, whose edits are checked against `context`."""
+
     folder: Folder
-    setting: EditContext
+    context: EditContext
     _undo: list[str] = field(default_factory=list)
     _redo: list[str] = field(default_factory=list)
     _last: WorkingCopy | None = None
@@ -31,14 +34,19 @@ class Editor:
 
     @property
     def can_undo(self) -> bool:
+        """Whether there is an edit to undo."""
         return bool(self._undo)
 
     @property
     def can_redo(self) -> bool:
+        """Whether there is an edit to redo."""
         return bool(self._redo)
 
     def read(self) -> WorkingCopy:
-        """The file as it is now. An outside edit ends the steps, since undoing would erase it."""
+        """Return the file as it is now.
+
+        An edit from outside clears the undo history, since undoing would erase that edit.
+        """
         text = read_text(self.folder.consolidation, most=MAX_CHARACTERS + 1)
         copy = self._last
         if copy is None or copy.text.rstrip("\n") != text.rstrip("\n"):
@@ -47,6 +55,7 @@ class Editor:
         return copy
 
     def expect(self, version: str) -> WorkingCopy:
+        """Return the file, or raise `ChangedElsewhere` if it is no longer at `version`."""
         if version_of(copy := self.read()) != version:
             raise ChangedElsewhere(
                 f"{self.folder.consolidation.name} was changed in an editor or in another tab, "
@@ -55,10 +64,14 @@ class Editor:
         return copy
 
     def apply(self, edit: Edit, version: str) -> WorkingCopy:
-        """An edit that the file already has needs no version: its reply may have been lost."""
+        """Make `edit` to the file at `version`, and return the result.
+
+        An edit that the file already has is accepted at any version, because the page sends an
+        edit again if the response was lost.
+        """
         with self.folder.lock():
             old = self.read()
-            if (new := old.changed(edit, self.setting)) is old:
+            if (new := old.changed(edit, self.context)) is old:
                 return old
             self._replace(version, new)
         typing = _typed_into(edit)
@@ -68,6 +81,7 @@ class Editor:
         return new
 
     def step(self, version: str, *, back: bool) -> WorkingCopy:
+        """Undo (if `back`) or redo an edit of the file at `version`, and return the result."""
         with self.folder.lock():
             old = self.expect(version)
             source, sink = (self._undo, self._redo) if back else (self._redo, self._undo)
@@ -78,9 +92,9 @@ class Editor:
         self._typing = None
         return self.read()
 
-    def move_to(self, folder: Folder, setting: EditContext) -> None:
-        """Go on under a changed config or a new codebook, with the steps so far."""
-        self.folder, self.setting = folder, setting
+    def move_to(self, folder: Folder, context: EditContext) -> None:
+        """Go on with a new `folder` and `context`, and keep the undo history."""
+        self.folder, self.context = folder, context
         self._last = self._last and self._open(self._last.text)
 
     def _replace(self, version: str, new: WorkingCopy) -> None:
@@ -89,7 +103,7 @@ class Editor:
         self._last = new
 
     def _open(self, text: str) -> WorkingCopy:
-        scale, history = self.setting.scale, self.setting.history
+        scale, history = self.context.scale, self.context.history
         return WorkingCopy(text, self.folder.consolidation, scale.categories, history)
 
 

@@ -1,9 +1,8 @@
-"""A review under way: all that the page asks for and does."""
+"""A review session: everything that the page can ask for and do."""
 
-import logging
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -11,24 +10,20 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, TypeAdapter, ValidationError
 
 from discovery.candidates.drafts import Draft
-from discovery.candidates.likely import shared_issue
-from discovery.candidates.wording import Topic
-from discovery.codebook.consolidation import Entry
 from discovery.codebook.edits import AddEntry, Edit, EditContext, FillBlanks
 from discovery.codebook.guidelines import guideline_blocks, guidelines_fragment
 from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
-from discovery.config import OwnDimension
 from discovery.editing.assistant import Assistant
 from discovery.editing.editor import Editor, version_of
-from discovery.editing.evidence import Evidence
-from discovery.editing.state import State, rows_of
+from discovery.editing.findings import RunFindings
+from discovery.editing.model_work import ModelWork
+from discovery.editing.similarity import shared_issue
+from discovery.editing.state import ReviewState, rows_of
 from discovery.errors import InputError
 from discovery.files.stored import fingerprint
-from discovery.models.masking import mask
 from discovery.models.pool import Models
-from discovery.progress import log
-from discovery.reading.words import readable
+from discovery.progress import taken_warnings
 from discovery.store.finalizing import Revision, check_drafted
 from discovery.store.folder import ConfigSource
 
@@ -36,23 +31,37 @@ _EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="acti
 
 
 class Saved(NamedTuple):
+    """The result of an edit."""
+
     version: str
+    """The version of the file that the caller has now seen."""
     show: str | None = None
     """The id of an entry that is new, or that undoing has changed."""
 
 
 @dataclass(frozen=True)
 class Preview:
-    """What finalizing would do."""
+    """What finalizing would do: the next version, its guidelines as HTML, and the warnings."""
 
     revision: Revision
     guidelines: str
-    """As HTML."""
     warnings: list[str]
 
 
 class Review:
-    """Any thread may call it. A `version` names the file that the caller has last seen."""
+    """A review of `consolidation.yaml`. Any thread may call it.
+
+    Where a method takes a `version`, that is the version of the file that the caller saw last. If
+    the file has changed since, the method raises `ChangedElsewhere` and overwrites nothing.
+
+    Args:
+        source: The study's config, which is read again when it changes.
+        models: The models that are loaded already.
+        finalize: The study's `finalize`.
+
+    Attributes:
+        wrote: Its keys are the files that the review has written.
+    """
 
     def __init__(
         self, source: ConfigSource, models: Models, finalize: Callable[..., Codebook]
@@ -63,46 +72,57 @@ class Review:
         check_drafted(self._folder)
         self._editor = Editor(self._folder, EditContext(self._config.scale, {}, ()))
         self._drafts: list[Draft] = []
-        self._inputs, self._versions = self._inputs_now(), ""
-        self._evidence = Evidence.read(self._config, self._folder)
-        self._assistant = Assistant(self._config, self._folder, self._evidence, self._models)
+        self._reread: set[str] = set()
+        self._inputs_stamp, self._codebooks_stamp = self._stamp_inputs(), ""
+        self._findings = RunFindings.read(self._folder)
+        self._assistant = Assistant(ModelWork(self._config, self._folder, self._findings, models))
         self.wrote: dict[Path, None] = {}
         self._catch_up()
 
     @property
     def file(self) -> Path:
+        """The consolidation file."""
         return self._folder.consolidation
 
     def stamp(self) -> str:
-        """It changes whenever `state` or `preview` may have."""
+        """Return a string that changes whenever `state` or `preview` may have changed."""
         folder = self._folder
         files = _stamp(folder.consolidation, folder.annotations, folder.codebook)
-        return fingerprint(files, self._inputs_now(), self._assistant.progress)
+        return fingerprint(files, self._stamp_inputs(), self._assistant.progress)
 
-    def state(self, first: str | None = None) -> State:
-        """It also sets the model to read what is unread, and the entry `first` before the rest."""
+    def state(self, first: str | None = None) -> ReviewState:
+        """Return how things stand, and set the model to read the wordings that are new.
+
+        Args:
+            first: The id of the entry that a local model is to read before the others.
+        """
         with self._lock:
             self._catch_up()
             editor, assistant = self._editor, self._assistant
-            copy, history = editor.read(), editor.setting.history
-            state = State(
+            copy, history = editor.read(), editor.context.history
+            rows = rows_of(copy, assistant, self._drafts, self._reread)
+            state = ReviewState(
                 config=self._config,
-                evidence=self._evidence,
+                findings=self._findings,
                 assistant=assistant,
                 codebook=history[-1] if history else None,
                 version=version_of(copy),
                 label=copy.decisions.label,
-                rows=rows_of(copy, self._config.target, self._evidence, assistant, self._drafts),
+                rows=rows,
                 faults=copy.faults,
                 can_undo=editor.can_undo,
                 can_redo=editor.can_redo,
             )
-            urgent_first = sorted(state.to_read, key=lambda row: row.id != first)
-            assistant.want([row.wording for row in urgent_first])
+            assistant.follow(copy.entries.values(), [row.wording for row in rows.values()])
+            unread = {row.id: row.wording for row in state.unread}
+            assistant.want(list(unread.values()), unread.get(first or ""))
             return state
 
     def edit(self, given: Mapping[str, Any], version: str) -> Saved:
-        """Save one of `codebook.edits`. A new entry that lacks poles has them drafted."""
+        """Save the edit `given`, which is the JSON of one in `codebook.edits`.
+
+        A new entry that lacks poles has them drafted.
+        """
         try:
             edit = _EDIT.validate_python(given)
         except ValidationError as error:
@@ -115,52 +135,72 @@ class Review:
             if isinstance(edit, AddEntry) and not edit.name:
                 edit = edit.model_copy(update={"name": self._name_for(edit.items)})
             new = self._editor.apply(edit, version)
-            if isinstance(edit, FillBlanks) and (
-                draft := self._assistant.drafts.pop(edit.id, None)
-            ):
-                self._drafts.append(draft)
+            if isinstance(edit, FillBlanks) and edit.id in self._assistant.drafts:
+                self._drafts.append(self._assistant.drafts.pop(edit.id))
             if new is old:
-                return Saved(version)  # she has still to see a file that has changed
+                return Saved(version)  # if the file has changed, the caller has yet to see that
             self.wrote[self.file] = None
-            added = [id for id in new.entries if id not in old.entries]
-            for id in added if len(new.entries) > len(old.entries) else ():
-                self.draft(id)
-            return Saved(version_of(new), next(iter(added), None))
+            new_ids = [id for id in new.entries if id not in old.entries]
+            if len(new.entries) > len(old.entries):  # and not just an entry with another id
+                for id in new_ids:
+                    self.draft(id)
+            return Saved(version_of(new), next(iter(new_ids), None))
 
     def step(self, version: str, *, back: bool) -> Saved:
-        """Undo, or redo."""
+        """Undo the last edit if `back` is true, and otherwise redo one."""
         with self._lock:
             old, new = self._editor.read().entries, self._editor.step(version, back=back)
             changed = (id for id, entry in new.entries.items() if entry != old.get(id))
             return Saved(version_of(new), next(changed, None))
 
     def draft(self, id: str) -> None:
-        """Have the model draft what an entry leaves blank."""
+        """Have the model draft what the entry `id` leaves blank."""
         with self._lock:
-            entry = self._editor.read().entries.get(id)
-            if entry and entry.name.strip() and entry.has_blanks:
-                self._assistant.draft(id, self._topic(entry))
+            if entry := self._editor.read().entries.get(id):
+                self._assistant.draft(entry)
+
+    def reread(self, id: str) -> None:
+        """Have the annotator read the entry `id`, whose counts so far are an earlier model's."""
+        with self._lock:
+            self._reread.add(id)
+            self._assistant.progress += 1
 
     def pause(self, paused: bool) -> None:
+        """Pause the model's reading if `paused` is true, and otherwise resume it."""
         with self._lock:
-            self._assistant.go_on(paused=paused)
+            self._assistant.set_paused(paused)
+
+    def show_prompt(self, shown: bool = True) -> None:
+        """Put the chatbot's next prompt into `state`, or take it away if `shown` is false."""
+        with self._lock:
+            if shown:
+                self.state().assistant.show_prompt()
+            else:
+                self._assistant.hide_prompt()
+
+    def answer(self, answer: str) -> None:
+        """Use a chatbot's `answer`. `state` then has the next prompt, or what was wrong."""
+        with self._lock:
+            self.state().assistant.take_answer(answer)
 
     def preview(self) -> Preview:
-        shown: list[Revision] = []
+        """Return what `finalize` would do. Nothing is written."""
+        revisions: list[Revision] = []
 
-        def only_look(revision: Revision) -> bool:
-            shown.append(revision)
+        def decline(revision: Revision) -> bool:
+            revisions.append(revision)
             return False
 
-        with self._lock, _warnings() as warnings:
-            self._finalize(approve=only_look)
-            codebook = shown[0].codebook
-            blocks = guideline_blocks(
-                codebook, self._editor.setting.history[: codebook.version - 1]
-            )
-        return Preview(shown[0], guidelines_fragment(blocks), warnings)
+        with self._lock, taken_warnings() as warnings:
+            self._finalize(approve=decline)
+            codebook = revisions[0].codebook
+            earlier = self._editor.context.history[: codebook.version - 1]
+            blocks = guideline_blocks(codebook, earlier)
+        return Preview(revisions[0], guidelines_fragment(blocks), warnings)
 
     def finalize(self, version: str) -> None:
+        """Freeze the decisions of that `version` as the next codebook."""
+
         def approve(revision: Revision) -> bool:
             self._editor.expect(version)
             self.wrote |= dict.fromkeys(revision.files)
@@ -170,66 +210,40 @@ class Review:
             self._finalize(approve=approve)
 
     def next_step(self) -> tuple[str, ...]:
-        """The next command and its arguments, without the config."""
+        """Return the next command and its arguments, without the config."""
         with suppress(InputError):
-            if not (revision := self.preview().revision).is_new:
-                return revision.next
-            return ("finalize",)
+            revision = self.preview().revision
+            return ("finalize",) if revision.is_new else revision.next
         return ("review",)
 
     def close(self, seconds: float | None = 0) -> bool:
-        """Stop the model, and say whether it has stopped within so many seconds."""
+        """Stop the model, and return whether it has stopped within `seconds`."""
         return self._assistant.close(seconds)
 
     def _catch_up(self) -> None:
-        """With the config, a new run and a new codebook, which may all come while she works."""
-        inputs = self._inputs_now()
-        if inputs != self._inputs:
+        """Take in a changed config, a new run or a new codebook."""
+        if (stamp := self._stamp_inputs()) != self._inputs_stamp:
             config, folder = self._source.open()
-            evidence = Evidence.read(config, folder)
-            self._assistant = Assistant(config, folder, evidence, self._models, self._assistant)
-            self._config, self._folder, self._evidence = config, folder, evidence
-            self._inputs, self._versions = inputs, ""
-        if (versions := _stamp(self._folder.codebook)) != self._versions:
+            findings = RunFindings.read(folder)
+            work = ModelWork(config, folder, findings, self._models)
+            self._assistant = Assistant(work, previous=self._assistant)
+            self._config, self._folder, self._findings = config, folder, findings
+            self._inputs_stamp, self._codebooks_stamp = stamp, ""
+        if (stamp := _stamp(self._folder.codebook)) != self._codebooks_stamp:
             history = read_versions(self._folder.codebook)
-            setting = EditContext(self._config.scale, self._evidence.texts, history)
-            self._editor.move_to(self._folder, setting)
-            self._versions = versions
+            context = EditContext(self._config.scale, self._findings.texts, history)
+            self._editor.move_to(self._folder, context)
+            self._codebooks_stamp = stamp
 
-    def _inputs_now(self) -> str:
+    def _stamp_inputs(self) -> str:
         return _stamp(self._source.path, self._folder.sample, self._folder.candidates)
 
     def _name_for(self, items: tuple[str, ...]) -> str:
-        evidence, taken = self._evidence, self._editor.read().decisions.names.values()
-        texts = [evidence.texts[item] for item in items if item in evidence.texts]
-        return shared_issue(self._config.target, texts, evidence.mentions, [*taken])
-
-    def _topic(self, entry: Entry) -> Topic:
-        own = {part: getattr(entry, part).strip() for part in ("definition", "favor", "against")}
-        if any(own.values()):
-            return Topic.of(OwnDimension(name=entry.name, **{k: v for k, v in own.items() if v}))
-        example = entry.examples[0].text if entry.examples else ""
-        return Topic(entry.name, readable(mask(example, self._config.mask)))
+        findings, taken = self._findings, self._editor.read().decisions.names.values()
+        texts = [findings.texts[item] for item in items if item in findings.texts]
+        return shared_issue(self._config.target, texts, findings.mentions, list(taken))
 
 
 def _stamp(*paths: Path) -> str:
     states = (path.stat() for path in paths if path.exists())
     return fingerprint([(state.st_mtime_ns, state.st_size, state.st_ino) for state in states])
-
-
-@contextmanager
-def _warnings() -> Iterator[list[str]]:
-    """Take this thread's warnings from the log, to show them on the page."""
-    taken: list[str] = []
-    thread = threading.get_ident()
-
-    def take(record: logging.LogRecord) -> bool:
-        if is_ours := record.thread == thread and record.levelno == logging.WARNING:
-            taken.append(record.getMessage())
-        return not is_ours
-
-    log.addFilter(take)
-    try:
-        yield taken
-    finally:
-        log.removeFilter(take)

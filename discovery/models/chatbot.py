@@ -5,6 +5,7 @@ goes into the study's cache like any reply, so the next command gets one call fu
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from pydantic import BaseModel
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
 from discovery.files.stored import FORMAT, read_json, write_json
-from discovery.files.text import text_hash
+from discovery.files.text import read_text, text_hash
 from discovery.models.cost import BYTES_PER_TOKEN, prompt_tokens
 from discovery.models.json_replies import json_objects
 from discovery.models.protocols import Message, Reply, Request
@@ -40,6 +41,21 @@ class AwaitingReply(Exception):
         self.prompt = prompt
         self.is_repeat = is_repeat
         self.texts = texts
+
+
+class UnusableAnswer(InputError):
+    """No part of a chatbot's answer fits the waiting prompt.
+
+    Attributes:
+        problem: What is wrong, as the rest of a sentence that begins with "The answer".
+    """
+
+    def __init__(self, source: str, problem: str, prompt: Path) -> None:
+        super().__init__(
+            f"{source}: {problem} Paste all of {prompt} into a new chat, and save the chatbot's "
+            "whole answer, with its copy button. Earlier answers are kept."
+        )
+        self.problem = problem
 
 
 class _WaitingCall(BaseModel):
@@ -95,10 +111,7 @@ class Chatbot:
             )
         request = read_json(self._waiting_path, _WaitingCall).request
         if problem := _problem_with(answer, request):
-            raise InputError(
-                f"{source}: {problem} Paste all of {self.prompt_path} into a new chat, and save "
-                "the chatbot's whole answer, with its copy button. Earlier answers are kept."
-            )
+            raise UnusableAnswer(source, problem, self.prompt_path)
         tokens = prompt_tokens(request), len(answer.encode()) // BYTES_PER_TOKEN
         return request, Reply(answer, input_tokens=tokens[0], output_tokens=tokens[1])
 
@@ -106,6 +119,18 @@ class Chatbot:
         """Remove the waiting prompt, once its reply is stored."""
         self._waiting_path.unlink(missing_ok=True)
         self.prompt_path.unlink(missing_ok=True)
+
+    @contextmanager
+    def keeping_prompt(self) -> Iterator[None]:
+        """Leave the waiting prompt as it is now, whatever other prompts the block writes."""
+        paths = self._waiting_path, self.prompt_path
+        contents = {path: read_text(path) for path in paths if path.exists()}
+        try:
+            yield
+        finally:
+            self.clear()
+            for path, content in contents.items():
+                write_text(path, content)
 
 
 def chatbot_beside(cache_path: Path) -> Chatbot:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from discovery.codebook.consolidation import Entry
 from discovery.codebook.model import Codebook, Dimension
 from discovery.errors import listing
 from discovery.predictions.table import Labels
@@ -76,10 +77,11 @@ def wordings_of(codebook: Codebook) -> dict[str, Wording]:
     label, meanings = codebook.label, codebook.meanings(LABEL)
     own_meanings = tuple((name, meanings[name]) for name in label.answers if name in meanings)
     overall = Wording(label.favor, label.against, is_overall=True, own_meanings=own_meanings)
-    return {LABEL: overall} | {each.id: _wording_of(each) for each in codebook.dimensions}
+    return {LABEL: overall} | {each.id: wording_of(each) for each in codebook.dimensions}
 
 
-def _wording_of(dimension: Dimension) -> Wording:
+def wording_of(dimension: Dimension | Entry) -> Wording:
+    """Return a `dimension` of a codebook or of the consolidation file as the reader takes it."""
     examples = tuple(WorkedExample(e.text, e.answer, e.reason) for e in dimension.examples)
     return Wording(
         dimension.favor, dimension.against, dimension.name, dimension.definition, examples

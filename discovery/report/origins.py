@@ -7,7 +7,7 @@ from discovery.codebook.model import Codebook, Dimension
 from discovery.corpus.texts import canonical
 from discovery.errors import counted
 from discovery.report.prose import joined
-from discovery.store.proposals import Proposal, ProposedDimension
+from discovery.store.proposals import Proposal, RecordedDraft
 
 # The parts of a dimension that the sentences speak of, and the fields of each.
 PARTS = {"name": ("name",), "definition": ("definition",), "poles": ("favor", "against")}
@@ -17,7 +17,7 @@ class _Ancestor(NamedTuple):
     """The candidate that a dimension came from, and the run that proposed it."""
 
     run: Proposal
-    draft: ProposedDimension
+    draft: RecordedDraft
 
 
 def origin_facts(book: Codebook, proposals: Sequence[Proposal]) -> Iterator[str]:
@@ -97,7 +97,7 @@ def _drafted_parts(
     return drafted
 
 
-def _same_parts(dimension: Dimension, draft: ProposedDimension) -> set[str]:
+def _same_parts(dimension: Dimension, draft: RecordedDraft) -> set[str]:
     return {
         part
         for part, fields in PARTS.items()
@@ -105,7 +105,7 @@ def _same_parts(dimension: Dimension, draft: ProposedDimension) -> set[str]:
     }
 
 
-def _is_swapped(dimension: Dimension, draft: ProposedDimension) -> bool:
+def _is_swapped(dimension: Dimension, draft: RecordedDraft) -> bool:
     poles = canonical(draft.favor), canonical(draft.against)
     return poles == (dimension.against, dimension.favor)
 
@@ -120,7 +120,7 @@ def _run_fact(run: Proposal) -> str:
     )
 
 
-def _rewriting_fact(dimension: Dimension, draft: ProposedDimension, parts: set[str]) -> str:
+def _rewriting_fact(dimension: Dimension, draft: RecordedDraft, parts: set[str]) -> str:
     changes = []
     if _is_swapped(dimension, draft):
         changes.append("swapped the poles")

@@ -1,4 +1,4 @@
-"""The review page: a door to a study, as the command line is."""
+"""The review page's web server."""
 
 from discovery.review.server import serve
 

@@ -1,36 +1,55 @@
-"""The page's requests. Each is parsed, handed to the `Review`, and answered."""
+"""The page's requests. Each is checked for the token, parsed, and handed to the `Review`."""
 
 import mimetypes
+import secrets
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from discovery.editing.editor import ChangedElsewhere
 from discovery.editing.session import Review
 from discovery.errors import InputError
 from discovery.files.templates import render
 from discovery.files.text import text_hash
-from discovery.review.guard import Guard
 from discovery.review.views import Address, render_view
 
 mimetypes.add_type("text/javascript", ".js")  # Windows's registry often says text/plain
 
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
+    "style-src 'self' 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
 
 def application(review: Review, token: str, command: Callable[..., str]) -> ASGIApp:
+    """Return the web application of the review page.
+
+    Args:
+        review: The session to show.
+        token: The secret that every request must have.
+        command: Spells a command for the page to show, given its name and arguments.
+    """
+
     def page(_: Request) -> Response:
         study = text_hash(str(review.file.resolve()))[:16]
         return HTMLResponse(render("review/page.html", token=token, study=study))
 
     def view(request: Request) -> Response:
-        """Nothing, if the page has `seen` how things stand."""
+        """Return the view, or 204 if nothing has changed since the one that was `seen`."""
         asked, stamp = request.query_params, review.stamp()
         if asked.get("seen") == stamp:
             return Response(status_code=204)
@@ -54,7 +73,7 @@ def application(review: Review, token: str, command: Callable[..., str]) -> ASGI
         Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
     ]
     routes = [Route("/", page), Mount(f"/{token}", routes=own)]
-    return Guard(Starlette(routes=routes, exception_handlers={InputError: refuse}), token)
+    return _Guard(Starlette(routes=routes, exception_handlers={InputError: refuse}), token)
 
 
 def _act(review: Review, action: dict[str, Any], version: str) -> dict[str, Any]:
@@ -65,8 +84,49 @@ def _act(review: Review, action: dict[str, Any], version: str) -> dict[str, Any]
             review.draft(id)
         case {"action": "pause" | "resume" as way}:
             review.pause(way == "pause")
+        case {"action": "reread", "id": str(id)}:
+            review.reread(id)
+        case {"action": "show_prompt" | "hide_prompt" as way}:
+            review.show_prompt(way == "show_prompt")
+        case {"action": "answer", "answer": str(answer)}:
+            review.answer(answer)
         case {"action": "finalize"}:
             review.finalize(version)
         case _:
             return review.edit(action, version)._asdict()
     return {"version": version}
+
+
+@dataclass(frozen=True)
+class _Guard:
+    """Lets in only whoever has the printed address: no other user here, and no other website.
+
+    The page has the token in its query, and all that it loads has it first in the path. A cookie
+    would also be sent to every other server on this machine.
+    """
+
+    app: ASGIApp
+    token: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        refusal = self._refusal(Request(scope))
+        respond = PlainTextResponse(refusal, 403) if refusal else self.app
+        await respond(scope, receive, send_with_headers)
+
+    def _refusal(self, request: Request) -> str | None:
+        host = request.headers.get("host", "")
+        if host.partition(":")[0] not in ("127.0.0.1", "localhost"):
+            return "The review page answers only at 127.0.0.1."
+        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            return "The review page answers no other website."
+        given = request.query_params.get("token") or request.scope["path"][1:].partition("/")[0]
+        if not secrets.compare_digest(given.encode(), self.token.encode()):
+            return (
+                "Open the whole address that `discovery review` printed. It is new at each start."
+            )
+        return None

@@ -31,7 +31,15 @@ def serve(
     announce: Callable[[str], object] = print,
     command: Callable[..., str] = _any_command,
 ) -> None:
-    """`announce` is given the page's address. `command` spells a command for the page to show."""
+    """Show a review in the browser, until Ctrl-C.
+
+    Args:
+        review: The session, from `Study.review`.
+        port: The port to listen on. By default it is 8642, or any other if that is taken.
+        open_browser: Whether to open the page.
+        announce: Is called with the page's address.
+        command: Spells a command for the page to show, given its name and arguments.
+    """
     token = secrets.token_urlsafe(24)
     settings = uvicorn.Config(
         application(review, token, command),

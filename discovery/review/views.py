@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
+from discovery.editing.findings import TracedIssue
 from discovery.editing.session import Review
-from discovery.editing.state import Row, State
+from discovery.editing.state import DimensionRow, ReviewState
 from discovery.errors import InputError, counted
 from discovery.files.templates import render
 from discovery.names import fold
@@ -28,20 +29,32 @@ class Address:
 
     @classmethod
     def of(cls, query: Mapping[str, str]) -> Self:
+        """Return the address in the parameters of a request's `query`."""
         return cls(**{f.name: query[f.name] for f in fields(cls) if f.name in query})
 
 
 def render_view(review: Review, at: Address, command: Callable[..., str]) -> dict[str, Any]:
-    """The HTML, and the version of the file that it shows, if that can be read."""
+    """Render one view of the page.
+
+    Args:
+        review: The session.
+        at: The view's address.
+        command: Spells a command for the page to show, given its name and arguments.
+
+    Returns:
+        The `html`, and the `version` of the file that it shows, which is None if it is unreadable.
+    """
     try:
         state = review.state(first=at.id)
     except InputError as error:
         return {"version": None, "html": render("review/unreadable.html", error=str(error))}
     row = state.rows.get(at.id) if at.view == "dimension" else None
-    view = "dimension" if row else "finalize" if at.view == "finalize" else "texts"
+    view = at.view if row or at.view in ("issues", "finalize") else "texts"
     values: dict[str, Any] = {"row": row, "hubs": _hubs(state, row)}
     if view == "texts":
         values |= {"shown": _shown_texts(state, at), "marked": _marker(at.q)}
+    if view == "issues":
+        values |= _issue_groups(state)
     if view == "finalize":
         values |= _preview(review, state) | {"command": command}
     html = render(
@@ -57,32 +70,45 @@ def render_view(review: Review, at: Address, command: Callable[..., str]) -> dic
     return {"version": state.version, "html": html}
 
 
-def _hubs(state: State, current: Row | None) -> dict[str, dict[str, object]]:
+def _hubs(state: ReviewState, current: DimensionRow | None) -> dict[str, dict[str, object]]:
     return {
         row.id: {
             "number": row.number,
             "name": row.name,
             "href": f"#view=dimension&id={quote(row.id)}",
-            "class": row.decision + " current" * (row is current),
+            "class": f"{row.decision} current" if row is current else row.decision,
         }
         for row in state.in_play
     }
 
 
-def _preview(review: Review, state: State) -> dict[str, Any]:
+def _issue_groups(state: ReviewState) -> dict[str, Any]:
+    """Group the extracted issues by candidate, and those that have none by the reason."""
+    by_candidate: dict[str, list[TracedIssue]] = {id: [] for id in state.findings.candidates}
+    by_reason: dict[str | None, list[TracedIssue]] = {}
+    for traced in sorted(state.findings.issues, key=lambda traced: fold(traced.issue.phrase)):
+        if traced.candidate:
+            by_candidate[traced.candidate].append(traced)
+        else:
+            by_reason.setdefault(traced.reason, []).append(traced)
+    rows = {row.candidate.id: row for row in reversed(state.rows.values()) if row.candidate}
+    return {"by_candidate": by_candidate, "by_reason": by_reason, "row_of_candidate": rows}
+
+
+def _preview(review: Review, state: ReviewState) -> dict[str, Any]:
     try:
         return {"preview": None if state.faults else review.preview(), "error": None}
     except InputError as error:
         return {"preview": None, "error": str(error)}
 
 
-def _shown_texts(state: State, at: Address) -> list[str]:
+def _shown_texts(state: ReviewState, at: Address) -> list[str]:
     def covering(item: str) -> list[str]:
         return [row.id for row in state.in_play if item in row.cover.places]
 
     match at.show.split(":", 1):
         case ["on", id] if id in state.rows:
-            items = [*state.rows[id].cover.places]
+            items = list(state.rows[id].cover.places)
         case ["beside", item] if item in state.texts:
             own = covering(item)
             items = [item, *(i for i in state.texts if i != item and covering(i) == own)]
@@ -91,19 +117,20 @@ def _shown_texts(state: State, at: Address) -> list[str]:
         case ["uncovered" | "both" as standing]:
             items = [item for item, its in state.standings.items() if its == standing]
         case _:
-            items = [*state.texts]
+            items = list(state.texts)
     words = fold(at.q).split()
     return [item for item in items if all(w in fold(state.texts[item].text) for w in words)]
 
 
 def _marker(query: str) -> Callable[[str], Markup]:
+    """Return a function that escapes a text and highlights the words of `query` in it."""
     words = sorted(map(re.escape, query.split()), key=len, reverse=True)
     pattern = re.compile(f"({'|'.join(words) or '(?!)'})", re.IGNORECASE)
     return lambda text: _wrapped(pattern, "mark", text)
 
 
 def _with_code(message: str) -> Markup:
-    """Messages name keys and commands in backticks."""
+    """Escape `message`, and set what it has in backticks as code."""
     return _wrapped(re.compile("`([^`]*)`"), "code", message)
 
 

@@ -16,7 +16,7 @@ from discovery.store.folder import Folder
 from discovery.store.run_record import RunRecord
 
 
-class ProposedDimension(BaseModel):
+class RecordedDraft(BaseModel):
     """A dimension as a model worded it."""
 
     id: str = ""
@@ -33,7 +33,7 @@ class Proposal(BaseModel):
 
     model: str
     """The model's name for a reader, with its revision."""
-    drafts: list[ProposedDimension]
+    drafts: list[RecordedDraft]
     embedder: str | None = None
     sampled: int | None = None
     """The size of the run's sample. None for a draft made on the review page."""
@@ -66,7 +66,7 @@ def keep_candidates(folder: Folder) -> None:
         append_jsonl(_path(folder), [run])
 
 
-def keep_draft(folder: Folder, model: str, draft: ProposedDimension) -> None:
+def keep_draft(folder: Folder, model: str, draft: RecordedDraft) -> None:
     """Record in `folder` the `draft` that the researcher asked `model` for."""
     with folder.lock():
         keep_candidates(folder)
@@ -112,7 +112,7 @@ def _latest_run(folder: Folder) -> Proposal | None:
     found = read_json(folder.candidates, Discovery).candidates if folder.candidates.exists() else []
     given = {fold(own["name"]): list(own) for own in record.config.get("dimensions", ())}
     drafts = [
-        ProposedDimension(
+        RecordedDraft(
             **candidate.model_dump(include={"id", "name", "definition", "favor", "against"}),
             own=given.get(fold(candidate.name), ["name"]) if candidate.origin == "config" else [],
         )

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from discovery.candidates.coverage import Cover, merged, standings
+from discovery.candidates.coverage import Cover, standings
 from discovery.candidates.map import draw_map, ring_order
 
 COST = Cover({"a": "favor", "b": "favor", "c": "unclear", "d": "likely"})
@@ -17,12 +17,6 @@ def test_a_text_conflicts_only_where_its_dimensions_take_both_sides():
         "c": "against",
         "d": "likely",
         "e": "uncovered",
-    }
-    assert merged([COST, RISK]).places == {
-        "a": "unclear",
-        "b": "favor",
-        "c": "against",
-        "d": "likely",
     }
     assert COST.items == ["a", "b", "c"]
 

@@ -4,7 +4,7 @@ from discovery.codebook.model import Codebook, Dimension, Label
 from discovery.report.origins import origin_facts
 from discovery.store.proposals import (
     Proposal,
-    ProposedDimension,
+    RecordedDraft,
     keep_draft,
     model_in_words,
     read_proposals,
@@ -46,14 +46,14 @@ def facts(dimension, *proposals):
     ],
 )
 def test_each_dimension_is_credited_to_whoever_worded_it(dimension, sentence):
-    first, *_, last = facts(dimension, run(ProposedDimension(**NOISE)))
+    first, *_, last = facts(dimension, run(RecordedDraft(**NOISE)))
     assert first.startswith("The model m proposed 1 candidate dimension from a seeded sample of 60")
     assert last == sentence
 
 
 def test_her_own_dimension_with_drafted_poles():
     assert facts(
-        BINS, run(ProposedDimension(**NOISE), ProposedDimension(**BINS, own=["name", "definition"]))
+        BINS, run(RecordedDraft(**NOISE), RecordedDraft(**BINS, own=["name", "definition"]))
     )[1:] == [
         "The researcher added “Bins”.",
         "At the researcher's request, m drafted the poles of “Bins”.",
@@ -62,14 +62,14 @@ def test_her_own_dimension_with_drafted_poles():
 
 def test_poles_that_she_asked_for_stay_the_models_if_she_swaps_them():
     asked = Proposal(
-        model="n", drafts=[ProposedDimension(definition="", favor="Often.", against="Never.")]
+        model="n", drafts=[RecordedDraft(definition="", favor="Often.", against="Never.")]
     )
-    last = facts(BINS, run(ProposedDimension(**NOISE)), asked)[-1]
+    last = facts(BINS, run(RecordedDraft(**NOISE)), asked)[-1]
     assert last == "At the researcher's request, n drafted the poles of “Bins”."
 
 
 def test_nobody_is_credited_where_the_record_is_incomplete():
-    last = facts(BINS, run(ProposedDimension(**NOISE), is_partial=True))[-1]
+    last = facts(BINS, run(RecordedDraft(**NOISE), is_partial=True))[-1]
     assert last == "Who proposed “Bins” was not recorded."
 
 
@@ -86,7 +86,7 @@ def test_a_later_run_does_not_take_the_credit_from_an_earlier_one(tmp_path, monk
     edit(path, "size: 30}", "size: 40}\ndimensions: [Weather]")
     study.run()
     study.run()
-    draft = ProposedDimension(definition="Wet?", favor="Dry.", against="Soaked.")
+    draft = RecordedDraft(definition="Wet?", favor="Dry.", against="Soaked.")
     keep_draft(folder, "other/model", draft)
     proposals = read_proposals(folder)
     assert [proposal.sampled for proposal in proposals] == [30, 40, None]

@@ -2,6 +2,7 @@
 // back what she does.
 
 import { arrive } from "./address.js";
+import { showChatbot } from "./chatbot.js";
 import { takeDrafts } from "./controls.js";
 import { pressWaiting } from "./keys.js";
 import { morph } from "./morph.js";
@@ -27,6 +28,7 @@ keepInStep((html, at) => {
   if (!focused.isConnected || focused.disabled) app.querySelector("main").focus({ preventScroll: true });
   if (hasMoved) arrive();
   hasMoved = false;
+  showChatbot();
   takeDrafts();
   pressWaiting(at);
 });
