@@ -1,1 +1,1 @@
-"""The session behind `discovery review`: edits to the dimensions, and the texts that each covers."""
+"""The session behind `discovery review`: edits to the dimensions, and the texts they cover."""

@@ -3,89 +3,158 @@ import threading
 
 import pytest
 
+from discovery.candidates.coverage import Cover
 from discovery.corpus.texts import item_id
 from discovery.editing.editor import ChangedElsewhere
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
+from discovery.models.pool import Models
 from discovery.store.proposals import read_proposals
-from tests.support.models import local_answer
 from tests.support.review import (
+    CHATBOT,
     OTHER_TEXTS,
     all_read,
     change,
+    on_server,
     quick_models,
     reviewing,
+    reword,
     run_study,
+    server_answer,
+    to_the_end,
     until,
 )
 from tests.support.server import only_server
 from tests.support.studies import CONSOLIDATION, edit, sampled_study
 
 MIXED, *SOOT, _ = map(item_id, OTHER_TEXTS)
-
-
-def answer(request):
-    if "Plenty" in request.messages[-1].content:
-        return "Yes" if "plenty" in request.messages[-2].content else "No"
-    return local_answer(request)
+SOOT_WORDING = {"name": "soot", "definition": "Soot", "favor": "No soot", "against": "Much soot"}
 
 
 @pytest.fixture
-def chat(monkeypatch):
-    return quick_models(monkeypatch, answer)
+def local(monkeypatch):
+    return quick_models(monkeypatch)
 
 
 @pytest.fixture
-def study(tmp_path, chat):
-    _, api, folder = run_study(tmp_path)
+def server(monkeypatch, local):
+    with only_server(monkeypatch, server_answer) as server:
+        yield server
+
+
+@pytest.fixture
+def study(tmp_path, server):
+    _, api, folder = run_study(tmp_path, on_server(server))
     with reviewing(api) as review:
         yield review, api, folder
 
 
-def reword(review, id, **fields):
-    for field, value in fields.items():
-        change(review, "reword", id=id, field=field, value=value)
+def sides(cover):
+    return {side: sorted(cover.on(side)) for side in ("favor", "against", "unclear", "likely")}
 
 
-def test_likely_texts_come_before_the_model_has_read_any_and_she_edits_meanwhile(study, chat):
+def assert_annotate_agrees(review, api, where):
+    state = review.state()
+    review.finalize(state.version)
+    annotated = to_the_end(api.annotate, where).details.dimensions
+    assert {each.question: each.answers for each in annotated} == {
+        row.id: {side: len(row.cover.on(side)) for side in ("favor", "against")} | {"neutral": 0}
+        for row in state.kept
+    }
+
+
+@pytest.mark.parametrize("model", ["local", "server", "chatbot"])
+def test_keep_leaves_the_runs_counts_and_annotate_agrees(tmp_path, server, local, model):
+    settings = {"local": "", "server": on_server(server), "chatbot": CHATBOT}[model]
+    _, api, _ = run_study(tmp_path, settings)
+    calls = len(server.calls), len(local.requests)
+    with reviewing(api) as review:
+        candidates = review.state().findings.candidates
+        for id, candidate in candidates.items():
+            before = review.state().rows[id]
+            change(review, "decide", id=id, decision="keep")
+            reword(review, id, name=f"My {id}")
+            after = review.state().rows[id]
+            assert sides(before.cover) == sides(after.cover) == sides(Cover.of(candidate))
+            assert (after.basis, after.read) == ("reading", 28)
+        assert any(candidate.against_items for candidate in candidates.values())
+        assert (len(server.calls), len(local.requests)) == calls
+        assert_annotate_agrees(review, api, tmp_path)
+
+
+def test_the_page_asks_the_annotator_and_keeps_another_readers_counts_until_then(tmp_path, server):
+    config, api, _ = run_study(tmp_path, CHATBOT)
+    model = f"{{name: m, base_url: {server.url}, structured: true}}"
+    edit(config, "output:", f"annotation: {{model: {model}}}\noutput:")
+    with reviewing(api) as review:
+        review.pause(False)
+        change(review, "decide", id="noise", decision="keep")
+        state = review.state()
+        noise = state.rows["noise"]
+        assert (noise.basis, len(noise.cover.items), state.unread) == ("run", 9, [])
+        review.reread("noise")
+        assert all_read(review).rows["noise"].read == 28
+        assert server.calls
+        assert_annotate_agrees(review, api, tmp_path)
+
+
+def test_likely_texts_come_before_the_model_has_read_any_and_she_edits_meanwhile(study, server):
     review, *_ = study
-    until(review, lambda state: state.assistant.is_ready)
+    review.pause(True)
+    change(review, "add", **SOOT_WORDING)
+    state = until(review, lambda state: state.rows["soot"].cover.places)
+    assert set(state.rows["soot"].cover.on("likely")[:2]) == set(SOOT)
     asked, released = threading.Event(), threading.Event()
 
-    def slowly(request):
+    def slowly(call):
         asked.set()
         released.wait()
-        return "Yes" if "soot" in request.messages[-2].content.lower() else "No"
+        return server_answer(call)
 
-    chat.answer = slowly
+    server.answer = slowly
     try:
-        wording = {"definition": "Soot", "favor": "Little soot", "against": "Much soot"}
-        change(review, "add", name="soot", **wording)
-        assert {*review.state().rows["soot"].cover.on("likely")[:2]} == {*SOOT}
-        asked.wait()
+        review.pause(False)
+        assert asked.wait(120)
         change(review, "decide", id="noise", decision="drop")
     finally:
         released.set()
-    assert all_read(review).rows["soot"].cover.places == dict.fromkeys(SOOT, "against")
+    soot = all_read(review).rows["soot"]
+    assert soot.cover.places == dict.fromkeys(SOOT, "against")
+    assert [soot.quote(item) for item in SOOT] == ["Soot", "soot"]
 
 
-def test_the_kept_set_counts_coverage_and_conflict_as_annotate_does(study):
+def test_the_review_goes_on_without_an_embedder_that_cannot_be_loaded(study, monkeypatch):
+    def offline(*_):
+        raise InputError("It cannot be downloaded.")
+
+    monkeypatch.setattr(Models, "load_embedder", offline)
+    review, *_ = study
+    change(review, "add", **SOOT_WORDING)
+    until(review, lambda state: "cannot be downloaded" in str(state.assistant.work.warnings))
+    assert set(all_read(review).rows["soot"].cover.items) == set(SOOT)
+
+
+def test_the_kept_set_counts_coverage_and_conflict_as_annotate_does(study, tmp_path):
     review, api, _ = study
     for id in "noise", "parking":
         change(review, "decide", id=id, decision="keep")
     reword(review, "parking", favor="Plenty of parking is free.")
     state = all_read(review)
     assert [item for item, standing in state.kept_set.items() if standing == "both"] == [MIXED]
-    assert [*state.kept_set.values()].count("uncovered") == 28 - 17
-    assert state.rows["litter"].basis == "run"
+    assert list(state.kept_set.values()).count("uncovered") == 28 - 17
     overlaps = state.overlaps(state.rows["noise"])
     assert [(row.id, shared) for row, shared in overlaps] == [("parking", 1), ("litter", 0)]
+    assert_annotate_agrees(review, api, tmp_path)
 
-    review.finalize(state.version)
-    figures = {d.question: d.answers for d in api.annotate().details.dimensions}
-    for row in state.kept:
-        sides = {side: len(row.cover.on(side)) for side in ("favor", "against")}
-        assert figures[row.id] == sides | {"neutral": 0}
+
+def test_an_example_has_the_texts_read_again_only_if_it_corrects_the_model(study, server):
+    review, *_ = study
+    item = review.state().rows["litter"].cover.items[-1]
+    change(review, "example", id="litter", item=item, value="against")
+    assert not review.state().unread
+    change(review, "example", id="litter", item=item, value="favor")
+    all_read(review)
+    assert '"answer": "favor"' in server.calls[-1].body["messages"][0]["content"]
 
 
 def test_texts_that_the_reading_drops_are_still_shown(study):
@@ -94,34 +163,49 @@ def test_texts_that_the_reading_drops_are_still_shown(study):
     change(review, "decide", id="litter", decision="keep")
     reword(review, "litter", against="Think of the litter.")
     state = all_read(review)
-    assert (state.rows["litter"].cover.items, state.missed >= {*found}) == ([], True)
+    assert (state.rows["litter"].cover.items, state.missed) == ([], set(found))
 
 
-def test_a_swap_turns_the_texts_and_a_merge_joins_them(study):
+def test_only_the_reader_gives_sides_after_a_swap_or_a_merge(study):
     review, *_ = study
-    before = review.state().rows
+    litter = set(review.state().rows["litter"].cover.on("against"))
+    review.pause(True)
     change(review, "swap", id="litter")
-    assert review.state().rows["litter"].cover.on("favor") == before["litter"].cover.on("against")
+    assert review.state().rows["litter"].cover.places == dict.fromkeys(litter, "likely")
+    review.pause(False)
+    assert set(all_read(review).rows["litter"].cover.on("favor")) == litter
     change(review, "merge", id="litter", into="noise")
-    noise = all_read(review).rows["noise"]
-    assert noise.is_kept
-    assert {*noise.cover.items} >= {*before["litter"].cover.items, MIXED}
+    noise = review.state().rows["noise"]
+    assert (noise.is_kept, len(noise.cover.items), set(noise.missed)) == (True, 9, litter)
 
 
 def test_selected_texts_give_a_named_dimension_with_drafted_poles(study):
     review, *_ = study
     assert change(review, "add", items=SOOT).show == "soot"
     draft = until(review, lambda state: state.assistant.drafts).assistant.drafts["soot"]
-    assert (draft.favor, draft.against) == ("Little Soot arises.", "Much Soot arises.")
-    assert [*review.state().rows["soot"].examples] == SOOT
+    assert (draft.favor, draft.against) == ("Little soot comes.", "Much soot comes.")
+    assert list(review.state().rows["soot"].examples) == SOOT
 
 
-def test_only_the_models_part_of_a_wording_is_recorded_as_its_own(study):
-    review, _, folder = study
-    change(review, "add", name="soot", definition="My own question?")
-    until(review, lambda state: state.assistant.drafts)
+@pytest.mark.parametrize("is_local", [True, False])
+def test_only_the_models_part_of_a_wording_is_recorded_as_its_own(tmp_path, server, is_local):
+    _, api, folder = run_study(tmp_path, "" if is_local else on_server(server))
+    with reviewing(api) as review:
+        change(review, "add", name="soot", definition="My own question?")
+        until(review, lambda state: state.assistant.drafts)
     [draft] = read_proposals(folder)[-1].drafts
-    assert (draft.definition, draft.against) == ("", "Much Soot arises.")
+    assert draft.definition == ""
+    assert "soot" in draft.against.lower()
+
+
+def test_a_draft_that_failed_can_be_tried_again(study, server):
+    review, *_ = study
+    server.answer = lambda call: "No."
+    change(review, "add", name="soot")
+    assert "did not draft the poles" in until(review, lambda s: s.assistant.error).assistant.error
+    server.answer = server_answer
+    review.pause(False)
+    assert until(review, lambda state: state.assistant.drafts).assistant.drafts["soot"].favor
 
 
 def test_typing_is_one_step_and_undoing_restores_every_byte(study):
@@ -169,41 +253,34 @@ def test_a_preview_writes_nothing_and_has_the_warnings(study, caplog):
     assert review.next_step() == ("finalize",)
 
 
-def test_a_later_runs_candidates_are_offered(tmp_path, chat):
-    _, api, folder = run_study(tmp_path)
+def test_a_later_runs_candidates_are_offered(study):
+    review, _, folder = study
+    write_text(folder.consolidation, CONSOLIDATION)
+    assert [candidate.id for candidate in review.state().not_in_file] == ["parking"]
+
+
+def test_a_remote_model_stops_at_max_cost_until_that_is_raised(tmp_path, server):
+    settings = on_server(server, price=1000, max_cost=0.01)
+    config, api, folder = sampled_study(tmp_path, size=4, settings=settings)
     write_text(folder.consolidation, CONSOLIDATION)
     with reviewing(api) as review:
-        assert [candidate.id for candidate in review.state().not_in_file] == ["parking"]
+        assert "`max_cost`" in until(review, lambda s: s.assistant.error).assistant.error
+        assert not server.calls
+        edit(config, "max_cost: 0.01", "max_cost: 50")
+        assert [row.read for row in all_read(review).kept] == [4, 4, 4]
+    assert len(server.calls) == 1  # all the wordings together
+    assert json.loads(folder.run.read_bytes())["cost"] == pytest.approx(0.1)
 
 
-def remote_study(where, server, settings=""):
-    model = f"model: {{name: m, base_url: {server.url}, price: {{input: 1000, output: 0}}}}\n"
-    config, api, folder = sampled_study(where, size=4, settings=model + settings)
+def test_with_no_max_cost_a_remote_model_waits_to_be_asked(tmp_path, server):
+    _, api, folder = sampled_study(tmp_path, size=4, settings=on_server(server, max_cost=None))
     write_text(folder.consolidation, CONSOLIDATION)
-    return config, api, folder
-
-
-def test_a_remote_model_stops_at_max_cost_until_that_is_raised(tmp_path, chat, monkeypatch):
-    with only_server(monkeypatch, lambda _: "favor") as server:
-        config, api, folder = remote_study(tmp_path, server, "max_cost: 1.5\n")
-        with reviewing(api) as review:
-            assert "`max_cost`" in until(review, lambda s: s.assistant.error).assistant.error
-            assert 0 < len(server.calls) < 12
-            assert json.loads(folder.run.read_bytes())["cost"] <= 1.5
-            edit(config, "max_cost: 1.5", "max_cost: 50")
-            assert {*all_read(review).kept_set.values()} == {"favor"}
-            assert len(server.calls) == 12
-
-
-def test_with_no_max_cost_a_remote_model_waits_to_be_asked(tmp_path, chat, monkeypatch):
-    with only_server(monkeypatch, lambda _: "no idea") as server:
-        _, api, _ = remote_study(tmp_path, server)
-        with reviewing(api) as review:
-            until(review, lambda state: state.is_reading)
-            assert review.state().assistant.paused
-            assert not server.calls
-            review.pause(False)
-            assert [row.failed for row in all_read(review).kept] == [4, 4, 4]
+    server.answer = lambda call: "no idea"
+    with reviewing(api) as review:
+        assert until(review, lambda state: not state.assistant.is_embedding).assistant.paused
+        assert not server.calls
+        review.pause(False)
+        assert [row.cover.failed for row in all_read(review).kept] == [4, 4, 4]
 
 
 def test_there_is_nothing_to_review_before_a_run(tmp_path):

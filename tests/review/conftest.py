@@ -12,14 +12,14 @@ import uvicorn
 from discovery import Study
 from discovery.review.routes import application
 from discovery.store.folder import Folder
-from tests.support.review import quick_models, reviewing, run_study
+from tests.support.review import on_server, quick_models, reviewing, run_study, server_answer
+from tests.support.server import Server
 
 
 @pytest.fixture(scope="session")
 def finished_run(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        quick_models(monkeypatch)
-        return run_study(tmp_path_factory.mktemp("run"))[0].parent
+    with Server(server_answer) as server:
+        yield run_study(tmp_path_factory.mktemp("run"), on_server(server))[0].parent
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The page in real Chromium."""
 
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -8,7 +9,7 @@ from playwright.sync_api import expect
 from discovery.codebook.consolidation import read_consolidation
 from discovery.scale import STANCES
 from tests.support.packets import fill, opinion
-from tests.support.review import OTHER_TEXTS
+from tests.support.review import CHATBOT, OTHER_TEXTS, chatbot_answer, run_study
 from tests.support.studies import edit
 
 NOISE = "#view=dimension&id=noise"
@@ -54,7 +55,7 @@ def test_from_candidates_to_a_codebook(tab, address, study):
     for box in page.locator("#texts input").all():
         box.check()
     button(page, "Draft a dimension").click()
-    expect(page.get_by_label("Against pole")).to_have_value("Much Soot arises.")
+    expect(page.get_by_label("Against pole")).to_have_value("Much soot comes.")
 
     page.locator("#list").get_by_role("link", name="Litter").click()
     expect(page.get_by_label("Name", exact=True)).to_have_value("Litter")
@@ -62,7 +63,8 @@ def test_from_candidates_to_a_codebook(tab, address, study):
     page.get_by_label("Into").select_option("noise")
     button(page, "Merge").click()
     page.locator("#remarks").get_by_role("link", name="Noise").click()
-    expect(page.locator("#covers h2")).to_contain_text("Covers 17 of 28")
+    expect(page.locator("#covers h2")).to_contain_text("Covers 9 of 28")
+    expect(page.locator("[data-key=missed]")).to_contain_text("from Litter")
     quote = page.locator(".pole.against-side .quote", has_text="Use as an example").first
     example = quote.locator("blockquote").inner_text()
     quote.get_by_role("button").click()
@@ -87,6 +89,60 @@ def test_from_candidates_to_a_codebook(tab, address, study):
     assert "# 1. Raised by" in saved(page, study)
 
 
+def test_every_extracted_issue_is_shown_with_where_it_went(tab, address):
+    page = tab(address + "#view=issues")
+    expect(page.locator("#issues .issues li")).to_have_count(28)
+    expect(page.locator("#issues [data-key=noise] .issues li")).to_have_count(9)
+    left_out = page.locator("#issues details", has_text="The model passed over it")
+    expect(left_out.locator("li")).to_have_count(3)
+    expect(left_out).to_contain_text("“<img”")
+    left_out.get_by_role("button", name="Make it a dimension").first.click()
+    expect(page.get_by_label("Against pole")).to_have_value("Much cost comes.")
+
+
+class TestWithAChatbot:
+    @pytest.fixture
+    def study(self, tmp_path):
+        config, _, folder = run_study(tmp_path, CHATBOT)
+        return SimpleNamespace(config=config, file=folder.consolidation)
+
+    def test_the_box_carries_a_prompt_there_and_its_answer_back(self, tab, address, study):
+        page = tab(address + "#view=dimension&id=parking")
+        page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        box, pole = page.locator("#chatbot"), "Plenty of </textarea><b>room</b> is free."
+
+        def copied():
+            button(page, "Copy").click()
+            expect(page.locator("#copied")).to_have_text("Copied")
+            return page.evaluate("navigator.clipboard.readText()")
+
+        def paste(answer):
+            page.get_by_label("whole answer").fill(answer)
+            button(page, "Use this answer").click()
+
+        page.get_by_label("Favor pole").fill(pole)
+        button(page.locator("#basis"), "Ask the chatbot…").click()
+        expect(box).to_contain_text("sends them to the company that runs Le Chat")
+        prompt = copied()
+        assert pole in prompt
+        assert OTHER_TEXTS[-1] in prompt
+        paste("I am sorry, I cannot do that.")
+        expect(box.get_by_role("alert")).to_contain_text("holds no answer in the JSON form")
+        paste(chatbot_answer(prompt).replace('"quote": "Plenty"', '"quote": "never said"'))
+        expect(box).to_contain_text("asks again about 1 text")
+        paste(chatbot_answer(copied()))
+        expect(box).to_have_count(0)
+        expect(page.locator("#covers h2")).to_contain_text("Covers 9 of 28")
+        expect(page.locator(".pole.favor-side q")).to_have_text("plenty")
+
+        page.keyboard.press("a")
+        page.keyboard.type("soot\n")
+        button(page.locator("#on-wording"), "Ask the chatbot…").click()
+        paste(chatbot_answer(copied()))
+        expect(page.locator("#covers h2")).to_contain_text("Covers 2 of 28")
+        assert "Much soot comes." in saved(page, study)
+
+
 def test_by_keyboard_alone(tab, address, study):
     page = tab(address)
     first, second, third = (li.get_attribute("data-key") for li in page.locator("#list li").all())
@@ -96,7 +152,7 @@ def test_by_keyboard_alone(tab, address, study):
     expect(page.locator("#list li").nth(1)).to_have_attribute("data-key", second)
     page.keyboard.press("a")
     page.keyboard.type("kids and dogs\n")  # these letters are no commands
-    expect(page.get_by_label("Favor pole")).to_have_value("Little Kids and dogs arises.")
+    expect(page.get_by_label("Favor pole")).to_have_value("Little kids and dogs comes.")
     saved(page, study)
     decisions = read_consolidation(study.file, STANCES)
     assert [entry.id for entry in decisions.kept] == [first, third, "kids_and_dogs"]
@@ -111,7 +167,7 @@ def test_a_split_drafts_both_halves_and_a_refused_edit_can_be_discarded(tab, add
     page.get_by_label("The second issue").fill("shouting")
     button(page, "Split").click()
     page.locator("#list").get_by_role("link", name="Shouting").click()
-    expect(page.get_by_label("Against pole")).to_have_value("Much Shouting arises.")
+    expect(page.get_by_label("Against pole")).to_have_value("Much shouting comes.")
     before = saved(page, study)
     assert [e.id for e in read_consolidation(study.file, STANCES).kept] == ["music", "shouting"]
 
