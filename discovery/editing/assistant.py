@@ -21,7 +21,7 @@ from discovery.models.local.loading import can_run_models
 from discovery.progress import log
 from discovery.reading.queries import Reading, Wording
 
-# A wording is read once it has stood this long, so that no half-typed sentence is paid for.
+# Reading starts once every wording has stood this long, so that no half-typed one is paid for.
 SECONDS_TO_SETTLE = 1.5
 # The texts that are read in one turn, after which a new wording or a draft can come first.
 _LOCAL_TEXTS, _REMOTE_TEXTS = 8, 60
@@ -292,9 +292,8 @@ class Assistant:
             return ModelTask(writer, entries=entries[:1] if writer.is_in_process else entries)
         if self.paused or annotator.kind == "chatbot":
             return None
-        due = time.monotonic() - SECONDS_TO_SETTLE
-        unread = {w: progress for w, progress in self._unread().items() if progress.since <= due}
-        if not unread:
+        unread, settled = self._unread(), time.monotonic() - SECONDS_TO_SETTLE
+        if not unread or any(progress.since > settled for progress in unread.values()):
             return None
         # A large model reads all wordings in one call. A local one takes longer for each.
         if annotator.is_in_process and (first := self._first) in unread:

@@ -95,9 +95,9 @@ def test_every_extracted_issue_is_shown_with_where_it_went(tab, address):
     expect(page.locator("#issues [data-key=noise] .issues li")).to_have_count(9)
     left_out = page.locator("#issues details", has_text="The model passed over it")
     expect(left_out.locator("li")).to_have_count(3)
-    expect(left_out).to_contain_text("“<img”")
-    left_out.get_by_role("button", name="Make it a dimension").first.click()
-    expect(page.get_by_label("Against pole")).to_have_value("Much cost comes.")
+    expect(left_out).to_contain_text("“Soot”")
+    left_out.get_by_role("button", name="Make it a dimension").last.click()
+    expect(page.get_by_label("Against pole")).to_have_value("Much soot comes.")
 
 
 class TestWithAChatbot:

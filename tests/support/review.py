@@ -11,7 +11,14 @@ import pytest
 from discovery import AwaitingReply
 from discovery.cli.app import main
 from discovery.editing import assistant
-from tests.support.models import TOPICS, dimension_for, fake_models, large_answer, market_texts
+from tests.support.models import (
+    TOPICS,
+    dimension_for,
+    entry_for,
+    fake_models,
+    large_answer,
+    market_texts,
+)
 from tests.support.studies import sampled_study
 
 CHATBOT = "model: chatbot/Le Chat\n"
@@ -64,10 +71,12 @@ def quick_models(monkeypatch, answer=None):
 
 def answer_by_poles(prompt):
     """A large model's answer, in which a text's side depends on the words of the poles."""
-    if "list the issues at stake" in prompt or '"dimension": "overall"' in prompt:
+    if '"dimension": "overall"' in prompt:
         return large_answer(prompt)
     lines = prompt.splitlines()
     lists = [json.loads(line) for line in lines if line.startswith(('[{"', "[]"))]
+    if "list the issues at stake" in prompt:
+        return json.dumps({"texts": [_issues_of(shown) for shown in lists[0]]})
     dimensions = [json.loads(line) for line in lines if line.startswith('{"name"')]
     parts = []
     if "draft a codebook" in prompt:
@@ -79,6 +88,13 @@ def answer_by_poles(prompt):
     if lists:
         parts.append({"texts": [_entry_for(shown, dimensions) for shown in lists[0]]})
     return "\n".join(map(json.dumps, parts))
+
+
+def _issues_of(shown):
+    entry = entry_for(shown)
+    if soot := re.search("soot", shown["text"], re.IGNORECASE):
+        entry["issues"][0] |= {"phrase": "soot", "quote": soot[0]}
+    return entry
 
 
 def _completed(known):
