@@ -35,6 +35,7 @@ WAIT = """async ([place, words]) => {
 
 
 def review_of(corpus: Path, size: int, where: Path) -> Review:
+    """Return a paused review of `size` texts of `corpus`, in a new study in `where`."""
     about = json.loads(corpus.with_suffix(".json").read_bytes())
     config = {"target": about["target"], "corpus": str(corpus), "sample": size, "output": "out"}
     study = Study(write_text(where / "study.yaml", yaml_document(config)))
@@ -47,7 +48,7 @@ def review_of(corpus: Path, size: int, where: Path) -> Review:
 
 
 def seconds(page: Page, do: Callable[[], object], place: str, words: str = "") -> float:
-    """From doing something to the frame in which `place` holds `words`."""
+    """Return the time from calling `do` until the element `place` of `page` holds `words`."""
     started = time.perf_counter()
     do()
     page.evaluate(WAIT, [place, words])
@@ -55,7 +56,7 @@ def seconds(page: Page, do: Callable[[], object], place: str, words: str = "") -
 
 
 def one_round(page: Page, id: str) -> list[float]:
-    """Open a dimension, reword it, open the map and search."""
+    """Return the seconds to open the dimension `id` on `page`, reword it, show the map, search."""
     pole, words = page.locator("#field-favor"), f"It is right because of {id}."
     return [
         seconds(page, page.locator(f"#list [data-key={id}] a").click, f"article[data-key={id}]"),
@@ -67,6 +68,7 @@ def one_round(page: Page, id: str) -> list[float]:
 
 
 def table_row(corpus: Path, size: int, page: Page) -> str:
+    """Measure a review of `size` texts of `corpus` on `page`, and return a Markdown row."""
     with tempfile.TemporaryDirectory() as where:
         review = review_of(corpus, size, Path(where))
         started = time.perf_counter()
@@ -94,6 +96,7 @@ def table_row(corpus: Path, size: int, page: Page) -> str:
 
 
 def main() -> None:
+    """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--texts", type=int, default=600)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")

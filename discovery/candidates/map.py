@@ -51,7 +51,7 @@ class SampleMap:
     """The radius of a dot."""
     uncovered: int
     """The number of texts that no dimension covers."""
-    shore: float
+    ring_bottom: float
     """Where the ring ends, and the texts that nothing covers begin."""
     height: float
     width: float = WIDTH
@@ -98,7 +98,7 @@ def draw_map(items: Sequence[str], covers: Mapping[str, Cover]) -> SampleMap:
         links=links,
         radius=0.4 * spacing,
         uncovered=len(uncovered),
-        shore=_RING_HEIGHT,
+        ring_bottom=_RING_HEIGHT,
         height=_RING_HEIGHT + _ABOVE_ROWS + spacing * math.ceil(len(uncovered) / per_row),
     )
 

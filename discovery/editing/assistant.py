@@ -91,7 +91,8 @@ class Assistant:
         self._wanted: Sequence[Wording] = ()
         self._first: Wording | None = None
         self._index: TextIndex | None = None
-        self._can_embed = can_run_models()
+        # A study with a chatbot downloads no model, so it does without embeddings.
+        self._can_embed = work.annotator.kind != "chatbot" and can_run_models()
         # A large model needs no embeddings, so they are not loaded until a wording is new.
         self._wants_index = work.annotator.is_in_process
         self._wake, self._closed = threading.Event(), False
@@ -113,6 +114,11 @@ class Assistant:
             items = tuple(work.findings.texts)
             tasks.append(ModelTask(work.annotator, wordings=tuple(unread), items=items))
         return tasks
+
+    def is_drafting(self, id: str) -> bool:
+        """Return whether the entry `id` waits for a draft, or for its draft to be saved."""
+        has_blanks = id in self._entries and self._entries[id].has_blanks
+        return has_blanks and (id in self.drafting or id in self.drafts)
 
     def readings(self, wording: Wording) -> dict[str, Reading]:
         """Return the readings on `wording` so far, by item. It makes no call."""

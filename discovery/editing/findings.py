@@ -10,6 +10,7 @@ from discovery.candidates.records import Candidate, Discovery, Issue, IssueOutco
 from discovery.codebook.consolidation import Entry
 from discovery.corpus.texts import Text, canonical
 from discovery.files.stored import read_json, read_jsonl
+from discovery.names import fold
 from discovery.store.folder import Folder
 
 _NOT_RECORDED = "The run did not record where these went."
@@ -79,6 +80,10 @@ class RunFindings:
                 reason = outcome.reason if outcome else _NOT_RECORDED
                 traced.append(TracedIssue(mention.item, issue, candidate, reason))
         return traced
+
+    def items_raising(self, phrase: str) -> list[str]:
+        """Return the texts from which the issue `phrase` was extracted."""
+        return [each.item for each in self.issues if fold(each.issue.phrase) == fold(phrase)]
 
     def candidate_worded_as(self, entry: Entry) -> Candidate | None:
         """Return the candidate whose definition and poles `entry` still has, if there is one."""

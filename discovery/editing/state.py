@@ -16,6 +16,7 @@ from discovery.config import Config
 from discovery.corpus.texts import Text, canonical, item_id
 from discovery.editing.assistant import Assistant
 from discovery.editing.findings import RunFindings
+from discovery.names import fold
 from discovery.predictions.driver import wording_of
 from discovery.reading.queries import Reading, Wording
 from discovery.scale import LABEL, NOT_ADDRESSED
@@ -170,6 +171,10 @@ class ReviewState:
         used = {row.candidate.id for row in self.rows.values() if row.candidate}
         return [candidate for id, candidate in self.findings.candidates.items() if id not in used]
 
+    def row_named(self, name: str) -> DimensionRow | None:
+        """Return the row that is called `name`, whatever its case, if there is one."""
+        return next((row for row in self.rows.values() if fold(row.name) == fold(name)), None)
+
     def overlaps(self, row: DimensionRow) -> list[tuple[DimensionRow, int]]:
         """Return the other rows in play with how many texts each shares with `row`, most first."""
         own = set(row.cover.items)
@@ -253,8 +258,12 @@ def _has_two_poles(wording: Wording, target: str) -> bool:
 
 
 def _expected_items(row: DimensionRow, assistant: Assistant) -> list[str]:
-    """Return the run's texts while the definition is the run's, and else the nearest texts."""
+    """Return the run's texts while the definition is the run's, and else the nearest texts.
+
+    Where there are no embeddings, a new dimension gets the texts whose extracted issue is its name.
+    """
     from_run = row.candidate.items if row.candidate else []
     if row.candidate and canonical(row.candidate.definition) == row.wording.definition:
         return from_run
-    return assistant.likely_items(row.wording) or from_run
+    by_name = assistant.work.findings.items_raising(row.name)
+    return assistant.likely_items(row.wording) or from_run or by_name

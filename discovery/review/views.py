@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 from urllib.parse import quote
@@ -63,6 +63,7 @@ def render_view(review: Review, at: Address, command: Callable[..., str]) -> dic
         at=at,
         view=view,
         kept_counts=Counter(state.kept_set.values()),
+        by_phrase=_by_phrase,
         counted=counted,
         with_code=_with_code,
         **values,
@@ -86,13 +87,22 @@ def _issue_groups(state: ReviewState) -> dict[str, Any]:
     """Group the extracted issues by candidate, and those that have none by the reason."""
     by_candidate: dict[str, list[TracedIssue]] = {id: [] for id in state.findings.candidates}
     by_reason: dict[str | None, list[TracedIssue]] = {}
-    for traced in sorted(state.findings.issues, key=lambda traced: fold(traced.issue.phrase)):
+    for traced in state.findings.issues:
         if traced.candidate:
             by_candidate[traced.candidate].append(traced)
         else:
             by_reason.setdefault(traced.reason, []).append(traced)
+    by_reason = dict(sorted(by_reason.items(), key=lambda pair: -len(pair[1])))
     rows = {row.candidate.id: row for row in reversed(state.rows.values()) if row.candidate}
     return {"by_candidate": by_candidate, "by_reason": by_reason, "row_of_candidate": rows}
+
+
+def _by_phrase(issues: Iterable[TracedIssue]) -> list[list[TracedIssue]]:
+    """Group `issues` by their phrase, the commonest first."""
+    groups: dict[str, list[TracedIssue]] = {}
+    for traced in issues:
+        groups.setdefault(fold(traced.issue.phrase), []).append(traced)
+    return sorted(groups.values(), key=len, reverse=True)
 
 
 def _preview(review: Review, state: ReviewState) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def test_a_text_lies_by_its_dimensions_and_the_uncovered_lie_apart():
     x, y = drawn.hubs["x"], drawn.hubs["y"]
     assert abs(drawn.dots["own"] - x) < 40
     assert abs(drawn.dots["shared"] - (x + y) / 2) < 40
-    assert drawn.shore < drawn.dots["none"].imag < drawn.height
+    assert drawn.ring_bottom < drawn.dots["none"].imag < drawn.height
     assert ([link.dimension for link in drawn.links], drawn.uncovered) == (["x", "y"], 1)
 
 

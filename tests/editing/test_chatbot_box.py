@@ -6,7 +6,6 @@ import pytest
 
 from discovery import AwaitingReply
 from discovery.corpus.texts import item_id
-from discovery.editing import assistant
 from discovery.store.proposals import read_proposals
 from tests.support.review import (
     CHATBOT,
@@ -26,9 +25,8 @@ PLENTY = "Plenty of parking is free."
 
 @pytest.fixture
 def study(tmp_path, monkeypatch):
-    """No model is loaded in any of these tests, as on a machine without torch."""
+    """No model is loaded in any of these tests, not even for embeddings."""
     local = quick_models(monkeypatch)
-    monkeypatch.setattr(assistant, "can_run_models", lambda: False)
     _, api, folder = run_study(tmp_path, CHATBOT)
     with reviewing(api) as review:
         yield review, api, folder
@@ -69,6 +67,7 @@ def test_new_dimensions_are_drafted_and_read_in_one_paste(study):
     change(review, "add", items=SOOT)
     change(review, "add", name="Dogs", favor="My own pole.")
     review.answer(chatbot_answer(ask(review).text))
+    assert review.state().assistant.is_drafting("soot")  # so its blanks are not yet mistakes
     for id, draft in list(review.state().assistant.drafts.items()):
         parts = {"definition": draft.definition, "favor": draft.favor, "against": draft.against}
         change(review, "fill", id=id, **parts)
@@ -82,6 +81,7 @@ def test_new_dimensions_are_drafted_and_read_in_one_paste(study):
 def test_a_dimension_that_she_words_herself_no_longer_waits_for_a_draft(study):
     review, *_ = study
     change(review, "add", name="Soot")
+    assert set(review.state().rows["soot"].cover.on("likely")) == set(SOOT)
     assert ask(review).task.entries
     reword(review, "soot", definition="Is there soot?", favor="Little soot.", against="Much soot.")
     assert ask(review).task.wordings

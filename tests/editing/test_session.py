@@ -1,6 +1,7 @@
 import json
 import threading
 
+import pandas as pd
 import pytest
 
 from discovery.candidates.coverage import Cover
@@ -9,6 +10,7 @@ from discovery.editing.editor import ChangedElsewhere
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
 from discovery.models.pool import Models
+from discovery.store.folder import Folder
 from discovery.store.proposals import read_proposals
 from tests.support.review import (
     CHATBOT,
@@ -53,7 +55,7 @@ def sides(cover):
     return {side: sorted(cover.on(side)) for side in ("favor", "against", "unclear", "likely")}
 
 
-def assert_annotate_agrees(review, api, where):
+def assert_annotate_and_label_agree(review, api, where):
     state = review.state()
     review.finalize(state.version)
     annotated = to_the_end(api.annotate, where).details.dimensions
@@ -61,10 +63,15 @@ def assert_annotate_agrees(review, api, where):
         row.id: {side: len(row.cover.on(side)) for side in ("favor", "against")} | {"neutral": 0}
         for row in state.kept
     }
+    to_the_end(api.label, where)
+    labels = pd.read_parquet(Folder(api.folder).labels.path).set_index("item")
+    for row in state.kept:
+        shown = {item: row.cover.places.get(item, "N/A") for item in state.texts}
+        assert labels[row.id].to_dict() == shown
 
 
 @pytest.mark.parametrize("model", ["local", "server", "chatbot"])
-def test_keep_leaves_the_runs_counts_and_annotate_agrees(tmp_path, server, local, model):
+def test_keep_leaves_the_runs_counts_and_the_commands_agree(tmp_path, server, local, model):
     settings = {"local": "", "server": on_server(server), "chatbot": CHATBOT}[model]
     _, api, _ = run_study(tmp_path, settings)
     calls = len(server.calls), len(local.requests)
@@ -79,7 +86,7 @@ def test_keep_leaves_the_runs_counts_and_annotate_agrees(tmp_path, server, local
             assert (after.basis, after.read) == ("reading", 28)
         assert any(candidate.against_items for candidate in candidates.values())
         assert (len(server.calls), len(local.requests)) == calls
-        assert_annotate_agrees(review, api, tmp_path)
+        assert_annotate_and_label_agree(review, api, tmp_path)
 
 
 def test_the_page_asks_the_annotator_and_keeps_another_readers_counts_until_then(tmp_path, server):
@@ -95,7 +102,7 @@ def test_the_page_asks_the_annotator_and_keeps_another_readers_counts_until_then
         review.reread("noise")
         assert all_read(review).rows["noise"].read == 28
         assert server.calls
-        assert_annotate_agrees(review, api, tmp_path)
+        assert_annotate_and_label_agree(review, api, tmp_path)
 
 
 def test_likely_texts_come_before_the_model_has_read_any_and_she_edits_meanwhile(study, server):
@@ -144,7 +151,7 @@ def test_the_kept_set_counts_coverage_and_conflict_as_annotate_does(study, tmp_p
     assert list(state.kept_set.values()).count("uncovered") == 28 - 17
     overlaps = state.overlaps(state.rows["noise"])
     assert [(row.id, shared) for row, shared in overlaps] == [("parking", 1), ("litter", 0)]
-    assert_annotate_agrees(review, api, tmp_path)
+    assert_annotate_and_label_agree(review, api, tmp_path)
 
 
 def test_an_example_has_the_texts_read_again_only_if_it_corrects_the_model(study, server):

@@ -91,13 +91,15 @@ def test_from_candidates_to_a_codebook(tab, address, study):
 
 def test_every_extracted_issue_is_shown_with_where_it_went(tab, address):
     page = tab(address + "#view=issues")
-    expect(page.locator("#issues .issues li")).to_have_count(28)
-    expect(page.locator("#issues [data-key=noise] .issues li")).to_have_count(9)
+    expect(page.locator("#issues .issues p")).to_have_count(28)
+    expect(page.locator("#issues [data-key=noise] .issues p")).to_have_count(9)
     left_out = page.locator("#issues details", has_text="The model passed over it")
-    expect(left_out.locator("li")).to_have_count(3)
+    expect(left_out.locator("li > span")).to_have_text(["soot · 2", "cost"])
     expect(left_out).to_contain_text("“Soot”")
-    left_out.get_by_role("button", name="Make it a dimension").last.click()
+    left_out.get_by_role("button", name="Make it a dimension").first.click()
     expect(page.get_by_label("Against pole")).to_have_value("Much soot comes.")
+    page.get_by_role("link", name="Issues").click()
+    expect(left_out.locator("li").first).to_contain_text("Open dimension 4")
 
 
 class TestWithAChatbot:
