@@ -105,8 +105,11 @@ class ModelWork:
         by_id = {}
         for entry, draft in zip(entries, drafts, strict=True):
             parts = {p: "" if getattr(entry, p).strip() else getattr(draft, p) for p in _PARTS}
-            keep_draft(self.folder, self.writer.name, RecordedDraft(**parts))
-            by_id[entry.id] = replace(draft, **parts)
+            new = RecordedDraft(**parts)
+            keep_draft(self.folder, self.writer.name, new)
+            by_id[entry.id] = replace(
+                draft, definition=new.definition, favor=new.favor, against=new.against
+            )
         return by_id
 
     def take_answer(self, chatbot: Endpoint, answer: str) -> None:

@@ -84,7 +84,7 @@ def _drafted_parts(
 ) -> dict[str, str]:
     """Map each part that a model drafted at the researcher's request to that model."""
     kept = _same_parts(dimension, ancestor.draft) if ancestor else set()
-    drafted = {}
+    drafted: dict[str, str] = {}
     for request in requests:
         for draft in request.drafts:
             parts = _same_parts(dimension, draft)
