@@ -14,13 +14,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from discovery.predictions.annotators import Query, annotator_for, ask
 from sklearn.metrics import f1_score
 
 from discovery.candidates.drafts import label_poles
 from discovery.codebook.model import Codebook, Label
 from discovery.config import ModelSettings, load_config
 from discovery.models.pool import Models
+from discovery.predictions.driver import wordings_of
+from discovery.reading.queries import Query, ReadingTask
+from discovery.reading.reader import Reader
 from discovery.scale import LABEL, Poles
 
 ROOT = Path(__file__).parent.parent
@@ -35,6 +37,7 @@ FILES = {
 }
 DEVELOPMENT = ("Atheism", "Feminist Movement", "Hillary Clinton")
 RESAMPLES = 1000
+SAMPLE = 60  # the texts that stand in for a study's discovery sample
 
 
 class Row(NamedTuple):
@@ -109,13 +112,14 @@ def main() -> None:
         print("|---|--:|--:|--:|--:|--:|")
         for target, file in files.items():
             rows = published(options.data / file, target)
-            annotator = annotator_for(chat.endpoint, label_codebook(target, rows), {})
+            book = label_codebook(target, rows)
             random.Random(0).shuffle(rows)
             rows = rows[: options.most]
-            judgments = ask(
-                annotator, list(dict.fromkeys(Query(r.text, LABEL) for r in rows)), chat
-            )
-            answers = [judgments[Query(row.text, LABEL)].response or "failed" for row in rows]
+            texts = [row.text for row in rows]
+            reader = Reader(ReadingTask(target, book.scale, reference_texts=texts[:SAMPLE]), chat)
+            wording = wordings_of(book)[LABEL]
+            readings = reader.read(texts, [wording])
+            answers = [readings[Query(text, wording)].answer or "failed" for text in texts]
             print(table_row(target, [row.label for row in rows], answers), flush=True)
 
 

@@ -13,7 +13,6 @@ import random
 import sys
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -32,18 +31,18 @@ def texts(count: int) -> list[str]:
 
 
 def prepare(folder: Path, count: int) -> None:
-    """A study whose language model has read its sample."""
+    """Make a study of `count` texts in `folder`, whose language model has read its sample."""
     import pandas as pd
-    from discovery.predictions.annotators import annotator_for
-    from discovery.predictions.reading import USUAL_SAMPLE, read_texts
 
     from discovery import Study
-    from discovery.config import CorpusSettings, ModelSettings
     from discovery.corpus.sample import draw_sample
-    from discovery.models.cache import ReplyCache
-    from discovery.models.cached import CachedChat
     from discovery.models.choices import odds_text
-    from discovery.models.endpoint import resolve
+    from discovery.models.pool import Models
+    from discovery.predictions.driver import answer_codebook
+    from discovery.predictions.forecast import USUAL_SAMPLE
+    from discovery.store.folder import ConfigSource
+    from discovery.store.model_choice import annotator_model
+    from discovery.store.model_use import study_reader
     from tests.support.models import FakeChat
 
     corpus = pd.DataFrame({"text": texts(count), "ward": [f"w{n % 4}" for n in range(count)]})
@@ -66,23 +65,23 @@ def prepare(folder: Path, count: int) -> None:
     decisions = {"label": {"favor": "For.", "against": "Against."}, "dimensions": kept}
     (study.folder / "consolidation.yaml").write_text(json.dumps(decisions))
     book, rng = study.finalize(), random.Random(0)
-    sample = draw_sample(
-        CorpusSettings(path=folder / "corpus.csv"), USUAL_SAMPLE, 0, purpose="label"
-    )
+    settings, files = ConfigSource(folder / "study.yaml").open()
+    sample = draw_sample(settings.corpus, USUAL_SAMPLE, 0, purpose="label")
     model = FakeChat(lambda r: odds_text(rng.gauss(-3, 2)) if r.choices else str(rng.random()))
-    endpoint = resolve(ModelSettings(name="local/pair"))
-    with closing(ReplyCache(study.folder / "cache.sqlite")) as cache:
-        chat = CachedChat(endpoint, cache, lambda: model)
-        read_texts(annotator_for(endpoint, book, {}), chat, book, [t.text for t in sample.texts])
+    Models.load = lambda *_: model
+    with Models().open(annotator_model(settings, files.record()), files.cache) as chat:
+        reader = study_reader(settings, files, chat, book.target, book.scale)
+        answer_codebook(reader, book, [text.text for text in sample.texts])
 
 
 def label(config: Path, is_real: bool) -> None:
-    """A million texts would take the real embedder over an hour."""
+    """Run `label`. Unless `is_real`, vectors are random: a million real ones take over an hour."""
     import numpy as np
 
     from discovery import Study
     from discovery.models.pool import Models
 
+    Models.load = lambda *_: sys.exit("`prepare` has not stored every reply of the model.")
     if not is_real:
         rng = np.random.default_rng(0)
         noise = SimpleNamespace(embed=lambda some: rng.random((len(some), 384), np.float32))
@@ -107,7 +106,7 @@ def rate_alone(count: int) -> float:
 
 
 def in_child(function: str, *arguments: object) -> tuple[float, float]:
-    """A process inherits its parent's peak memory, so this one stays small."""
+    """Measure `function` in a child. That inherits this process's peak memory, so keep it low."""
     imports = "from pathlib import *; from benchmarks.labelling import *"
     return measure("-c", f"{imports}; {function}(*{arguments!r})")
 

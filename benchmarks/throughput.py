@@ -16,13 +16,17 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from discovery.candidates.method import Method
-from discovery.candidates.way import Brief
+from discovery.candidates.strategy import DiscoverySettings
 from discovery.config import ModelSettings
 from discovery.corpus.texts import Text, item_id
 from discovery.models.pool import Models
+from discovery.reading.queries import ReadingTask
+from discovery.reading.reader import Reader
+from discovery.scale import STANCES, Scale
 from tests.support.models import capable, market_texts
 from tests.support.server import Call, Server
 
+TARGET = "The night market"
 CASES = (("openai", False), ("litellm", False), ("openai", True))
 
 
@@ -43,8 +47,9 @@ def measure(settings: ModelSettings, texts: list[Text]) -> tuple[int, float, flo
         Models().open(settings, Path(folder, "cache.sqlite")) as chat,
     ):
         importlib.import_module(f"discovery.models.remote.{chat.endpoint.kind}_client")
+        reader = Reader(ReadingTask(TARGET, Scale.of(STANCES)), chat)
         started, cpu = time.perf_counter(), time.process_time()
-        found = Method(Brief("The night market"), chat, entailment=chat).extract(texts)
+        found = Method(DiscoverySettings(TARGET), chat, reader).extract(texts)
         seconds = time.perf_counter() - started, time.process_time() - cpu
     assert all(mention.status == "found" for mention in found.mentions)
     return chat.sent.calls, *seconds
