@@ -38,8 +38,8 @@ COMMANDS_INTRODUCTION = """\
 
 `discovery COMMAND --help` prints the same information, and `discovery --version` prints the
 version. Each command ends by naming the files that it wrote and the command that comes next. It
-exits with code 2 if there is a problem that you can fix, and its message then says how. Code 3 means
-that a prompt is waiting for [your chatbot](../guides/chatbot.md).
+exits with code 2 if there is a problem that you can fix, and its message then says how. Code 3
+means that a prompt is waiting for [your chatbot](../guides/chatbot.md).
 """
 
 
