@@ -57,6 +57,8 @@ Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v
 
 
 class CorpusSettings(TableOptions):
+    """The config's `corpus`: the file, and how its texts are read."""
+
     path: ConfigPath
     text: str | None = None
     id: str | Literal[False] | None = None
@@ -71,6 +73,8 @@ class CorpusSettings(TableOptions):
 
 
 class SampleSettings(Section):
+    """The config's `sample`: the texts in which dimensions are discovered."""
+
     size: PositiveInt = 60
     seed: NonNegativeInt = 0
 
@@ -83,6 +87,8 @@ class Price(Section):
 
 
 class ModelSettings(Section):
+    """The config's `model` or `annotation.model`: a model, and how it is reached."""
+
     name: Phrase = "local"
     base_url: str | None = None
     api_key_env: str | None = None
@@ -135,6 +141,8 @@ WebAddress = Annotated[Phrase, AfterValidator(_web_address)]
 
 
 class CrowdSettings(Section):
+    """The config's `annotation.crowd`: where workers get a packet and hand it in."""
+
     url: WebAddress
     """The folder on the web where the researcher puts the pages."""
     upload_url: WebAddress
@@ -144,6 +152,8 @@ class CrowdSettings(Section):
 
 
 class AnnotationSettings(Section):
+    """The config's `annotation`: the rounds, and who answers in them."""
+
     size: PositiveInt | None = None
     """Texts in a round; the sample's size if unset."""
     reuse_sample: bool = False
@@ -162,6 +172,8 @@ class AnnotationSettings(Section):
 
 
 class Config(Section):
+    """A study's config file."""
+
     format: int = FORMAT
     target: Phrase
     corpus: Annotated[CorpusSettings, short_for("path")]
@@ -226,6 +238,7 @@ class Config(Section):
 
     @property
     def scale(self) -> Scale:
+        """The categories, with their poles and whether they are in order."""
         ordered = self.level == "ordinal"
         if self.poles:
             return Scale(self.categories, self.poles, ordered)

@@ -47,6 +47,7 @@ class Undefined(float):
     reason: str
 
     def __new__(cls, reason: str) -> Self:
+        """Return a NaN that carries `reason`."""
         figure = super().__new__(cls, math.nan)
         figure.reason = reason
         return figure

@@ -17,7 +17,7 @@ from discovery.cli.options import (
     Output,
     Rounds,
     ScaleLevel,
-    Where,
+    WhereOption,
     conditions,
     names,
 )
@@ -57,7 +57,7 @@ def agreement(
         list[str] | None, _option("TEXT", "One more way to write N/A. May be repeated.")
     ] = None,
     missing: Missing = None,
-    where: Where = None,
+    where: WhereOption = None,
     layout: Annotated[
         str | None,
         _option("NAME", "raters-in-columns, raters-in-rows or counts, if the table leaves doubt."),

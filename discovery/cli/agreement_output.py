@@ -20,11 +20,13 @@ def show_agreement(result: Agreement, *, as_json: bool = False, pilot: bool = Fa
     else:
         _show_tables(result)
         _show_verdicts(result, pilot)
-    for t in result.targets:
-        for message in (*t.disclosures, *(w.message for w in t.warnings[:_MOST_WARNINGS])):
-            log.warning("%s: %s", t.target, message)
-        if more := len(t.warnings[_MOST_WARNINGS:]):
-            log.warning("%s: %d more warnings are in the JSON.", t.target, more)
+    for figures in result.targets:
+        for disclosure in figures.disclosures:
+            log.warning("%s: %s", figures.target, disclosure)
+        for warning in figures.warnings[:_MOST_WARNINGS]:
+            log.warning("%s: %s", figures.target, warning.message)
+        if more := len(figures.warnings[_MOST_WARNINGS:]):
+            log.warning("%s: %d more warnings are in the JSON.", figures.target, more)
 
 
 def show_table(table: ReportTable) -> None:
@@ -35,9 +37,9 @@ def show_table(table: ReportTable) -> None:
 
 
 def _show_tables(result: Agreement) -> None:
-    shown = [tables.question_table(t) for t in result.targets]
+    shown = [tables.question_table(figures) for figures in result.targets]
     if tables.has_dimensions(result):
-        if tables.fits_across(result):  # on its side it would only repeat the tables above
+        if tables.fits_across(result):  # turned sideways, it would only repeat the tables above
             shown.append(tables.paper_table(result))
         shown.append(tables.loss_table(result))
     for table in shown:
@@ -47,16 +49,17 @@ def _show_tables(result: Agreement) -> None:
 def _show_verdicts(result: Agreement, pilot: bool) -> None:
     for headline, details in paper_claims(result):
         paragraph(headline, " ".join(details))
-    for t in result.ranked:
-        said = target_verdict(t, pilot=pilot)
+    for figures in result.ranked:
+        verdict = target_verdict(figures, pilot=pilot)
         parts = {
-            "Found": " ".join(said.found),
-            "How sure": said.certainty,
-            "What could overturn it": " ".join(said.doubts),
-            "What to do": said.advice,
+            "Found": " ".join(verdict.found),
+            "How sure": verdict.certainty,
+            "What could overturn it": " ".join(verdict.doubts),
+            "What to do": verdict.advice,
         }
-        paragraph(f"{t.target}: {said.headline}")
-        paragraph(*(f"{lead}: {text}" for lead, text in parts.items() if text))
+        lines = [f"{heading}: {text}" for heading, text in parts.items() if text]
+        paragraph(f"{figures.target}: {verdict.headline}")
+        paragraph(*lines)
 
 
 def paragraph(*lines: str) -> None:

@@ -1,3 +1,5 @@
+"""`discovery annotate`."""
+
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -57,19 +59,12 @@ def _show(answers: "ModelAnswers") -> None:
     say(f"Model-labelled by {answers.annotator}")
     texts = counted(answers.texts, "text")
     title = f"Codebook version {answers.codebook}, on {texts} ({answers.round})"
-    rows = [
-        (
-            row.name,
-            "" if row is answers.label or row.addressed is None else f"{row.addressed:.0%}",
-            *row.answers.values(),
-            "" if row is answers.label else row.not_addressed,
-            row.failed,
-        )
-        for row in (answers.label, *answers.dimensions)
-    ]
-    print_table(
-        ("Question", "Addressed", *answers.label.answers, "N/A", "Failed"), rows, title=title
-    )
+    label = answers.label
+    rows: list[tuple[object, ...]] = [(label.name, "", *label.answers.values(), "", label.failed)]
+    for row in answers.dimensions:
+        addressed = "" if row.addressed is None else f"{row.addressed:.0%}"
+        rows.append((row.name, addressed, *row.answers.values(), row.not_addressed, row.failed))
+    print_table(("Question", "Addressed", *label.answers, "N/A", "Failed"), rows, title=title)
     names = {row.question: row.name for row in answers.dimensions}
     pairs = [
         (

@@ -77,7 +77,7 @@ def main(arguments: list[str] | None = None) -> None:
     It exits with 2 for input that the user can correct, and with 3 to wait for a chatbot's answer.
     """
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a terminal that lacks a script must not stop us
+        if isinstance(stream, io.TextIOWrapper):  # print escapes for what it cannot encode
             stream.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="discovery")

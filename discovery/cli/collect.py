@@ -7,7 +7,7 @@ import typer
 
 import discovery
 from discovery.cli.console import command, conclude, print_json, print_table, say, step_command
-from discovery.cli.options import ConfigFile, Json, Missing, Output, Where, conditions
+from discovery.cli.options import ConfigFile, Json, Missing, Output, WhereOption, conditions
 from discovery.errors import counted
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def collect(
         bool, typer.Option("--rulings", help="Store the answers as rulings on disputed texts.")
     ] = False,
     missing: Missing = None,
-    where: Where = None,
+    where: WhereOption = None,
     as_json: Json = False,
     output: Output = None,
 ) -> None:

@@ -1,4 +1,7 @@
-"""Printing. Markup is off everywhere, so a user's `[text]` is shown as it is."""
+"""Printing lines, tables, JSON and commands.
+
+Markup is off everywhere, so a user's `[text]` is shown as it is.
+"""
 
 import logging
 import os

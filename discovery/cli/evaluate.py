@@ -1,4 +1,4 @@
-"""The `evaluate` command."""
+"""`discovery evaluate`."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -58,10 +58,8 @@ def _show(revision: "Revision") -> None:
     rows = [(d.id, d.name, d.favor, d.against) for d in codebook.dimensions]
     print_table(("Id", "Name", "Favor", "Against"), rows, title=title, left=4)
     changes = [change.description for change in codebook.changes] if revision.is_new else []
-    for heading, lines in {
-        "Changes:": changes,
-        "Answers already collected:": revision.effects,
-    }.items():
+    sections = {"Changes:": changes, "Answers already collected:": revision.effects}
+    for heading, lines in sections.items():
         if lines:
             say("\n  ".join([heading, *lines]) + "\n")
 

@@ -1,3 +1,5 @@
+"""`discovery init`."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,6 @@
+"""`discovery label`."""
+
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -70,22 +73,26 @@ def label(
 
 
 def _show(done: "Labelled") -> None:
-    manifest, light = done.manifest, done.manifest.classifier
+    manifest, classifier = done.manifest, done.manifest.classifier
     say(f"Model-labelled by {manifest.labelled_by}")
-    if light:
-        read = counted(manifest.read, "text")
-        say(f"It read {read}. A light classifier on {light.embedding_model} labelled the rest.")
-    answers = [*dict.fromkeys(answer for own in manifest.counts.values() for answer in own)]
+    if classifier:
+        read, embedder = counted(manifest.read, "text"), classifier.embedding_model
+        say(f"It read {read}. A light classifier on {embedder} labelled the rest.")
+    answers = list(dict.fromkeys(chain.from_iterable(manifest.counts.values())))
+    header = ["Question", *answers, "No label" if manifest.outside else "Failed"]
+    if classifier:
+        header.append("Kappa")
     rows = []
     for question, counts in manifest.counts.items():
-        cells = [counts.get(answer) for answer in answers] + [manifest.missing[question]]
-        rows.append([done.names[question], *("" if n is None else f"{n:,}" for n in cells)])
-        if light:
-            rows[-1].append("" if (kappa := light.kappa[question]) is None else f"{kappa:z.2f}")
-    header = ["Question", *answers, "No label" if manifest.outside else "Failed"]
+        cells = [f"{counts[answer]:,}" if answer in counts else "" for answer in answers]
+        row = [done.names[question], *cells, f"{manifest.missing[question]:,}"]
+        if classifier:
+            kappa = classifier.kappa[question]
+            row.append("" if kappa is None else f"{kappa:z.2f}")
+        rows.append(row)
     title = f"Codebook version {manifest.codebook}, on {counted(manifest.rows, 'row')}"
-    print_table([*header, *(["Kappa"] if light else [])], rows, title=title)
-    if light:
+    print_table(header, rows, title=title)
+    if classifier:
         say("Kappa: the classifier's agreement with the language model, on texts it has not seen.")
         say("If it is low, a larger --sample gives better labels and narrower intervals.")
     say("These counts are uncorrected, and can be far from what people would find.")

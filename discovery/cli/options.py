@@ -35,7 +35,7 @@ Missing = Annotated[
     list[str] | None,
     typer.Option(metavar="CODE", help="A code for no answer, such as -99. May be repeated."),
 ]
-Where = Annotated[
+WhereOption = Annotated[
     list[str] | None,
     typer.Option(metavar="COLUMN=VALUE", help="Read only the rows that match. May be repeated."),
 ]

@@ -87,7 +87,7 @@ def plan(
             f"with {coefficient} {dimension_ac1:g}, each addressed by {addressed:.0%} of texts. "
             "A loss is shown when its 95% interval is above zero.\n"
         )
-        say(_on_weighting(found) + "\n")
+        say(_weighting_power(found) + "\n")
     next_step = (
         f"annotate a pilot, and plan again with its share addressed and dimension {coefficient}."
     )
@@ -114,7 +114,8 @@ def _plan_width(width: float, options: dict[str, Any], as_json: bool) -> None:
     conclude([], f"discovery sheets CONFIG --annotators ana,ben --size {size}", stderr=as_json)
 
 
-def _on_weighting(found: "Plan") -> str:
+def _weighting_power(found: "Plan") -> str:
+    """Return a sentence on whether the plan can show that annotators weigh dimensions unequally."""
     from discovery.agreement.figures import Undefined
     from discovery.agreement.weighting import ENOUGH_POWER
 

@@ -1,3 +1,5 @@
+"""`discovery review`."""
+
 import os
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`discovery run`."""
+
 import os
 from enum import StrEnum
 from pathlib import Path
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Until(StrEnum):
+    """The steps after which `--until` can stop."""
+
     SAMPLE = "sample"
 
 
@@ -91,13 +95,13 @@ def _show(found: "Discovery") -> None:
     )
     rows = [
         (
-            f"{c.name} *" if c.notes else c.name,
-            c.definition,
-            len(c.items),
-            len(c.favor_items),
-            len(c.against_items),
+            f"{candidate.name} *" if candidate.notes else candidate.name,
+            candidate.definition,
+            len(candidate.items),
+            len(candidate.favor_items),
+            len(candidate.against_items),
         )
-        for c in found.candidates
+        for candidate in found.candidates
     ]
     print_table(("Candidate", "Definition", "Texts", "Favor", "Against"), rows, title=title, left=2)
     if any(candidate.notes for candidate in found.candidates):

@@ -14,12 +14,10 @@ def status(config: ConfigFile, as_json: Json = False, output: Output = None) -> 
         return
     say(f"{found}\n")
     if found.annotators:
-        print_table(
-            ("Round", "Annotator", "Texts", "Answers due", "Still owed", "In texts"),
-            (
-                (d.round, d.annotator, len(d.items), d.expected, d.owed, len(d.missing))
-                for d in found.annotators
-            ),
-            left=2,
-        )
+        header = ("Round", "Annotator", "Texts", "Answers due", "Still owed", "In texts")
+        rows = [
+            (row.round, row.annotator, len(row.items), row.expected, row.owed, len(row.missing))
+            for row in found.annotators
+        ]
+        print_table(header, rows, left=2)
     conclude([], next_step)

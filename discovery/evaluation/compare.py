@@ -197,7 +197,7 @@ def _system_scores(
     people: HumanVotes, strata: _Strata, system: System, scores: Mapping[str, Any], epsilon: float
 ) -> SystemScores:
     label, _ = _label_distributions(people, system)
-    guess, predicted = majority(label), label.any(axis=1)
+    guess, predicted = majority(label), np.asarray(label.any(axis=1))
     labelled = people.votes[LABEL].counts.any(axis=1)
     alt_tests = {}
     if predicted.any():

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 
-from discovery.answers.debts import Debt
+from discovery.answers.owed import Debt
 from discovery.answers.rounds import Round, is_pilot
 from discovery.codebook.model import Codebook
 from discovery.config import Config, CorpusSettings

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from discovery.answers.changes import compare_with_store, contradictions
 from discovery.answers.revisions import History
+from discovery.answers.store_comparison import compare_with_store, contradictions
 from discovery.errors import InputError, counted, listing
 from discovery.files.stored import FORMAT
 from discovery.files.tables import Origin

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from discovery.answers.debts import Debt
+from discovery.answers.owed import Debt
 from discovery.answers.rounds import Assignment, Check, Round, add_assignments, pass_of
 from discovery.codebook.model import Codebook
 from discovery.config import CrowdSettings

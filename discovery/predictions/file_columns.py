@@ -57,13 +57,11 @@ def find_answer_columns(
         InputError: If the table answers no question, or several columns could be the prediction.
     """
     probabilities, incomplete = _probability_columns(table, book)
-    plain = {d.id: first_column(table, [d.id, d.name]) for d in book.dimensions}
-    marked = {d.id: _marked_column(table, [d.id, d.name]) for d in book.dimensions}
+    plain, marked = _dimension_columns(table, book)
     taken = {*keys, *plain.values(), *marked.values()}.union(*probabilities.values())
     free = [column for column in table.columns if column not in taken]
 
-    usual = [column for name in LABEL_NAMES if (column := table.find(name)) and column in free]
-    holding_labels = [column for column in free if _holds_labels(table, column, book)]
+    usual, holding_labels = _label_columns(table, book, free)
     predicted = _predicted_column(table, usual + holding_labels, label_column)
     label = predicted or next(iter(usual), None)
     other_labels = [column for column in holding_labels if column != label]
@@ -96,6 +94,21 @@ def read_answer(cell: str, options: list[str]) -> str | None:
     if answer is None and fold(cell) == "none":
         return spelled("neutral", options)
     return answer
+
+
+def _dimension_columns(
+    table: Table, book: Codebook
+) -> tuple[dict[str, str | None], dict[str, str | None]]:
+    """Return each dimension's column under its plain name, and its column marked as predicted."""
+    plain = {d.id: first_column(table, [d.id, d.name]) for d in book.dimensions}
+    marked = {d.id: _marked_column(table, [d.id, d.name]) for d in book.dimensions}
+    return plain, marked
+
+
+def _label_columns(table: Table, book: Codebook, free: list[str]) -> tuple[list[str], list[str]]:
+    """Return the `free` columns that have a label's usual name, and those that hold labels."""
+    usual = [column for name in LABEL_NAMES if (column := table.find(name)) and column in free]
+    return usual, [column for column in free if _holds_labels(table, column, book)]
 
 
 def _holds_labels(table: Table, column: str, book: Codebook) -> bool:

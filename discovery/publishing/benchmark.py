@@ -1,6 +1,5 @@
 """Writing the two-layer benchmark: its tables, codebook and data card."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -70,7 +69,7 @@ def write_benchmark(scored: ScoredAnswers, *, text: bool, replication: bool) -> 
     return bundle
 
 
-def _write_table(bundle: Path, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+def _write_table(bundle: Path, name: str, rows: benchmark.BenchmarkRows) -> None:
     """Write `rows` in three formats. With no rows, remove what an earlier export wrote."""
     if not rows:
         for stale in bundle.glob(f"{name}.*"):

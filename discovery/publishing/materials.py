@@ -30,7 +30,7 @@ class PackageSettings(BaseModel):
 
     Attributes:
         codebook: The version that the answers were read under.
-        epsilon: That of the evaluation, or None if no stance model was evaluated.
+        epsilon: The evaluation's `--epsilon`, or None if no stance model was evaluated.
         other_answers: The names of the files `annotations-<name>.jsonl`.
         versions: The version of Python and of each library.
     """
@@ -148,6 +148,7 @@ class Materials:
         if not (book := books.get(settings.codebook)):
             raise InputError(f"{package}: lacks codebook/v{settings.codebook}.yaml. Restore it.")
         rulings = _rows(bundle / "rulings.jsonl") if (bundle / "rulings.jsonl").exists() else []
+        corpus = CorpusMaterials.read(package, settings.estimates) if settings.estimates else None
         return cls(
             settings=settings,
             book=book,
@@ -158,9 +159,7 @@ class Materials:
             },
             rulings=pd.DataFrame(rulings, columns=["item", "question", "answer"]),
             systems=[system for kept in read_systems(package) if (system := kept.under(book))],
-            corpus=CorpusMaterials.read(package, settings.estimates)
-            if settings.estimates
-            else None,
+            corpus=corpus,
         )
 
 

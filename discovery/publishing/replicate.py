@@ -62,7 +62,8 @@ def replicate(bundle: Path, output: Path | None) -> Replication:
         raise InputError(f"{folder}: is a study's folder. Name another with --output.")
     found = materials.figures({item: text.text for item, text in texts.items()})
 
-    counts, differences = {}, []
+    counts: dict[str, int] = {}
+    differences: list[str] = []
     for name, content in found.by_file().items():
         path = require_file(bundle / REPLICATION / "published" / name)
         published = dict(_numbers(read_json(path, dict[str, Any])))

@@ -20,7 +20,7 @@ from discovery.scale import LABEL
 NO_MAJORITY = "UNKNOWN"
 SEMEVAL_COLUMNS = ("ID", "Target", "Tweet", "Stance")
 
-Rows = list[dict[str, Any]]
+BenchmarkRows = list[dict[str, Any]]
 
 
 def item_rows(
@@ -30,7 +30,7 @@ def item_rows(
     texts: Mapping[str, Text],
     *,
     with_text: bool,
-) -> Rows:
+) -> BenchmarkRows:
     """Return a row for each text that people answered. It starts with SemEval's columns.
 
     Args:
@@ -97,7 +97,7 @@ def _by_annotator(answers: pd.DataFrame) -> dict[str, dict[str, dict[str, str]]]
     return given
 
 
-def annotation_rows(answers: pd.DataFrame, book: Codebook) -> Rows:
+def annotation_rows(answers: pd.DataFrame, book: Codebook) -> BenchmarkRows:
     """Return `answers` with a row for each text and annotator, as `discovery agreement` reads them.
 
     Each question of `book` has a column, which holds None where the annotator gave no answer.
@@ -110,7 +110,7 @@ def annotation_rows(answers: pd.DataFrame, book: Codebook) -> Rows:
     return sorted(rows, key=lambda row: (row["item"], row["annotator"]))
 
 
-def semeval_text(items: Rows) -> str:
+def semeval_text(items: BenchmarkRows) -> str:
     """Return the rows of `item_rows` in the format of SemEval-2016's files.
 
     That is tab-separated and unquoted, so each run of white space becomes one space.
@@ -121,7 +121,7 @@ def semeval_text(items: Rows) -> str:
     return "\n".join(lines) + "\n"
 
 
-def parquet_bytes(rows: Rows) -> bytes:
+def parquet_bytes(rows: BenchmarkRows) -> bytes:
     """Return `rows` as the content of a Parquet file."""
     table = pa.Table.from_pylist(rows)
     typed = []

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from discovery.answers.changes import refuse_stale_columns
-from discovery.answers.conduct import review_conduct, warn_of_copies
+from discovery.answers.annotator_checks import review_conduct, warn_of_copies
 from discovery.answers.rounds import keep_texts, read_assignments
 from discovery.answers.store import by_people, collected
+from discovery.answers.store_comparison import refuse_stale_columns
 from discovery.codebook.draft import offered_examples
 from discovery.corpus.rows import find_texts
 from discovery.corpus.texts import Text

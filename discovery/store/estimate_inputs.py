@@ -6,7 +6,6 @@ from itertools import count
 
 import pandas as pd
 
-from discovery.answers.disclosures import method_facts
 from discovery.answers.random_sample import (
     RandomSample,
     random_draws,
@@ -14,6 +13,7 @@ from discovery.answers.random_sample import (
     refusals,
     sample_warnings,
 )
+from discovery.answers.report_sentences import method_facts
 from discovery.answers.rounds import MAIN_ROUND, Round
 from discovery.codebook.model import Codebook, question_names
 from discovery.corpus.cleaning import Account

@@ -45,7 +45,7 @@ class DryRun:
     """One of its prompts, as it would be sent."""
     max_cost: float | None
     further: str = ""
-    """The calls that depend on replies, which the estimate leaves out."""
+    """Sentences on what the estimate leaves out, such as the calls that depend on replies."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the figures, as `--json` prints them."""

@@ -19,7 +19,7 @@ from discovery.models.cache import Usage
 
 
 class _Part(BaseModel):
-    """Keys that a later release adds are kept, and what has not happened yet is not written."""
+    """A part of `run.json`. Unknown keys are kept, and fields that were never set are left out."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -141,7 +141,7 @@ class RunRecord(_Part):
     prompts: dict[str, str] | None = None
     """The hash of each prompt."""
     usage: dict[str, Usage] | None = None
-    """By model."""
+    """The calls, tokens and cost of each model."""
     tokens: Tokens | None = None
     cost: float | None = None
 

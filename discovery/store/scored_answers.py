@@ -10,9 +10,9 @@ import pandas as pd
 from discovery.agreement.checks import Caveat
 from discovery.agreement.disputes import Particulars
 from discovery.agreement.target import TargetAgreement, score_target
-from discovery.answers.conduct import Conduct, review_conduct
+from discovery.answers.annotator_checks import Conduct, review_conduct
 from discovery.answers.counting import CountedAnswers
-from discovery.answers.disclosures import (
+from discovery.answers.report_sentences import (
     codebook_disclosures,
     conduct_facts,
     method_facts,

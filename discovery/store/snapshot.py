@@ -20,9 +20,9 @@ from discovery.answers.counting import (
     first_records,
     latest_rulings,
 )
-from discovery.answers.debts import Debt, find_debts
-from discovery.answers.disclosures import correction_disclosures, exclusion_disclosure
+from discovery.answers.owed import Debt, find_debts
 from discovery.answers.records import AnnotatorKind
+from discovery.answers.report_sentences import correction_disclosures, exclusion_disclosure
 from discovery.answers.revisions import History, describe_revision
 from discovery.answers.rounds import Assignment, Round, read_rounds
 from discovery.answers.store import add_annotations, by_people, not_yet_stored, read_annotations

@@ -186,7 +186,7 @@ def _dry_run(
 
 
 def _round_and_texts(snapshot: Snapshot, name: str | None) -> tuple[str, list[Text]]:
-    """Return the round called `name`, or else the one that goes without saying, with its texts."""
+    """Return the round called `name`, and its texts. By default it is `main` or the only one."""
     rounds, folder = snapshot.rounds, snapshot.folder
     if name is None:
         if len(rounds) > 1 and MAIN_ROUND not in rounds:

@@ -1,4 +1,4 @@
-"""A new study's config: for the user's corpus, or the shipped example."""
+"""The `init` stage, which writes a config for the user's corpus or copies the example study."""
 
 import re
 from pathlib import Path
@@ -31,7 +31,8 @@ def write_config(
 ) -> Path:
     """Write a commented config that names the columns found in the corpus.
 
-    A DataFrame is saved beside it, since later stages read the corpus again.
+    A DataFrame is saved beside it, since later stages read the corpus again. `Study.init` describes
+    the arguments. The result is the config's `path`.
     """
     if not target.strip():
         raise InputError("--target is empty. Say what the texts take a stance on.")
@@ -63,7 +64,7 @@ def write_config(
 
 
 def copy_example(folder: Path) -> Path:
-    """Copy the example study, and return its config. Its results will go to `folder/outputs/`."""
+    """Copy the example study to `folder`, and return its config. Results go to `outputs/` there."""
     names = ("study.yaml", "corpus.csv", "simulate.py")
     files = {folder / name: read_text(shipped("configs", "example", name)) for name in names}
     config = folder / names[0]
@@ -86,7 +87,7 @@ def _saved(frame: Frame, config: Path) -> Path:
 
 
 def _target_column(corpus: Corpus, target: str) -> str | None:
-    """The column that tells this target's rows from those of others, if there is one."""
+    """Return the column of `corpus` that marks the rows about `target`, if it has one."""
     column = next(filter(None, map(corpus.source.find, _TARGET_COLUMNS)), None)
     if column is None:
         return None
@@ -99,6 +100,7 @@ def _target_column(corpus: Corpus, target: str) -> str | None:
     if len(values) > 1:
         log.warning(
             "Column %r holds %s, and not this target. To use only some rows, set `where`.",
-            *(column, listing(values)),
+            column,
+            listing(values),
         )
     return None

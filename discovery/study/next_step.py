@@ -17,7 +17,7 @@ from discovery.store.snapshot import Snapshot
 from discovery.store.waiting_command import waiting_command
 
 if TYPE_CHECKING:
-    from discovery.answers.debts import Debt
+    from discovery.answers.owed import Debt
 
 Step = tuple[str, ...]
 """A command and its arguments, without the config."""

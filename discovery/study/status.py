@@ -16,7 +16,7 @@ from discovery.store.waiting_command import waiting_command
 from discovery.study.next_step import next_step
 
 if TYPE_CHECKING:
-    from discovery.answers.debts import Debt
+    from discovery.answers.owed import Debt
 
 _NOT_YET = "not yet"
 _CURRENT = "up to date"

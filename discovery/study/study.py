@@ -557,7 +557,8 @@ class Study:
             predictions: A table of another system's labels to store, in which case no model runs.
             prediction_column: The column of `predictions` that holds the predicted label. By
                 default, it is detected.
-            sample: How many texts the language model reads, or "all". By default, 2,000.
+            sample: How many texts the language model reads, or "all". By default, 2,000, or 180
+                for a chatbot.
             workers: Run local models in this many processes.
             scheduler: The address of a Dask scheduler, to run local models on its cluster.
             retry_failed: Ask again wherever the model failed before.

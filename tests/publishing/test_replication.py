@@ -28,7 +28,7 @@ def _without_plots():
     """Drawing them would take most of these tests' time."""
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setattr("discovery.report.agreement.plots.figure_files", lambda result: {})
-        monkeypatch.setattr("discovery.report.estimates.plots.plots", lambda found: ())
+        monkeypatch.setattr("discovery.report.estimates.plots.figure_files", lambda *_: {})
         yield
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.calibration_worlds import World, as_frame, simulate
 from discovery.agreement import Agreement, score_target
-from discovery.answers.conduct import Conduct
+from discovery.answers.annotator_checks import Conduct
 from discovery.report import ReportSection
 from discovery.report.agreement import conduct_section, write_report
 from discovery.report.agreement.plots import figure_files

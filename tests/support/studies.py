@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 
 from discovery import Study
-from discovery.answers.debts import find_debts
+from discovery.answers.owed import find_debts
 from discovery.answers.rounds import read_rounds
 from discovery.files.atomic import write_text
 from discovery.store.folder import Folder

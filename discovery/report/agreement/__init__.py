@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from discovery.agreement.figures import defined
 from discovery.agreement.results import Agreement
-from discovery.answers.conduct import Conduct
+from discovery.answers.annotator_checks import Conduct
 from discovery.files.atomic import write_bytes, write_text
 from discovery.files.stored import write_json
 from discovery.files.templates import render

@@ -7,7 +7,7 @@ from discovery.agreement.figures import Undefined, defined
 from discovery.agreement.questions import BasicAgreement, DimensionAgreement
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement
-from discovery.answers.conduct import Conduct
+from discovery.answers.annotator_checks import Conduct
 from discovery.errors import counted
 from discovery.report.prose import KINDS_OF_TEXT, PERCENT, format_p, joined
 from discovery.report.tables import ReportTable, TableCell

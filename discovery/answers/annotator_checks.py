@@ -1,4 +1,4 @@
-"""How annotators worked: their attention checks, their pace, and signs of copied answers."""
+"""Checks on annotators: their attention checks, their pace, and signs of copied answers."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

@@ -153,7 +153,7 @@ def _count_unsent(
     missing: _QuestionsByItem, packets: list[Assignment], versions: Sequence[Codebook]
 ) -> int:
     """Count the `missing` questions that none of `packets` asks in their present meaning."""
-    asked = set()
+    asked: set[tuple[str, str]] = set()
     for packet in packets:
         as_sent = versions[packet.codebook - 1].questions
         for item in missing.keys() & packet.items:

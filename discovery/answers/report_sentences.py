@@ -13,7 +13,7 @@ import pandas as pd
 from discovery.agreement.answers import Answers
 from discovery.agreement.coefficients import gwet
 from discovery.agreement.figures import defined
-from discovery.answers.conduct import Conduct
+from discovery.answers.annotator_checks import Conduct
 from discovery.answers.counting import CountedAnswers
 from discovery.answers.revisions import Outcome
 from discovery.answers.rounds import MAIN_ROUND
