@@ -32,7 +32,8 @@ def init(
     """Write a config for your corpus, or copy the example study."""
     if example and not corpus and target is None:
         discovery.Study.example(example)
-        wrote = [example / name for name in ("study.yaml", "corpus.csv", "simulate.py")]
+        names = ("study.yaml", "corpus.csv", "positions.csv", "simulate.py")
+        wrote = [example / name for name in names]
     elif corpus and target is not None and not example:
         discovery.Study.init(
             corpus, target=target, config=config, text=text, header_row=header_row, model=model

@@ -65,7 +65,7 @@ def write_config(
 
 def copy_example(folder: Path) -> Path:
     """Copy the example study to `folder`, and return its config. Results go to `outputs/` there."""
-    names = ("study.yaml", "corpus.csv", "simulate.py")
+    names = ("study.yaml", "corpus.csv", "positions.csv", "simulate.py")
     files = {folder / name: read_text(shipped("configs", "example", name)) for name in names}
     config = folder / names[0]
     files[config] = re.sub(r"(?m)^output: .*\n", "", files[config])

@@ -1,7 +1,7 @@
 """Follow the manual's guides on the example corpus, with simulated annotators and systems.
 
 The corpus is model-written. The simulated annotators start from the model-labelled positions in
-docs/examples/positions.csv, make random slips, and each weigh one dimension most. No model is run.
+configs/example/positions.csv, make random slips, and each weigh one dimension most. No model is run.
 """
 
 import contextlib
@@ -182,8 +182,9 @@ def _returned_files(argument):
 
 def _positions():
     """Return each text's model-labelled answers, by its id in the corpus."""
-    table = pd.read_csv(DOCS / "examples" / "positions.csv", index_col="id", keep_default_na=False)
-    return table.to_dict("index")
+    path = DOCS.parent / "configs" / "example" / "positions.csv"
+    table = pd.read_csv(path, index_col="id", keep_default_na=False)
+    return table[["label", *DIMENSIONS]].to_dict("index")
 
 
 def _positions_by_item():

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from discovery.errors import InputError
@@ -85,7 +86,9 @@ class EntailmentModel:
     @cached_property
     def _loaded(self) -> tuple[Any, Any, int]:
         """The model, its tokenizer, and the number of its label `entailment`."""
-        model, tokenizer = load_pretrained(_load, self.name, "annotation.model")
+        model, tokenizer, folder = load_pretrained(_load, self.name, "annotation.model")
+        from discovery.models.local import int8
+
         labels = {label.lower(): index for index, label in model.config.id2label.items()}
         if "entailment" not in labels:
             raise InputError(
@@ -93,6 +96,8 @@ class EntailmentModel:
                 f"For a chat model, write `local/{self.name}`."
             )
         device = best_device(self._device, 4 * model.num_parameters() + _WORKING_BYTES)
+        if device == "cpu" and int8.is_available():
+            int8.quantize(model, folder)
         return model.to(device), tokenizer, labels["entailment"]
 
 
@@ -100,10 +105,11 @@ def _tokens(windows: Sequence[_Window]) -> int:
     return sum(len(window["input_ids"]) for window in windows)
 
 
-def _load(name: str, **where: object) -> tuple[Any, Any]:
+def _load(name: str, **where: object) -> tuple[Any, Any, Path]:
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
+    from transformers.utils import cached_file
 
     model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32, **where)
     tokenizer = AutoTokenizer.from_pretrained(name, **where)
-    return model.eval(), tokenizer
+    return model.eval(), tokenizer, Path(cached_file(name, "config.json", **where)).parent
