@@ -16,12 +16,11 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import f1_score
 
-from discovery.candidates.drafts import label_poles
 from discovery.codebook.model import Codebook, Label
 from discovery.config import ModelSettings, load_config
 from discovery.models.pool import Models
 from discovery.predictions.driver import wordings_of
-from discovery.reading.queries import Query, ReadingTask
+from discovery.reading.queries import Query, ReadingTask, label_poles
 from discovery.reading.reader import Reader
 from discovery.scale import LABEL, Poles
 

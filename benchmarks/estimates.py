@@ -16,7 +16,6 @@ import pandas as pd
 
 from discovery import Study
 from discovery.answers.rounds import read_rounds
-from discovery.candidates.drafts import label_poles
 from discovery.codebook.model import question_names
 from discovery.corpus.cleaning import unescaped
 from discovery.corpus.texts import item_id
@@ -26,6 +25,7 @@ from discovery.estimation.results import ADDRESSED, LEAD, Estimates
 from discovery.models.local.embedding import DEFAULT_EMBEDDER, SentenceEmbedder
 from discovery.predictions.classifier import LightClassifier
 from discovery.predictions.table import Labels
+from discovery.reading.queries import label_poles
 from discovery.scale import LABEL, NOT_ADDRESSED
 
 ROOT = Path(__file__).parent.parent

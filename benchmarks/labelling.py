@@ -70,7 +70,7 @@ def prepare(folder: Path, count: int) -> None:
     model = FakeChat(lambda r: odds_text(rng.gauss(-3, 2)) if r.choices else str(rng.random()))
     Models.load = lambda *_: model
     with Models().open(annotator_model(settings, files.record()), files.cache) as chat:
-        reader = study_reader(settings, files, chat, book.target, book.scale)
+        reader = study_reader(settings, files, chat, Models(), book.target, book.scale)
         answer_codebook(reader, book, [text.text for text in sample.texts])
 
 

@@ -1,10 +1,12 @@
-"""Aspect F1 and side accuracy of discovery, beside baselines: eight topics, samples of 60 texts.
+"""Aspect F1 and side accuracy of discovery beside baselines, on samples of 60 texts.
 
-python -m benchmarks.quality [--model provider/name] [--topics death-penalty] [--seeds 0]
+python -m benchmarks.quality [--model local/small] [--topics check] [--seeds 0]
+python -m benchmarks.quality --model provider/name [--size 600]
+python -m benchmarks.quality --replies FOLDER [--model chatbot]
 
-Model replies and the peers' groups are kept in outputs/bench-quality, so a second run is quick.
-The candidates of each sample are written there too, to be read. LLooM and TopicGPT take so long
-that they run on two samples only, unless --methods names them.
+A local model is set beside `local/small` of the last release, and beside other ways to group texts.
+A large model is set beside one prompt with all the texts, and `--replies` replays its answers.
+Each sample is an ordinary study in outputs/bench-quality, so a second run is quick.
 """
 
 import argparse
@@ -24,28 +26,28 @@ import numpy as np
 from benchmarks import quality_baselines as baselines
 from benchmarks.peers import PEERS, Task, environment, run_peer
 from benchmarks.peers.served import ServedModels
+from benchmarks.quality_large import Comparison
 from benchmarks.quality_measures import CANDIDATES, aspect_f1, sides_right
 from benchmarks.quality_meter import HEADINGS, cost_in, metered
-from benchmarks.quality_topics import Topic, read_topics
-from discovery.candidates.method import Method
-from discovery.candidates.records import Candidate
-from discovery.candidates.way import Brief
-from discovery.config import CorpusSettings, ModelSettings
-from discovery.corpus.sample import draw_sample
+from benchmarks.quality_topics import SAMPLE_SIZE, Topic, read_topics, write_study
+from benchmarks.relay import relay
+from benchmarks.release import run_release
+from discovery import Study
+from discovery.candidates.method import tries_structured
+from discovery.candidates.records import Candidate, Discovery
+from discovery.config import ModelSettings
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
-from discovery.files.stored import write_json, write_jsonl
+from discovery.files.stored import read_json
 from discovery.files.text import read_text, text_hash
 from discovery.models.cached import CachedChat
 from discovery.models.local.embedding import DEFAULT_EMBEDDER
+from discovery.models.pool import Models
 from discovery.models.protocols import Embedder
 from discovery.progress import log
 
 ROOT = Path(__file__).parent.parent
-SAMPLE_SIZE = 60
-# By topic and seed: one that discovery was tuned on, and one that it was not.
-PEER_SAMPLES = {("death-penalty", 0), ("argkp-3", 0)}
 
 
 @dataclass
@@ -55,8 +57,7 @@ class Trial:
     topic: Topic
     seed: int
     chat: CachedChat
-    entailment: CachedChat
-    embedder: Embedder
+    models: Models
     output: Path
 
     def kept(self, kind: str) -> Path:
@@ -64,11 +65,24 @@ class Trial:
         model = re.sub(r"\W+", "-", self.chat.endpoint.name)
         return self.output / model / kind / f"{self.topic.name}-{self.seed}.json"
 
+    def config(self, model: ModelSettings, kind: str) -> Path:
+        """Write the config of this sample's study with `model`, in a folder for that `kind`."""
+        folder = (
+            self.output / re.sub(r"\W+", "-", model.name) / kind / f"{self.topic.name}-{self.seed}"
+        )
+        return write_study(self.topic, folder, model, SAMPLE_SIZE, self.seed)
+
+    @cached_property
+    def study(self) -> Study:
+        return Study(self.config(self.chat.endpoint.settings, "discovery"), models=self.models)
+
+    @property
+    def embedder(self) -> Embedder:
+        return self.models.embedder(DEFAULT_EMBEDDER)
+
     @cached_property
     def texts(self) -> list[Text]:
-        rows = ({"text": text} for text in self.topic.texts)
-        path = write_jsonl(self.output / "corpus.jsonl", rows)
-        return draw_sample(CorpusSettings(path=path), SAMPLE_SIZE, self.seed).texts
+        return self.study.run(until="sample").details.texts
 
     @cached_property
     def words(self) -> list[str]:
@@ -84,11 +98,14 @@ class Trial:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        method = Method(Brief(self.topic.target, CANDIDATES, self.seed), self.chat, self.entailment)
-        with metered(self.chat, self.kept("discovery-cost")):
-            found = method.candidates(self.texts, method.extract(self.texts), self.embedder, {})
-        write_json(self.kept("discovery"), found)
-        return found.candidates
+        return self.study.run().details.discovery.candidates
+
+    @cached_property
+    def released_candidates(self) -> list[Candidate]:
+        config = self.config(ModelSettings(name="local/small"), "released")
+        if not (path := config.parent / "study" / "candidates.json").is_file():
+            run_release(self.output, "run", config)
+        return read_json(path, Discovery).candidates
 
     def score(self, method: str) -> float:
         """A peer gets the best of the ways to read its result."""
@@ -109,6 +126,9 @@ class Trial:
 
     def discovery(self) -> list[list[str]]:
         return [candidate.items for candidate in self.candidates]
+
+    def released_small(self) -> list[list[str]]:
+        return [candidate.items for candidate in self.released_candidates]
 
     def random(self) -> list[list[str]]:
         return self._groups(baselines.random_groups(len(self.texts), self.seed))
@@ -140,24 +160,29 @@ class Trial:
         ]
 
 
-METHODS = ("discovery", "random", "ward", "bertopic-default", "bertopic-tuned", "all-at-once")
+USUAL_METHODS = ("discovery", "released-small", "ward")
+METHODS = (*USUAL_METHODS, "random", "bertopic-default", "bertopic-tuned", "all-at-once")
+_WITH_SIDES = {"discovery": "candidates", "released-small": "released_candidates"}
 
 
 def report(trials: Sequence[Trial], methods: Sequence[str]) -> None:
     rows = defaultdict(list)
     for trial in trials:
-        rows[trial.topic.target].append(trial)
+        rows[trial.topic.name].append(trial)
     for trial in trials:
         rows[f"{trial.topic.corpus}, mean"].append(trial)
-    sided = "discovery" in methods
-    columns = [*methods, *["sides right"] * sided]
+    sided = [method for method in methods if method in _WITH_SIDES]
+    columns = [*methods, *(f"sides right, {method}" for method in sided)]
     print(f"| Aspect F1 | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
-    for name, own in rows.items():
+    for name, own in (rows | {"all": trials}).items():
         cells = [f"{fmean(trial.score(method) for trial in own):.3f}" for method in methods]
-        if sided:
-            right = [r for t in own for r in sides_right(t.topic, t.sampled, t.candidates)]
+        for method in sided:
+            right = []
+            for trial in own:
+                candidates = getattr(trial, _WITH_SIDES[method])
+                right += sides_right(trial.topic, trial.sampled, candidates)
             cells.append(f"{fmean(right):.0%} of {len(right)}" if right else "")
-        print(f"| {name} | {' | '.join(cells)} |")
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def report_peers(trials: Sequence[Trial], methods: Sequence[str]) -> None:
@@ -169,13 +194,30 @@ def report_peers(trials: Sequence[Trial], methods: Sequence[str]) -> None:
         print(f"| {trial.topic.name}, seed {trial.seed} | {method} | {score:.3f} | {cells} |")
 
 
-def run(trials: Sequence[Trial], asked: Sequence[str] | None) -> None:
-    methods = asked or [*METHODS, *PEERS]
-    if others := [method for method in methods if method not in PEERS]:
-        report(trials, others)
-    if PEERS.keys() & methods:
-        few = [trial for trial in trials if (trial.topic.name, trial.seed) in PEER_SAMPLES]
-        report_peers(trials if asked else few, [m for m in methods if m in ("discovery", *PEERS)])
+def run_local(topics: Sequence[Topic], model: ModelSettings, options: argparse.Namespace) -> None:
+    models = ServedModels()
+    with models.open(model, options.output / "cache.sqlite") as chat:
+        trials = [
+            Trial(topic, seed, chat, models, options.output)
+            for topic, seed in product(topics, options.seeds)
+        ]
+        if others := [method for method in options.methods if method not in PEERS]:
+            report(trials, others)
+        if peers := [method for method in options.methods if method in PEERS]:
+            report_peers(trials, peers)
+
+
+def run(topics: Sequence[Topic], options: argparse.Namespace) -> None:
+    # A server on a CPU can take many minutes over one call.
+    model = ModelSettings(name=options.model, base_url=options.base_url, timeout=1800)
+    if options.replies:
+        pastes = options.replies if options.model == "chatbot" else None
+        with relay(options.replies) as relayed:
+            Comparison(relayed, options.size, options.output, pastes).report(topics, options.seeds)
+    elif tries_structured(model, {}):
+        Comparison(model, options.size, options.output).report(topics, options.seeds)
+    else:
+        run_local(topics, model, options)
 
 
 def main() -> None:
@@ -183,37 +225,27 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
     parser.add_argument("--model", default="local", help="as in a config: provider/name")
     parser.add_argument("--base-url", help="of an OpenAI-compatible server")
-    parser.add_argument("--embedding-model", default=DEFAULT_EMBEDDER)
-    parser.add_argument("--topics", nargs="+", help="by name, corpus, `tuning` or `check`")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--methods", nargs="+", choices=[*METHODS, *PEERS])
+    parser.add_argument("--replies", type=Path, help="a folder of a large model's replies")
+    parser.add_argument("--size", type=int, default=SAMPLE_SIZE, help="for a large model")
+    parser.add_argument(
+        "--topics", nargs="+", default=["check"], help="by name, corpus, `tuning` or `check`"
+    )
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--methods", nargs="+", choices=[*METHODS, *PEERS], default=USUAL_METHODS)
     parser.add_argument("--output", type=Path, default=ROOT / "outputs" / "bench-quality")
     options = parser.parse_args()
     if not (options.data / "aspects").is_dir():
         parser.error(f"{options.data} holds no `aspects` folder. Name the data with --data.")
-    topics, models, cache = (
-        read_topics(options.data),
-        ServedModels(),
-        options.output / "cache.sqlite",
-    )
+    if options.model == "chatbot" and not options.replies:
+        parser.error("--model chatbot needs --replies, the folder for its prompts and answers.")
+    topics, wanted = read_topics(options.data), set(options.topics)
     known = {name for topic in topics for name in (topic.name, topic.corpus, topic.split)}
-    if not (wanted := set(options.topics or known)) <= known:
+    if not wanted <= known:
         parser.error(f"--topics takes {', '.join(sorted(known))}.")
-    # A server on a CPU can take many minutes over one call.
-    settings = ModelSettings(name=options.model, base_url=options.base_url, timeout=1800)
     try:
-        with (
-            models.open(settings, cache) as chat,
-            models.open(ModelSettings(name="entailment"), cache) as entailment,
-        ):
-            embedder = models.embedder(options.embedding_model)
-            trials = [
-                Trial(topic, seed, chat, entailment, embedder, options.output)
-                for topic in topics
-                if wanted & {topic.name, topic.corpus, topic.split}
-                for seed in options.seeds
-            ]
-            run(trials, options.methods)
+        run(
+            [topic for topic in topics if wanted & {topic.name, topic.corpus, topic.split}], options
+        )
     except InputError as error:
         parser.error(str(error))
 

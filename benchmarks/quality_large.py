@@ -10,30 +10,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from benchmarks.poles import score_reader
 from benchmarks.quality_measures import (
     PoleScore,
     aspect_f1,
     aspects_found,
-    pole_score,
     sides_right,
 )
 from benchmarks.quality_one_prompt import one_prompt
-from benchmarks.quality_topics import Topic
+from benchmarks.quality_topics import SAMPLE_SIZE, Topic, write_study
 from benchmarks.relay import reply_file
 from discovery import AwaitingReply, Study
 from discovery.candidates.records import Candidate
 from discovery.candidates.strategy import candidates_for
 from discovery.config import ModelSettings
 from discovery.corpus.texts import Text
-from discovery.files.atomic import write_text
-from discovery.files.stored import write_jsonl
 from discovery.files.text import read_text
 from discovery.models.pool import Models
-from discovery.reading.queries import Query, ReadingTask, Wording
-from discovery.reading.reader import Reader
-from discovery.scale import STANCES, Scale
 
-SAMPLE_SIZE = 60
 # In a larger sample, an aspect counts if this share of the texts raise it.
 _RAREST = 0.01
 
@@ -93,20 +87,14 @@ class Comparison:
     def _run(self, topic: Topic, seed: int) -> Sample:
         model = ModelSettings(name="chatbot") if self.pastes else self.model
         folder = self.output / model.name / f"{topic.name}-{self.size}-{seed}"
-        write_jsonl(folder / "corpus.jsonl", ({"text": text} for text in topic.texts))
-        config = {
-            "target": topic.target,
-            "corpus": "corpus.jsonl",
-            "sample": {"size": self.size, "seed": seed},
-            "model": model.model_dump(exclude_defaults=True),
-            "output": "study",
-        }
-        study = Study(write_text(folder / "study.yaml", json.dumps(config)))
+        study = Study(write_study(topic, folder, model, self.size, seed))
         texts = study.run(until="sample").details.texts
         first = texts[:SAMPLE_SIZE]
         with ThreadPoolExecutor() as pool:
             ours = pool.submit(self._discover, study)
-            poles = pool.submit(_score_reader, topic, first, self.model, folder / "reader.sqlite")
+            poles = pool.submit(
+                score_reader, topic, first, self.model, Models(), folder / "reader.sqlite"
+            )
             with Models().open(self.model, folder / "baseline.sqlite") as chat:
                 baseline = one_prompt(topic.target, first, candidates_for(self.size), chat)
         return Sample(topic, texts, ours.result(), baseline, _calls(study), poles.result())
@@ -126,26 +114,6 @@ def _calls(study: Study) -> int:
     if record["model"]["name"] == "chatbot":  # its calls are spread over several commands
         return record["usage"]["chatbot"]["calls"]
     return record["stages"]["extract"]["calls"] + record["stages"]["candidates"]["calls"]
-
-
-def _score_reader(
-    topic: Topic, texts: Sequence[Text], model: ModelSettings, cache: Path
-) -> PoleScore:
-    wordings = {
-        each["id"]: Wording(
-            each["favor"], each["against"], each["name"], each.get("definition", "")
-        )
-        for each in topic.dimensions
-    }
-    with Models().open(model, cache) as chat:
-        reader = Reader(ReadingTask(topic.target, Scale.of(STANCES)), chat)
-        readings = reader.read([text.text for text in texts], list(wordings.values()))
-    answers = {
-        (text.item, id): readings[Query(text.text, wording)].answer
-        for text in texts
-        for id, wording in wordings.items()
-    }
-    return pole_score(topic, answers)
 
 
 def _print_scores(samples: Sequence[Sample]) -> None:

@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from discovery.config import ModelSettings
 from discovery.corpus.cleaning import unescaped
 from discovery.corpus.texts import item_id
+from discovery.files.atomic import write_text
+from discovery.files.stored import write_jsonl
 
 # Every topic that an earlier release was tuned on, and every other one of ArgKP's training set.
 TUNING = frozenset(
@@ -20,6 +23,7 @@ TUNING = frozenset(
     | {f"argkp-{number}" for number in range(5, 26, 2)}
 )
 COMMENTS = "Real comments"
+SAMPLE_SIZE = 60
 
 # Model-written poles for the aspects of topics whose data have none.
 _DIMENSIONS = Path(__file__).with_name("quality_dimensions.json")
@@ -69,6 +73,19 @@ def read_topics(data: Path) -> list[Topic]:
         topic._replace(dimensions=tuple(written.get(topic.name, topic.dimensions)))
         for topic in topics
     ]
+
+
+def write_study(topic: Topic, folder: Path, model: ModelSettings, size: int, seed: int) -> Path:
+    """Write the corpus of `topic` and a config into `folder`, and return the config."""
+    write_jsonl(folder / "corpus.jsonl", ({"text": text} for text in topic.texts))
+    config = {
+        "target": topic.target,
+        "corpus": "corpus.jsonl",
+        "sample": {"size": size, "seed": seed},
+        "model": model.model_dump(exclude_defaults=True) or "local",
+        "output": "study",
+    }
+    return write_text(folder / "study.yaml", json.dumps(config))
 
 
 def _item(text: str) -> str:

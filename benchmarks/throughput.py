@@ -49,7 +49,7 @@ def measure(settings: ModelSettings, texts: list[Text]) -> tuple[int, float, flo
         importlib.import_module(f"discovery.models.remote.{chat.endpoint.kind}_client")
         reader = Reader(ReadingTask(TARGET, Scale.of(STANCES)), chat)
         started, cpu = time.perf_counter(), time.process_time()
-        found = Method(DiscoverySettings(TARGET), chat, reader).extract(texts)
+        found = Method(DiscoverySettings(TARGET), chat, reader, chat).extract(texts)
         seconds = time.perf_counter() - started, time.process_time() - cpu
     assert all(mention.status == "found" for mention in found.mentions)
     return chat.sent.calls, *seconds

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from discovery.candidates.phrases import phrase_fault
 from discovery.reading.queries import Wording
 from discovery.reading.words import stems, words
-from discovery.scale import Poles
 
 _LONGEST_NAME = 60
 _SHORTEST_SENTENCE = 10
@@ -41,24 +40,34 @@ def doubts_about(draft: Draft, target: str) -> Iterator[str]:
 
 
 def pole_faults(favor: str, against: str) -> Iterator[str]:
+    """Yield each reason why `favor` and `against` are no pair of poles."""
     for side, pole in ("favor", favor), ("against", against):
-        if not is_sentence(pole):
+        if not _is_sentence(pole):
             yield f"its {side} pole is not one sentence"
     if words(favor.casefold()) == words(against.casefold()):
         yield "its poles are the same"
 
 
-def is_sentence(text: str) -> bool:
+def _is_sentence(text: str) -> bool:
     """Counted in characters, because not every script has spaces between words."""
     shortest = _SHORTEST_SENTENCE if text.isascii() else _SHORTEST_SENTENCE // 2
     return shortest <= len(text) <= _LONGEST_SENTENCE
 
 
+def related_phrases(name: str, target: str, phrases: Sequence[str]) -> str:
+    """Return the first few of `phrases` that add to `name` and `target`, as "a, b and c"."""
+    distinct: dict[frozenset[str], str] = {}
+    for phrase in phrases:
+        if not stems(phrase) <= stems(name) and not phrase_fault(phrase, target):
+            distinct.setdefault(stems(phrase), phrase)
+    shown = list(distinct.values())[:_PHRASES_SHOWN]
+    return _series(shown) if shown else ""
+
+
 def plain_draft(name: str, target: str, phrases: Sequence[str] = ()) -> Draft:
-    """Wording that is general, but cannot point the wrong way."""
-    others = {stems(p): p for p in reversed(phrases) if not stems(p) <= stems(name)}
-    shown = [p for p in phrases if p in others.values() and not phrase_fault(p, target)]
-    including = f", including {_series(shown[:_PHRASES_SHOWN])}" if shown else ""
+    """Return a template for the issue `name` with its `phrases`. It cannot point the wrong way."""
+    related = related_phrases(name, target, phrases)
+    including = f", including {related}" if related else ""
     return Draft(
         name=capitalized(name),
         definition=f"What the text says about {name}{including}.",
@@ -68,15 +77,8 @@ def plain_draft(name: str, target: str, phrases: Sequence[str] = ()) -> Draft:
     )
 
 
-def label_poles(target: str) -> Poles:
-    """What the overall label means, until a person words it better."""
-    return Poles(
-        favor=f"The author is in favor of “{target}”.",
-        against=f"The author is against “{target}”.",
-    )
-
-
 def capitalized(text: str) -> str:
+    """Return `text` with its first letter in upper case, and the rest as it is."""
     return text[:1].upper() + text[1:]
 
 

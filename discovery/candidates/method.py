@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from discovery.candidates.checked.way import CheckedWay
-from discovery.candidates.clustered.way import ClusteredWay
 from discovery.candidates.coverage import read_covers
 from discovery.candidates.ids import DimensionWords
+from discovery.candidates.local.strategy import LocalStrategy
 from discovery.candidates.measure import measure
 from discovery.candidates.records import Discovery, Mention
 from discovery.candidates.strategy import (
@@ -23,7 +22,7 @@ from discovery.config import ModelSettings
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted
 from discovery.models.cached import CachedChat
-from discovery.models.endpoint import SMALL_MODEL, resolve
+from discovery.models.endpoint import resolve
 from discovery.models.protocols import Chat, Request
 from discovery.progress import log, working
 from discovery.reading.batched import trial_reply
@@ -63,13 +62,15 @@ class Method:
 
     Attributes:
         settings: What the config asks of discovery.
-        chat: The model that extracts issues and drafts dimensions.
+        chat: The model that drafts dimensions.
         reader: Tells which texts address a dimension, and on which side.
+        extracting_chat: The model that names the issues. A large model does that itself.
     """
 
     settings: DiscoverySettings
     chat: CachedChat
     reader: Reader
+    extracting_chat: CachedChat
 
     @property
     def tries_structured(self) -> bool:
@@ -85,9 +86,9 @@ class Method:
     @property
     def extraction_prompts(self) -> tuple[str, ...]:
         """The names of the prompts that `extract` depends on."""
-        return (
-            ("extract_reasons", "language") if self._checks else ("extract", "extract_structured")
-        )
+        if self._asks_for_reasons:
+            return "extract_reasons", "language"
+        return "extract", "extract_structured"
 
     def first_requests(self, texts: Sequence[Text]) -> tuple[list[Request], str]:
         """Return the calls for `texts` that depend on no new reply, and the others in words."""
@@ -108,7 +109,7 @@ class Method:
         if not (retry_failed and failed):
             return extraction
         strategy = self._strategy(extraction.structured)
-        again = strategy.extract_again(texts, failed, self.chat.afresh())
+        again = strategy.extract_again(texts, failed, self.extracting_chat.afresh())
         by_item = {mention.item: mention for mention in [*extraction.mentions, *again]}
         return extraction._replace(mentions=list(by_item.values()))
 
@@ -183,7 +184,7 @@ class Method:
             name = self.chat.endpoint.name
             fallback = f"{name} got the plain prompt, one text a call, because {why.rstrip('.')}."
             log.info("Falling back to the plain prompt.")
-        mentions = self._strategy(structured=False).extract(texts, self.chat)
+        mentions = self._strategy(structured=False).extract(texts, self.extracting_chat)
         return Extraction(mentions, structured=False, fallback=fallback)
 
     def _propose(
@@ -210,16 +211,15 @@ class Method:
             ) from None
 
     @property
-    def _checks(self) -> bool:
+    def _asks_for_reasons(self) -> bool:
         is_plain = not self.tries_structured and "extract" not in self.settings.own_prompts
-        return is_plain and self.chat.endpoint.reads_claims
+        return is_plain and self.extracting_chat.endpoint.reads_claims
 
     def _strategy(self, structured: bool) -> DiscoveryStrategy:
         if structured:
             return self._structured
-        if self._checks:
-            return CheckedWay(self.settings)
-        return ClusteredWay(self.settings, writes_poles=self.chat.endpoint.model != SMALL_MODEL)
+        writes_poles = not self.chat.endpoint.is_tiny
+        return LocalStrategy(self.settings, writes_poles, self._asks_for_reasons)
 
     @property
     def _structured(self) -> StructuredStrategy:

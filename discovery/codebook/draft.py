@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from discovery.candidates.drafts import label_poles
 from discovery.candidates.records import Candidate, Discovery
 from discovery.codebook.model import Codebook
 from discovery.corpus.texts import Text
 from discovery.files.stored import FORMAT
 from discovery.files.templates import render
+from discovery.reading.queries import label_poles
 
 EXAMPLES_PER_ENTRY = 2
 GUESS_COMMENT = "# the model reads this as"

@@ -1,23 +1,18 @@
 """What a review asks of the study's models: to read the sample, and to draft blank poles."""
 
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from discovery.candidates.coverage import scale_with_sides
 from discovery.candidates.drafts import Draft, doubts_about
+from discovery.candidates.local.extract import language_of
+from discovery.candidates.local.poles import PoleWriter, Topic
 from discovery.candidates.method import tries_structured
 from discovery.candidates.records import Mention
-from discovery.candidates.redrafting import draft_poles
-from discovery.candidates.space import IssueSpace
 from discovery.candidates.strategy import DiscoverySettings, ExtractedSample, IssueKey
 from discovery.candidates.structured.consolidate import ConsolidationFailed, Consolidator
 from discovery.candidates.structured.groups import group_issues
-from discovery.candidates.wording import Topic
 from discovery.codebook.consolidation import Entry
 from discovery.config import Config, OwnDimension
 from discovery.corpus.texts import item_id
@@ -26,17 +21,17 @@ from discovery.editing.similarity import TextIndex
 from discovery.errors import InputError
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import Endpoint, resolve
-from discovery.models.local.embedding import default_embedder
 from discovery.models.masking import mask
 from discovery.models.pool import Models
 from discovery.models.protocols import Embedder
 from discovery.names import fold
 from discovery.progress import taken_warnings
+from discovery.reading.nearness import Meanings
 from discovery.reading.queries import Query, Reading, Wording
 from discovery.reading.reader import Reader
-from discovery.reading.words import looks_english, readable, stems
+from discovery.reading.words import readable, stems
 from discovery.store.folder import Folder
-from discovery.store.model_choice import annotator_model, discovery_model
+from discovery.store.model_choice import annotator_model, discovery_model, embedding_model
 from discovery.store.model_use import masked, study_chat, study_reader, take_answer
 from discovery.store.proposals import RecordedDraft, keep_draft
 
@@ -101,7 +96,7 @@ class ModelWork:
             if self._is_large:
                 drafts = self._draft_with_large_model(entries, chat)
             else:
-                drafts = [self._draft_with_small_model(entry, chat) for entry in entries]
+                drafts = self._draft_with_small_model(entries, chat)
         by_id = {}
         for entry, draft in zip(entries, drafts, strict=True):
             parts = {p: "" if getattr(entry, p).strip() else getattr(draft, p) for p in _PARTS}
@@ -144,17 +139,20 @@ class ModelWork:
         drafts = [codebook.dimensions[fold(dimension.name)].draft for dimension in own]
         return [replace(d, notes=d.notes or tuple(doubts_about(d, target))) for d in drafts]
 
-    def _draft_with_small_model(self, entry: Entry, chat: CachedChat) -> Draft:
-        config, texts = self.config, self._masked_texts
-        if any(getattr(entry, part).strip() for part in _PARTS):
-            topic = Topic.of(_own_dimension(entry))
-        else:
-            example = entry.examples[0].text if entry.examples else ""
-            topic = Topic(entry.name, readable(mask(example, config.mask)))
-        no_issues = [Mention(item=text.item, status="no_issue") for text in texts]
-        space = IssueSpace(config.target, texts, no_issues, self._embedder())
+    def _draft_with_small_model(self, entries: Sequence[Entry], chat: CachedChat) -> list[Draft]:
+        config, topics = self.config, []
+        for entry in entries:
+            if any(getattr(entry, part).strip() for part in _PARTS):
+                topics.append(Topic.of(_own_dimension(entry)))
+            else:
+                example = entry.examples[0].text if entry.examples else ""
+                topics.append(Topic(entry.name, readable(mask(example, config.mask))))
+        if chat.endpoint.is_tiny:
+            return [topic.template(config.target) for topic in topics]
         settings = DiscoverySettings(config.target, own_prompts=config.prompts)
-        return draft_poles(topic, settings, space, chat)
+        language = language_of(self._masked_texts, settings, chat)
+        writer = PoleWriter(settings, Meanings(config.target, self._embedder()), chat, language)
+        return writer.drafts(writer.disputes(topics))
 
     def _mentions_near(self, entries: Sequence[Entry]) -> list[Mention]:
         """Return the sample's mentions with only the issues that show what `entries` are about."""
@@ -175,12 +173,11 @@ class ModelWork:
     def _reader(self, chat: CachedChat) -> Reader:
         config = self.config
         scale = scale_with_sides(config.scale)
-        return study_reader(config, self.folder, chat, config.target, scale)
+        return study_reader(config, self.folder, chat, self._models, config.target, scale)
 
     def _embedder(self) -> Embedder:
-        english = looks_english(text.text for text in self._masked_texts)
-        name = self.config.embedding_model or default_embedder(english=english)
-        return _LockedEmbedder(self._models.embedder(name))
+        name = embedding_model(self.config, (text.text for text in self._masked_texts))
+        return self._models.embedder(name)
 
     @contextmanager
     def _chat(self, model: Endpoint) -> Iterator[CachedChat]:
@@ -207,16 +204,3 @@ class ModelWork:
 def _own_dimension(entry: Entry) -> OwnDimension:
     written = {part: getattr(entry, part).strip() or None for part in _PARTS}
     return OwnDimension(name=entry.name, **written)
-
-
-class _LockedEmbedder:
-    """An embedder that two threads can share, which its tokenizer alone does not allow."""
-
-    _lock = threading.Lock()
-
-    def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
-
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        with self._lock:
-            return self._embedder.embed(texts)

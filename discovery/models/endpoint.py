@@ -49,9 +49,24 @@ class Endpoint:
         return self.kind in ("local", "entailment")
 
     @property
+    def is_tiny(self) -> bool:
+        """Whether it can only name issues, and neither write poles nor judge a text."""
+        return self.model == SMALL_MODEL
+
+    @property
+    def is_pair(self) -> bool:
+        """Whether it is the default annotator: a chat model, and an entailment model."""
+        return self.model == PAIR
+
+    @property
+    def judges_entailment(self) -> bool:
+        """Whether it can tell how probable a hypothesis is, given a text."""
+        return self.kind == "entailment" or self.is_pair
+
+    @property
     def reads_claims(self) -> bool:
         """Whether its odds tell if a text makes a claim. Only a local model gives odds."""
-        return self.kind == "local" and self.model != SMALL_MODEL
+        return self.kind == "local" and not self.is_tiny
 
     @property
     def name(self) -> str:
@@ -65,7 +80,7 @@ class Endpoint:
     @property
     def hub_models(self) -> list[HubName]:
         """Those that it runs in this process."""
-        if self.model == PAIR:
+        if self.is_pair:
             return [HubName(DEFAULT_MODEL), HubName(ENTAILMENT_MODEL)]
         return [self.hub_name] if self.is_in_process else []
 

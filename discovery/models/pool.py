@@ -10,10 +10,11 @@ from discovery.models.cache import ReplyCache
 from discovery.models.cached import CachedChat
 from discovery.models.chatbot import chatbot_beside
 from discovery.models.cost import Budget
-from discovery.models.endpoint import PAIR, Endpoint, resolve
+from discovery.models.endpoint import Endpoint, resolve
 from discovery.models.local.chat import LocalChat
 from discovery.models.local.embedding import SentenceEmbedder
 from discovery.models.local.entailment import EntailmentModel
+from discovery.models.local.loading import Device
 from discovery.models.local.pair import Pair
 from discovery.models.protocols import Chat, Embedder
 from discovery.models.remote.chat import RemoteChat
@@ -22,7 +23,7 @@ from discovery.models.remote.chat import RemoteChat
 class Models:
     """Share one between studies, and they share the models in memory."""
 
-    def __init__(self, device: str = "auto") -> None:
+    def __init__(self, device: Device = "auto") -> None:
         self.device = device
         self._loaded: dict[str, Chat] = {}
         self._embedders: dict[str, Embedder] = {}
@@ -44,7 +45,7 @@ class Models:
                     spent = sum(usage.cost or 0 for usage in replies.usage().values())
                     budget = Budget(endpoint, max_cost, spent, replies.longest_reply(endpoint.name))
                     return stack.enter_context(closing(RemoteChat(endpoint, budget)))
-                if endpoint.model == PAIR:
+                if endpoint.is_pair:
                     halves = (resolve(ModelSettings(name=name)) for name in ("local", "entailment"))
                     return Pair(*map(self._in_process, halves))
                 return self._in_process(endpoint)

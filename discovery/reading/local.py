@@ -1,89 +1,219 @@
-"""Reading with models in this process, which give probabilities instead of quotations."""
+"""Reading with models in this process, which give probabilities instead of quotations.
 
-from collections.abc import Mapping, Sequence
+Asking a small model about every text and every pole is slow, and it misses what a text only
+implies. So embeddings choose the texts to ask about, and both have a vote.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from discovery.errors import InputError, listing
+from discovery.files.stored import fingerprint
 from discovery.files.text import text_hash
 from discovery.models.choices import choice_request, log_odds
-from discovery.models.endpoint import PAIR, SMALL_MODEL, Endpoint
+from discovery.models.endpoint import Endpoint
 from discovery.models.prompts import Prompt
-from discovery.models.protocols import Reply, Request, entailment_request
+from discovery.models.protocols import Chat, Reply, Request, entailment_request
 from discovery.progress import log
-from discovery.reading.queries import Query, Reading, ReadingStrategy, ReadingTask
+from discovery.reading.nearness import NEAR, Meanings, Nearness
+from discovery.reading.queries import (
+    Query,
+    Reading,
+    ReadingStrategy,
+    ReadingTask,
+    Wording,
+    label_poles,
+)
 from discovery.reading.single import OneWordStrategy, SingleStrategy
 from discovery.reading.words import readable
 from discovery.scale import NOT_ADDRESSED, Poles
 
-# A pole that is less probable than this is not stated. Entailment models give little probability to
-# what is only implied, as stance mostly is.
+# An overall stance that is less probable than this is not stated. Entailment models give little
+# probability to what is only implied, as stance mostly is.
 STATED = 0.05
-# The log odds of Yes above which a text claims a pole. They are below 0 because the model tends to
-# say No to a claim that is made in other words.
-CLAIMED = -1.0
+# So many of the sample's first texts set the scale. A larger sample then changes no reading.
+_REFERENCE_TEXTS = 120
+# A text's log odds of addressing a dimension rise by this much with each unit of nearness.
+_NEARNESS_WEIGHT = 8.0
+_SMALLEST_PROBABILITY = 1e-6
 
 
 def local_strategies(
     task: ReadingTask, endpoint: Endpoint
 ) -> tuple[ReadingStrategy, ReadingStrategy]:
     """Return the strategies with which `endpoint` reads the overall label, and the dimensions."""
-    has_entailment = endpoint.kind == "entailment" or endpoint.model == PAIR
-    if task.scale.has_degrees and has_entailment:
+    if task.scale.has_degrees and endpoint.judges_entailment:
         log.warning(
             "This annotator tells sides, not strength, and gives each side's mildest step. For "
             "all the steps, name a chat model with --model."
         )
-    if endpoint.model == SMALL_MODEL:
-        log.warning("%s is too small to judge stance. Prefer the default annotator.", SMALL_MODEL)
-    overall = EntailmentStrategy(task, _poles(task)) if has_entailment else OneWordStrategy(task)
+    if endpoint.is_tiny:
+        log.warning(
+            "%s is too small to judge stance. Prefer the default annotator.", endpoint.model
+        )
+    if endpoint.judges_entailment:
+        poles = _poles(task)
+        judge = (
+            ClaimJudge(task.target, task.prompt("claim")) if endpoint.is_pair else EntailmentJudge()
+        )
+        return OverallEntailment(task, poles), NearTextsStrategy(task, poles, judge)
+    one_word = OneWordStrategy(task)
     # A config's own prompt for dimensions is there to be used, and claims have no strength.
     needs_chat = "annotate_dimension" in task.own_prompts or task.scale.has_degrees
-    wants_claims = endpoint.model == PAIR or not needs_chat
-    if endpoint.reads_claims and wants_claims and (poles := task.scale.mildest):
-        return overall, ClaimStrategy(task.target, poles, task.prompt("claim"))
-    return overall, overall
+    if endpoint.reads_claims and not needs_chat and task.scale.mildest:
+        judge = ClaimJudge(task.target, task.prompt("claim"))
+        return one_word, NearTextsStrategy(task, task.scale.mildest, judge)
+    return one_word, one_word
 
 
-def claim_request(
-    prompt: Prompt, target: str, text: str, claim: str, *, overall: bool = False
-) -> Request:
-    """Return the call that asks whether `text` makes `claim`."""
-    messages = prompt.messages(target=target, text=readable(text), claim=claim, overall=overall)
-    return choice_request(messages, "Yes", "No")
-
-
-@dataclass(frozen=True)
-class ClaimStrategy(SingleStrategy):
-    """A text gets the pole that it more surely claims, if it claims either."""
-
-    target: str
-    poles: Poles
-    prompt: Prompt
+class Judge(Protocol):
+    """A model's way to tell whether a text holds a position."""
 
     @property
     def digest(self) -> str:
-        """A hash of its prompt and threshold."""
-        return text_hash(f"{self.prompt.digest} {CLAIMED}")
+        """A hash of how it asks and weighs."""
+        ...
 
-    def requests_for(self, query: Query) -> list[Request]:
-        """Return a call for each pole of `query`."""
-        poles = query.wording.favor, query.wording.against
-        return [claim_request(self.prompt, self.target, query.text, pole) for pole in poles]
+    def request(self, text: str, position: str) -> Request:
+        """Return the call that asks whether `text` holds `position`."""
+        ...
 
-    def reading_of(self, query: Query, replies: Sequence[Reply]) -> Reading:
-        """Return the likeliest answer, from the log odds of each pole."""
-        from scipy.special import softmax
+    def log_odds(self, request: Request, reply: Reply) -> float | None:
+        """Return the log odds that `reply` gives to `request`, or None if it is unreadable."""
+        ...
 
-        favor, against = map(log_odds, self.requests_for(query), replies)
-        if favor is None or against is None:
-            return Reading(None, "unreadable: the reply was neither Yes nor No")
-        answers = NOT_ADDRESSED, self.poles.against, self.poles.favor
-        return _likeliest(dict(zip(answers, softmax([CLAIMED, against, favor]), strict=True)))
+    def evidence(self, log_odds: float) -> float:
+        """Return what `log_odds` on a pole add to those of addressing the dimension."""
+        ...
 
 
 @dataclass(frozen=True)
-class EntailmentStrategy(SingleStrategy):
-    """The two poles are hypotheses, and a text gets the one that it entails more."""
+class ClaimJudge:
+    """Asks a chat model whether the author argues a pole, and reads its odds of Yes."""
+
+    target: str
+    prompt: Prompt
+    # The model tends to say No to a claim that is made in other words.
+    even_odds: float = -2.0
+    weight: float = 0.5
+
+    @property
+    def digest(self) -> str:
+        """A hash of its prompt and weights."""
+        return fingerprint(self.prompt.digest, self.even_odds, self.weight)
+
+    def request(self, text: str, position: str) -> Request:
+        """Return the call that asks whether `text` holds `position`."""
+        values = {"target": self.target, "text": readable(text), "claim": position}
+        return choice_request(self.prompt.messages(**values, overall=False), "Yes", "No")
+
+    def log_odds(self, request: Request, reply: Reply) -> float | None:
+        """Return the log odds of Yes in the `reply` to `request`."""
+        return log_odds(request, reply)
+
+    def evidence(self, log_odds: float) -> float:
+        """Return what `log_odds` on a pole add to those of addressing the dimension."""
+        return self.weight * (log_odds - self.even_odds)
+
+
+@dataclass(frozen=True)
+class EntailmentJudge:
+    """Asks an entailment model how probable a pole is, given the text."""
+
+    even_odds: float = -3.0
+    weight: float = 0.3
+
+    @property
+    def digest(self) -> str:
+        """A hash of its weights."""
+        return fingerprint("entailment", self.even_odds, self.weight)
+
+    def request(self, text: str, position: str) -> Request:
+        """Return the call that asks whether `text` entails `position`."""
+        return entailment_request(text, position)
+
+    def log_odds(self, request: Request, reply: Reply) -> float:
+        """Return the probability in `reply` as log odds."""
+        probability = min(max(float(reply.text), _SMALLEST_PROBABILITY), 1 - _SMALLEST_PROBABILITY)
+        return math.log(probability / (1 - probability))
+
+    def evidence(self, log_odds: float) -> float:
+        """Return what `log_odds` on a pole add to those of addressing the dimension."""
+        return self.weight * (log_odds - self.even_odds)
+
+
+class NearTextsStrategy(SingleStrategy):
+    """Asks about both poles of a dimension, for those texts that are near to its wording.
+
+    Args:
+        task: The study's target, sample and embedding model.
+        poles: The answers that stand for the two poles.
+        judge: How the model is asked.
+    """
+
+    def __init__(self, task: ReadingTask, poles: Poles, judge: Judge) -> None:
+        assert task.embedder is not None
+        self._target, self._embedder = task.target, task.embedder
+        self._reference = task.reference_texts[:_REFERENCE_TEXTS]
+        self._poles, self._judge = poles, judge
+        self._scale: Nearness | None = None
+        self._nearness: dict[Query, float] = {}
+
+    @property
+    def digest(self) -> str:
+        """A hash of the judge, and of all that nearness depends on."""
+        nearness = self._embedder.name, self._reference, NEAR, _NEARNESS_WEIGHT
+        return fingerprint(self._judge.digest, nearness)
+
+    def read(self, queries: Sequence[Query], chat: Chat) -> Iterator[tuple[Query, Reading]]:
+        """Yield each of `queries` with its reading. `chat` is asked only about the near ones."""
+        self._nearness = self._measure(queries)
+        for query in queries:
+            if self._nearness[query] <= NEAR:
+                yield query, Reading(NOT_ADDRESSED, probabilities={NOT_ADDRESSED: 1.0})
+        yield from super().read([query for query in queries if self._nearness[query] > NEAR], chat)
+
+    def requests_for(self, query: Query) -> list[Request]:
+        """Return a call for each pole of `query`. Template poles mean the overall stance."""
+        is_template = query.wording.has_template_poles(self._target)
+        poles = label_poles(self._target) if is_template else query.wording
+        return [self._judge.request(query.text, pole) for pole in (poles.favor, poles.against)]
+
+    def reading_of(self, query: Query, replies: Sequence[Reply]) -> Reading:
+        """Return the likeliest answer, from the text's nearness and the odds of each pole."""
+        from scipy.special import softmax
+
+        favor, against = map(self._judge.log_odds, self.requests_for(query), replies)
+        if favor is None or against is None:
+            return Reading(None, "unreadable: the reply was neither Yes nor No")
+        best = max(favor, against)
+        addressed = _NEARNESS_WEIGHT * (self._nearness[query] - NEAR)
+        if not query.wording.has_template_poles(self._target):
+            addressed += self._judge.evidence(best)
+        weights = softmax([0, addressed + against - best, addressed + favor - best])
+        answers = NOT_ADDRESSED, self._poles.against, self._poles.favor
+        return _likeliest(dict(zip(answers, weights, strict=True)))
+
+    def _measure(self, queries: Sequence[Query]) -> dict[Query, float]:
+        texts: dict[Wording, list[str]] = {}
+        for text, wording in queries:
+            texts.setdefault(wording, []).append(text)
+        if self._scale is None:
+            # A study with no sample has only the texts that it is asked about.
+            reference = self._reference or list(dict.fromkeys(query.text for query in queries))
+            self._scale = Nearness(Meanings(self._target, self._embedder.load()), reference)
+        return {
+            Query(text, wording): float(nearness)
+            for wording, own in texts.items()
+            for text, nearness in zip(own, self._scale.of(own, wording), strict=True)
+        }
+
+
+@dataclass(frozen=True)
+class OverallEntailment(SingleStrategy):
+    """The label's two poles are hypotheses, and a text gets the one that it entails more."""
 
     task: ReadingTask
     poles: Poles
@@ -102,8 +232,8 @@ class EntailmentStrategy(SingleStrategy):
         """Return the likeliest answer, from the probability of each pole."""
         favor, against = (float(reply.text) for reply in replies)
         weights = {self.poles.against: against, self.poles.favor: favor}
-        if neither := self.task.scale.neutral if query.wording.is_overall else NOT_ADDRESSED:
-            weights[neither] = STATED
+        if neutral := self.task.scale.neutral:
+            weights[neutral] = STATED
         return _likeliest(weights)
 
 

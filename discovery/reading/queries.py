@@ -1,13 +1,13 @@
 """What the reader is asked, what it answers, and what a strategy of reading must provide."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from discovery.models.prompts import Prompt, load_prompt
-from discovery.models.protocols import Chat, Request
-from discovery.scale import LABEL, Scale
+from discovery.models.protocols import Chat, Embedder, Request
+from discovery.scale import LABEL, Poles, Scale
 
 
 class WorkedExample(NamedTuple):
@@ -37,6 +37,14 @@ class Wording:
         return all(f"“{target}”" in pole for pole in (self.favor, self.against))
 
 
+def label_poles(target: str) -> Poles:
+    """Return what the overall label on `target` means, until a person words it better."""
+    return Poles(
+        favor=f"The author is in favor of “{target}”.",
+        against=f"The author is against “{target}”.",
+    )
+
+
 class Query(NamedTuple):
     """One text, and the question that is asked about it."""
 
@@ -56,6 +64,13 @@ class Reading(NamedTuple):
     """The words of the text that the answer rests on, where the model gives them."""
 
 
+class EmbedderChoice(NamedTuple):
+    """The study's embedding model, which is loaded only where it is needed."""
+
+    name: str
+    load: Callable[[], Embedder]
+
+
 @dataclass(frozen=True)
 class ReadingTask:
     """All that a strategy needs to know about the study."""
@@ -64,7 +79,9 @@ class ReadingTask:
     scale: Scale
     own_prompts: Mapping[str, Path] = field(default_factory=dict)
     reference_texts: Sequence[str] = ()
-    """The study's discovery sample, from which a strategy may set its thresholds."""
+    """The study's discovery sample, from which a local model's thresholds are set."""
+    embedder: EmbedderChoice | None = None
+    """A local model needs it, to find the texts that are worth asking about."""
 
     def prompt(self, name: str) -> Prompt:
         """Return the prompt called `name`: the config's own, or else the shipped one."""
@@ -96,7 +113,7 @@ class ReadingStrategy(Protocol):
         ...
 
     def requests(self, queries: Sequence[Query]) -> list[Request]:
-        """Return the calls that `read` makes for `queries`, whatever the replies."""
+        """Return the calls that `read` makes first for `queries`, or at most for a local model."""
         ...
 
     def read(self, queries: Sequence[Query], chat: Chat) -> Iterator[tuple[Query, Reading]]:

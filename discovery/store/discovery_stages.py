@@ -16,13 +16,13 @@ from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted
 from discovery.files.stored import fingerprint, read_json, read_jsonl, write_json, write_jsonl
 from discovery.models.hub import HubName
-from discovery.models.local.embedding import default_embedder, full_name
+from discovery.models.local.embedding import full_name
 from discovery.models.pool import Models
 from discovery.models.prompts import prompt_digests
 from discovery.models.protocols import Embedder
-from discovery.reading.words import looks_english
 from discovery.store.earlier_releases import is_earlier_run
 from discovery.store.folder import Folder
+from discovery.store.model_choice import embedding_model
 from discovery.store.model_use import (
     announce_destination,
     check_most_succeeded,
@@ -92,11 +92,12 @@ class DiscoveryStages:
         digests = prompt_digests(config.prompts)
         prompts = {name: digests[name] for name in method.extraction_prompts}
         layout = method.tries_structured, method.may_fall_back, config.model.texts_per_call
-        identity = method.chat.endpoint.identity
+        identity = method.extracting_chat.endpoint.identity
         return fingerprint(config.target, self.texts, identity, layout, prompts)
 
     def _extract(self, retry_failed: bool) -> Extraction:
-        started, folder, chat = time.monotonic(), self.folder, self.method.chat
+        started, folder, chat = time.monotonic(), self.folder, self.method.extracting_chat
+        writer = self.method.chat.endpoint
         announce_destination(chat.endpoint, len(self.texts))
         extraction = self.method.extract(self.texts, retry_failed=retry_failed)
         # Whatever ends the run from here on, these mentions must not pass for the earlier inputs'.
@@ -106,12 +107,13 @@ class DiscoveryStages:
         check_most_succeeded(extraction.failures, len(self.texts), "text", folder.mentions)
         with folder.recording() as record:
             record.versions |= library_versions(chat.endpoint)
-            record.model = ModelUsed(name=chat.endpoint.name, host=chat.endpoint.host)
+            record.model = ModelUsed(name=writer.name, host=writer.host)
             record.stages.extract = ExtractStage(
                 inputs=self._extraction_inputs(),
                 seconds=time.monotonic() - started,
                 structured=extraction.structured,
                 fallback=extraction.fallback,
+                model=None if chat is self.method.chat else chat.endpoint.name,
                 **asdict(chat.used),
             )
         return extraction
@@ -122,7 +124,7 @@ class DiscoveryStages:
             self._extraction_inputs(),
             extraction,
             [settings.count, settings.seed, settings.dimensions, settings.kept],
-            [reader.digest, reader.task.scale],
+            [self.method.chat.endpoint.identity, reader.digest, reader.task.scale],
             self.config.embedding_model,
             prompt_digests(self.config.prompts),
         )
@@ -148,6 +150,7 @@ class DiscoveryStages:
             libraries += ["sentence-transformers", "scikit-learn"]
         with folder.recording() as record:
             record.versions |= library_versions(chat.endpoint, *libraries)
+            record.model = ModelUsed(name=chat.endpoint.name, host=chat.endpoint.host)
             record.prompts = prompt_digests(self.config.prompts)
             record.stages.candidates = CandidatesStage(
                 inputs=inputs,
@@ -158,8 +161,7 @@ class DiscoveryStages:
         return discovery
 
     def _load_embedder(self) -> Embedder:
-        english = looks_english(text.text for text in self.texts)
-        name = self.config.embedding_model or default_embedder(english=english)
+        name = embedding_model(self.config, (text.text for text in self.texts))
         self._embedder = HubName.read(full_name(name))
         return self.models.embedder(name)
 

@@ -3,14 +3,20 @@
 A study keeps the default models that it began with, so that an upgrade never reruns it on others.
 """
 
+from collections.abc import Iterable
+
 from discovery.config import Config, ModelSettings
 from discovery.errors import InputError
-from discovery.models.endpoint import ENTAILMENT_MODEL, PAIR, SMALL_MODEL, resolve
+from discovery.models.endpoint import DEFAULT_MODEL, ENTAILMENT_MODEL, SMALL_MODEL, resolve
 from discovery.models.hub import HubName
+from discovery.models.local.embedding import default_embedder
 from discovery.progress import log
+from discovery.reading.words import looks_english
 from discovery.store.run_record import Defaults, RunRecord
 
-CURRENT = Defaults(model="local/default", annotator="local/pair", large_model_reads=True)
+CURRENT = Defaults(
+    model="local/default", annotator="local/pair", large_model_reads=True, extractor="local/small"
+)
 
 
 def check_models(config: Config) -> None:
@@ -23,7 +29,7 @@ def check_models(config: Config) -> None:
     if config.embedding_model:
         HubName.read(config.embedding_model)
     endpoint = resolve(config.model)
-    if endpoint.kind == "entailment" or endpoint.model == PAIR:
+    if endpoint.judges_entailment:
         raise InputError(
             f"The model {config.model.name!r} can annotate, but cannot name issues. "
             "Set `model` to `local`, to `chatbot` or to provider/name."
@@ -46,8 +52,26 @@ def defaults_of(record: RunRecord) -> Defaults:
 
 
 def discovery_model(config: Config, record: RunRecord) -> ModelSettings:
-    """Return the model that extracts issues and drafts dimensions for the study of `record`."""
+    """Return the model that drafts dimensions for the study of `record`."""
     return _with_default(config.model, defaults_of(record).model, CURRENT.model, "model")
+
+
+def extraction_model(config: Config, record: RunRecord, texts: Iterable[str]) -> ModelSettings:
+    """Return the model that names the issues in `texts`, for the study of `record`.
+
+    The default model leaves that to a quicker one, which knows only English and one prompt.
+    """
+    model, quicker = discovery_model(config, record), defaults_of(record).extractor
+    is_default = resolve(model).name == f"local/{DEFAULT_MODEL}" and not model.structured
+    has_own_prompt = any(name.startswith("extract") for name in config.prompts)
+    if quicker and is_default and not has_own_prompt and looks_english(texts):
+        return ModelSettings(name=quicker)
+    return model
+
+
+def embedding_model(config: Config, texts: Iterable[str]) -> str:
+    """Return the name of the embedding model: the one in `config`, or the default for `texts`."""
+    return config.embedding_model or default_embedder(english=looks_english(texts))
 
 
 def annotator_model(config: Config, record: RunRecord, name: str | None = None) -> ModelSettings:
@@ -91,7 +115,7 @@ def discovery_reader_model(config: Config, record: RunRecord) -> ModelSettings:
 
 
 def _local_annotator(config: Config, defaults: Defaults) -> ModelSettings:
-    if config.model.name != "local" and resolve(config.model).model == SMALL_MODEL:
+    if config.model.name != "local" and resolve(config.model).is_tiny:
         return ModelSettings(name="entailment")  # who chose the quick path wants no large download
     return _with_default(ModelSettings(), defaults.annotator, CURRENT.annotator, "annotation.model")
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -24,11 +25,11 @@ from discovery.models.masking import mask
 from discovery.models.pool import Models
 from discovery.models.protocols import Message
 from discovery.progress import log
-from discovery.reading.queries import ReadingTask
+from discovery.reading.queries import EmbedderChoice, ReadingTask
 from discovery.reading.reader import Reader
 from discovery.scale import Scale
 from discovery.store.folder import File, Folder
-from discovery.store.model_choice import defaults_of
+from discovery.store.model_choice import defaults_of, embedding_model
 from discovery.store.run_record import Tokens
 
 CommitsOf = Callable[[HubName], Sequence[str]]
@@ -86,7 +87,7 @@ def study_chat(
 
 
 def study_reader(
-    config: Config, folder: Folder, chat: CachedChat, target: str, scale: Scale
+    config: Config, folder: Folder, chat: CachedChat, models: Models, target: str, scale: Scale
 ) -> Reader:
     """Return the study's reader.
 
@@ -94,11 +95,14 @@ def study_reader(
         config: The study's settings, for its prompts and masking.
         folder: The study's folder, for its sample.
         chat: The model that reads.
+        models: The models that are loaded already.
         target: The target, from the codebook if there is one.
         scale: The answers on offer, from the codebook if there is one.
     """
-    sample = folder.sampled_texts() if folder.sample.exists() else []
-    task = ReadingTask(target, scale, config.prompts, [text.text for text in sample])
+    sample = [text.text for text in folder.sampled_texts()] if folder.sample.exists() else []
+    name = embedding_model(config, sample)
+    embedder = EmbedderChoice(name, partial(models.embedder, name))
+    task = ReadingTask(target, scale, config.prompts, sample, embedder)
     return Reader(task, chat, config.mask)
 
 

@@ -64,6 +64,8 @@ class ExtractStage(ModelStage):
 
     structured: bool
     fallback: str | None
+    model: str | None = None
+    """The model that named the issues, where that is not the study's `model`."""
 
 
 class CandidatesStage(ModelStage):
@@ -113,6 +115,8 @@ class Defaults(_Part):
     annotator: str
     large_model_reads: bool = False
     """Whether a hosted model or a chatbot under `model` is the annotator too."""
+    extractor: str | None = None
+    """The quicker model that names the issues for the default one, if any does."""
 
 
 class Tokens(_Part):

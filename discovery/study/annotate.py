@@ -98,7 +98,7 @@ def annotate(
         codebook = snapshot.codebook()
         with study_chat(config, folder, settings, models) as chat:
             take_reply(chat, reply)
-            reader = study_reader(config, folder, chat, codebook.target, codebook.scale)
+            reader = study_reader(config, folder, chat, models, codebook.target, codebook.scale)
             details = _answer(snapshot, reader, round, retry_failed)
         answers = Snapshot(config, folder).answers([details.round], kind="model").frame
     its_answers = answers[answers["annotator"] == details.annotator].reset_index(drop=True)
@@ -180,7 +180,7 @@ def _dry_run(
     texts = [text.text for text in _round_and_texts(snapshot, round)[1]]
     wordings = list(wordings_of(codebook).values())
     with models.open(settings, folder.cache) as chat:
-        reader = study_reader(config, folder, chat, codebook.target, codebook.scale)
+        reader = study_reader(config, folder, chat, models, codebook.target, codebook.scale)
         estimate = chat.estimate(reader.requests(texts, wordings))
         return DryRun(len(texts), estimate, reader.first_prompt(texts, wordings), config.max_cost)
 

@@ -18,7 +18,7 @@ from discovery.models.cache import Usage
 from discovery.models.cached import CachedChat
 from discovery.models.endpoint import Endpoint, resolve
 from discovery.models.hub import HubName
-from discovery.models.local.embedding import default_embedder, full_name
+from discovery.models.local.embedding import full_name
 from discovery.models.pool import Models
 from discovery.predictions.classifier import Embeddings, label_the_rest, train_classifiers
 from discovery.predictions.cluster import open_workers
@@ -44,10 +44,9 @@ from discovery.predictions.table import Predictions
 from discovery.predictions.workers import ModelsOnWorkers, ThisProcess, Workers
 from discovery.progress import log, track
 from discovery.reading.reader import Reader
-from discovery.reading.words import looks_english
 from discovery.store.earlier_releases import earlier_annotator_digests
 from discovery.store.folder import File, Folder
-from discovery.store.model_choice import annotator_model
+from discovery.store.model_choice import annotator_model, embedding_model
 from discovery.store.model_use import (
     DryRun,
     announce_destination,
@@ -119,15 +118,16 @@ def label(
     size = sample_size(sample, endpoint)
     if dry_run:
         run = _ModelRun(Snapshot(config, folder), endpoint, size)
-        with Models(config.device).open(endpoint.settings, folder.cache) as chat:
-            return run.dry_run(run.reader(chat))
+        pool = Models(config.device)
+        with pool.open(endpoint.settings, folder.cache) as chat:
+            return run.dry_run(run.reader(chat, pool))
     with Snapshot.locked(config, folder) as snapshot:
         run = _ModelRun(snapshot, endpoint, size)
         with open_workers(workers, scheduler, config.device) as team:
             models = ModelsOnWorkers(team, config.device)
             with study_chat(config, folder, endpoint.settings, models, team.commits) as chat:
                 take_reply(chat, reply)
-                reader = run.reader(chat)
+                reader = run.reader(chat, models)
                 current = None if retry_failed else run.current_labels(reader)
                 return _finish(snapshot, current or run.label(reader, team, retry_failed))
 
@@ -184,12 +184,12 @@ class _ModelRun:
     @cached_property
     def embedder(self) -> str:
         """The name of the light classifier's embedding model."""
-        usual = default_embedder(english=looks_english(self.texts[:500]))
-        return self.config.embedding_model or usual
+        return embedding_model(self.config, self.texts[:500])
 
-    def reader(self, chat: CachedChat) -> Reader:
+    def reader(self, chat: CachedChat, models: Models) -> Reader:
         """Return the reader that asks `chat` the codebook's questions."""
-        return study_reader(self.config, self.folder, chat, self.book.target, self.book.scale)
+        book = self.book
+        return study_reader(self.config, self.folder, chat, models, book.target, book.scale)
 
     def current_labels(self, reader: Reader) -> Labelled | None:
         """Return the stored labels if they are complete and `reader` would give them again."""

@@ -1,10 +1,10 @@
 """`discovery run`: from the corpus to candidates and the file that a person edits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from discovery.candidates.coverage import scale_with_sides
 from discovery.candidates.method import Extraction, Method, tries_structured
@@ -12,7 +12,7 @@ from discovery.candidates.records import Discovery
 from discovery.candidates.strategy import USUAL_CANDIDATES, DiscoverySettings, candidates_for
 from discovery.codebook.consolidation import read_consolidation
 from discovery.codebook.revision import next_codebook
-from discovery.config import Config
+from discovery.config import Config, ModelSettings
 from discovery.corpus.sample import draw_sample
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted
@@ -27,7 +27,12 @@ from discovery.report.candidates import candidates_page, mentions_table
 from discovery.store.discovery_stages import DiscoveryStages
 from discovery.store.finalizing import check_drafted, offer_consolidation
 from discovery.store.folder import File, Folder
-from discovery.store.model_choice import check_models, discovery_model, discovery_reader_model
+from discovery.store.model_choice import (
+    check_models,
+    discovery_model,
+    discovery_reader_model,
+    extraction_model,
+)
 from discovery.store.model_use import (
     DryRun,
     failure_counts,
@@ -64,6 +69,14 @@ class Run:
     next: tuple[str, ...] = ("run",)
 
 
+class _Chats(NamedTuple):
+    """The model for each job of discovery."""
+
+    extracting: CachedChat
+    writing: CachedChat
+    reading: CachedChat
+
+
 def run(
     config: Config,
     folder: Folder,
@@ -89,18 +102,19 @@ def run(
         if until == "sample":
             details = Run(texts, _changed(folder, before))
             return with_details(texts_table(Snapshot(config, folder).texts.values()), details)
-        record = folder.record()
-        writing, reading = discovery_model(config, record), discovery_reader_model(config, record)
         with ExitStack() as stack:
-            chat = reading_chat = stack.enter_context(study_chat(config, folder, writing, models))
-            if reading != writing:
-                reading_chat = stack.enter_context(study_chat(config, folder, reading, models))
-            take_reply(chat, reply)
-            method = _method(config, folder, chat, reading_chat, len(texts), kept)
+            chats = _open_models(
+                config,
+                folder,
+                texts,
+                lambda m: stack.enter_context(study_chat(config, folder, m, models)),
+            )
+            take_reply(chats.writing, reply)
+            method = _method(config, folder, models, chats, len(texts), kept)
             stages = DiscoveryStages(config, folder, method, masked(texts, config), models)
             extraction, discovery = stages.run(retry_failed=retry_failed, has_new_reply=bool(reply))
         consolidation = _write_results(folder, texts, extraction, discovery)
-        sent = chat.sent if reading_chat is chat else chat.sent + reading_chat.sent
+        sent = sum((chat.sent for chat in set(chats)), Usage())
         step = next_step(Snapshot(config, folder), after="run")
         details = Run(texts, _changed(folder, before), sent, discovery, consolidation, step)
         return with_details(candidates_table(discovery), details)
@@ -108,22 +122,45 @@ def run(
 
 def _dry_run(config: Config, folder: Folder, models: Models, kept: Sequence[Wording]) -> DryRun:
     texts = draw_sample(config.corpus, config.sample.size, config.sample.seed).texts
-    with models.open(discovery_model(config, folder.record()), folder.cache) as chat:
-        method = _method(config, folder, chat, chat, len(texts), kept)
+    with ExitStack() as stack:
+        chats = _open_models(
+            config, folder, texts, lambda m: stack.enter_context(models.open(m, folder.cache))
+        )
+        method = _method(config, folder, models, chats, len(texts), kept)
         requests, further = method.first_requests(masked(texts, config))
-        estimate = chat.estimate(requests)
+        estimate = chats.extracting.estimate(requests)
         return DryRun(len(texts), estimate, requests[0].messages, config.max_cost, further)
+
+
+def _open_models(
+    config: Config,
+    folder: Folder,
+    texts: Sequence[Text],
+    open_model: Callable[[ModelSettings], CachedChat],
+) -> _Chats:
+    """Open the model for each job. One that has several jobs is opened once."""
+    record = folder.record()
+    jobs = [
+        extraction_model(config, record, [text.text for text in texts]),
+        discovery_model(config, record),
+        discovery_reader_model(config, record),
+    ]
+    chats: list[CachedChat] = []
+    for number, model in enumerate(jobs):
+        first = jobs.index(model)
+        chats.append(open_model(model) if first == number else chats[first])
+    return _Chats(*chats)
 
 
 def _method(
     config: Config,
     folder: Folder,
-    chat: CachedChat,
-    reading_chat: CachedChat,
+    models: Models,
+    chats: _Chats,
     sample_size: int,
     kept: Sequence[Wording],
 ) -> Method:
-    is_large = tries_structured(chat.endpoint.settings, config.prompts)
+    is_large = tries_structured(chats.writing.endpoint.settings, config.prompts)
     usual_count = candidates_for(sample_size) if is_large else USUAL_CANDIDATES
     settings = DiscoverySettings(
         target=config.target,
@@ -134,7 +171,8 @@ def _method(
         kept=kept,
     )
     scale = scale_with_sides(config.scale)
-    return Method(settings, chat, study_reader(config, folder, reading_chat, config.target, scale))
+    reader = study_reader(config, folder, chats.reading, models, config.target, scale)
+    return Method(settings, chats.writing, reader, chats.extracting)
 
 
 def _kept_wordings(snapshot: Snapshot) -> list[Wording]:

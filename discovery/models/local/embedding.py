@@ -2,6 +2,7 @@
 
 import math
 import re
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -49,9 +50,14 @@ class SentenceEmbedder:
     def __init__(self, name: str, device: Device = "auto") -> None:
         self.name = full_name(name)
         self._device = device
+        self._lock = threading.Lock()  # two threads cannot share a tokenizer
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return one vector of length 1 for each of `texts`."""
+        with self._lock:
+            return self._embed(texts)
+
+    def _embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         spans_by_text = self._model.tokenizer(
             list(texts), add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )["offset_mapping"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from discovery.candidates.space import Group, IssueSpace
+from discovery.candidates.local.space import Group, IssueSpace
 from discovery.reading.words import stems
 
 _LONGEST_NAME = 5
@@ -20,7 +20,7 @@ _TWINS = 0.3
 
 
 def name_groups(space: IssueSpace, groups: Sequence[Group]) -> dict[Group, str]:
-    """Distinct names, largest group first. A group that only repeats a larger one joins it."""
+    """Return a distinct name for each of `groups`. One that only repeats a larger one joins it."""
     if not (phrases := _nameable(space)):
         return {}
     namer = _Namer(space, phrases)
@@ -48,12 +48,12 @@ class _Namer:
     def __init__(self, space: IssueSpace, phrases: Mapping[int, str]) -> None:
         self._space, self._phrases = space, phrases
         distinct = [space.target, *sorted(set(phrases.values()))]
-        self._vectors = dict(zip(distinct, space.embedder.embed(distinct), strict=True))
+        self._vectors = dict(zip(distinct, space.meanings.embedder.embed(distinct), strict=True))
         self._overall = np.mean([self._vectors[phrase] for phrase in phrases.values()], axis=0)
         self._taken: list[str] = []
 
     def options(self, group: Group) -> dict[str, int]:
-        """The phrases that could be its name, best first, with how many texts gave each."""
+        """Return the phrases that could name `group`, best first, each with its count."""
         if not (points := [point for point in group.points if point in self._phrases]):
             return {}
         own = [self._phrases[point] for point in points]
@@ -70,7 +70,7 @@ class _Namer:
         return {p: counts[p] for p in sorted(counts, key=merit, reverse=True)[:_OPTIONS]}
 
     def take(self, phrases: Iterable[str], *, by_meaning: bool = True) -> str | None:
-        """The first phrase that repeats neither one taken before nor the target."""
+        """Return the first of `phrases` that repeats neither one taken before nor the target."""
         for phrase in phrases:
             repeats = any(_extends(phrase, other) for other in self._taken)
             if not repeats and not (by_meaning and self._has_synonym(phrase)):

@@ -20,23 +20,23 @@ SURE = 15.0
 _OPPOSITE_TOKENS = 32
 
 
-def leans(brief: DiscoverySettings, pairs: Sequence[tuple[str, str]], chat: Chat) -> list[float]:
-    """For each pair, the summed log odds that its first claim is the one for the target."""
+def leans(settings: DiscoverySettings, pairs: Sequence[tuple[str, str]], chat: Chat) -> list[float]:
+    """Return, for each of `pairs`, the summed log odds that its first claim is for the target."""
     if not pairs:
         return []
-    prompt, opposite = brief.prompt("direction"), opposite_of(brief, chat)
+    prompt, opposite = settings.prompt("direction"), _opposite_of(settings, chat)
     requests = [
         choice_request(prompt.messages(position=position, first=first, second=second), "A", "B")
         for pair in pairs
-        for position in (brief.target, opposite)
+        for position in (settings.target, opposite)
         for first, second in (pair, pair[::-1])
     ]
     odds = [each or 0 for each in ask_log_odds(chat, requests, "Turning the poles")]
     return [float(lean) for lean in np.reshape(odds, (-1, 4)) @ (1, -1, -1, 1)]
 
 
-def opposite_of(brief: DiscoverySettings, chat: Chat) -> str:
-    """The position of the target's opponents."""
-    messages = brief.prompt("opposite").messages(target=brief.target)
+def _opposite_of(settings: DiscoverySettings, chat: Chat) -> str:
+    """Return the position of the target's opponents."""
+    messages = settings.prompt("opposite").messages(target=settings.target)
     [(_, reply)] = chat.complete([Request(messages, _OPPOSITE_TOKENS, ("\n",))])
-    return reply.text.strip() or f"Not: {brief.target}"
+    return reply.text.strip() or f"Not: {settings.target}"

@@ -1,1 +1,0 @@
-"""The default way: a model in this process words each issue, and checks it on the texts."""

@@ -1,1 +1,0 @@
-"""The quick way: any model names issues, and embeddings do the rest."""
