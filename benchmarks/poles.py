@@ -2,7 +2,7 @@
 
 python -m benchmarks.poles [--model entailment] [--topics tuning] [--seeds 0 1]
 
-It reads samples of 60 texts on each topic's fixed dimensions. Replies are kept in outputs/benchmarks.
+It reads 60 texts of each topic on fixed dimensions. Replies are kept in outputs/benchmarks.
 """
 
 import argparse

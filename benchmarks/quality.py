@@ -74,7 +74,7 @@ class Trial:
 
     @cached_property
     def study(self) -> Study:
-        return Study(self.config(self.chat.endpoint.settings, "discovery"), models=self.models)
+        return Study(self.config(self.chat.endpoint.settings, "discovery"))
 
     @property
     def embedder(self) -> Embedder:

@@ -127,7 +127,10 @@ class PoleWriter:
             hints = [topic.hint] if topic.own else ["", topic.hint]
             attempts += [_Attempt(topic, hint) for hint in dict.fromkeys(hints)]
         lines = self._write(attempts)
-        lines |= self._write([_retry(t, lines) for t in unworded if not self._best(t, lines)])
+        # Another round is slow, and a few failures among many topics can be spared.
+        failed = [topic for topic in unworded if not self._best(topic, lines)]
+        most_failed = 2 * len(failed) > len(unworded)
+        lines |= self._write([_retry(t, lines) for t in failed if t.own or most_failed])
         return self._with_general_marked({t: t.given or self._best(t, lines) for t in topics})
 
     def drafts(self, disputes: Mapping[Topic, Dispute | None]) -> list[Draft]:
@@ -156,7 +159,7 @@ class PoleWriter:
         return topic.with_own_words(draft)
 
     def _write(self, attempts: Sequence[_Attempt]) -> dict[_Attempt, str]:
-        """Return the model's line for each of `attempts`. It is empty if the reply was cut off."""
+        """Return the model's line for each of `attempts`. It is empty if it cannot be used."""
         if not attempts:
             return {}
         prompt = self.settings.prompt("poles")
@@ -178,8 +181,8 @@ class PoleWriter:
         ]
         lines = dict.fromkeys(attempts, "")
         replies = replies_to(self.chat, requests, "Drafting poles")
-        for attempt, reply in zip(attempts, replies, strict=True):
-            if reply.stop is Stop.DONE:
+        for attempt, request, reply in zip(attempts, requests, replies, strict=True):
+            if reply.stop is Stop.DONE and not _copies_an_example(reply.text, request):
                 opening = f"{attempt.question} Yes: " if attempt.question else ""
                 lines[attempt] = opening + reply.text.strip()
         return lines
@@ -218,6 +221,11 @@ class PoleWriter:
         for (topic, dispute), odds in zip(asked.items(), answers, strict=True):
             marked[topic] = dispute._replace(is_general=(odds or 0) > _SURELY_GENERAL)
         return marked
+
+
+def _copies_an_example(line: str, request: Request) -> bool:
+    instructions = " ".join(turn.content for turn in request.messages if turn.role == "system")
+    return any(claim.strip() in instructions for claim in _LABEL.split(line)[1:])
 
 
 def _retry(topic: Topic, lines: Mapping[_Attempt, str]) -> _Attempt:

@@ -13,7 +13,7 @@ from discovery.candidates.local import extract
 from discovery.candidates.local.clusters import find_groups, group_around
 from discovery.candidates.local.naming import name_groups
 from discovery.candidates.local.poles import PoleWriter, Topic
-from discovery.candidates.local.selection import best_worded, shortlist
+from discovery.candidates.local.selection import best_worded, relevance, shortlist
 from discovery.candidates.local.space import Group, IssueSpace
 from discovery.candidates.phrases import phrase_fault
 from discovery.candidates.records import Mention
@@ -124,8 +124,10 @@ class LocalStrategy:
         count, texts = self.settings.count, [text.text for text in space.texts]
         nearness = Nearness(space.meanings, texts)
         if writer is None:
-            return {t: t.template(space.target) for t in shortlist(topics, nearness, texts, count)}
-        disputes = writer.disputes(shortlist(topics, nearness, texts, count + _SPARE))
+            chosen = shortlist(dict.fromkeys(topics, 1), nearness, texts, count)
+            return {topic: topic.template(space.target) for topic in chosen}
+        weights = relevance(topics, self.settings, writer.chat)
+        disputes = writer.disputes(shortlist(weights, nearness, texts, count + _SPARE))
         disputes = best_worded(disputes, space.meanings, count)
         return dict(zip(disputes, writer.drafts(disputes), strict=True))
 

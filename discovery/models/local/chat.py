@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 _KEPT_ENDING = 64
 # Longer prompts would take gigabytes, whatever context a model claims.
 _LONGEST_CONTEXT = 8192
-# A model with more parameters runs on a CPU in 8-bit integers. In floats it would take 4 GB.
+# A model with more parameters runs on a CPU in 8-bit integers, which is three times as fast.
+_WORTH_QUANTIZING = 3e8
+# One with more than these would take 4 GB in 32-bit floats.
 _LARGE = 1e9
 # What decoding needs beside the weights. A GPU with less room is passed over.
 _WORKING_BYTES = 1e9
@@ -155,11 +157,10 @@ def _prepared(model: Any, folder: Path, setting: Device) -> Any:
     from discovery.models.local import int8
 
     parameters = model.num_parameters()
-    if parameters <= _LARGE:
-        # Most CPUs only emulate 16-bit floats, several times slower, which only memory can justify.
-        return model.to(best_device(setting, 4 * parameters + _WORKING_BYTES), torch.float32)
-    device = best_device(setting, 2 * parameters + _WORKING_BYTES, "bfloat16")
-    if device == "cpu" and int8.is_available():
+    # Most CPUs only emulate 16-bit floats, several times slower, which only memory can justify.
+    dtype, size = ("bfloat16", 2) if parameters > _LARGE else ("float32", 4)
+    device = best_device(setting, size * parameters + _WORKING_BYTES, dtype)
+    if device == "cpu" and parameters > _WORTH_QUANTIZING and int8.is_available():
         int8.quantize(model, folder)
         return model
-    return model.to(device, torch.bfloat16)
+    return model.to(device, getattr(torch, dtype))

@@ -9,8 +9,10 @@ al. 2024, QuaRot).
 
 import os
 import platform
+import warnings
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,8 +33,6 @@ _INPUT_LIMIT = 127
 _INPUT_ZERO = 128
 # Few enough rows to stay in the processor's cache while they are rounded.
 _ROWS_AT_ONCE = 64
-# A trial layer whose relative error is larger shows that the operators compute something else.
-_LARGEST_ERROR = 0.05
 
 
 class QuantizedWeight(NamedTuple):
@@ -42,21 +42,13 @@ class QuantizedWeight(NamedTuple):
     scales: torch.Tensor
 
 
-@cache
-def is_available() -> bool:
-    """Check that this processor and this build of torch compute a trial layer correctly.
+_Product = Callable[[torch.Tensor], torch.Tensor]
+"""Rounds rows that are scaled to the range of 8 bits, and multiplies them by a layer's integers."""
 
-    The operators are private to torch, so a release may remove them or change their arguments.
-    """
-    if platform.machine() not in ("x86_64", "AMD64"):
-        return False
-    weight = torch.arange(8.0 * _BLOCK).sin().view(8, _BLOCK)
-    try:
-        outputs = Int8Linear(quantize_weight(weight), None)(weight)
-    except (AttributeError, RuntimeError, TypeError):
-        return False
-    exact = weight @ weight.T
-    return bool((outputs - exact).norm() < _LARGEST_ERROR * exact.norm())
+
+def is_available() -> bool:
+    """Check that this processor and this build of torch can multiply in integers."""
+    return _kernel() is not None
 
 
 def quantize(model: torch.nn.Module, folder: Path) -> None:
@@ -122,32 +114,65 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
 
     def __init__(self, weight: QuantizedWeight, bias: torch.Tensor | None) -> None:
         super().__init__()
-        self._packed = torch.ops.onednn.qlinear_prepack(weight.integers, None)
+        kernel = _kernel()
+        assert kernel is not None
+        self._product = kernel(weight.integers)
         self._scales = weight.scales.clone()  # a view would keep the whole file mapped
-        self._zeros = torch.zeros(len(self._scales), dtype=torch.int64)
         self._bias = None if bias is None else bias.detach().float()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         """Return the layer's outputs for `inputs`, as 32-bit floats."""
-        integers, scales = _rounded(inputs)
-        outputs = torch.ops.onednn.qlinear_pointwise(
-            qx=integers,
-            x_scale=1.0,
-            x_zero_point=_INPUT_ZERO,
-            qw=self._packed,
-            w_scale=self._scales,
-            w_zero_point=self._zeros,
-            bias=None,
-            output_scale=1.0,
-            output_zero_point=0,
-            output_dtype=torch.float32,
-            post_op_name="none",
-            post_op_args=[],
-            post_op_algorithm="",
-        ).mul_(scales)
+        scaled, scales = _scaled_inputs(inputs)
+        outputs = self._product(scaled).mul_(self._scales).mul_(scales)
         if self._bias is not None:
             outputs += self._bias
         return outputs.view(*inputs.shape[:-1], -1)
+
+
+@cache
+def _kernel() -> Callable[[torch.Tensor], _Product] | None:
+    """Return the quickest library that computes a trial product correctly, if any does.
+
+    The operators are private to torch, so a release may remove them or change their arguments.
+    """
+    if platform.machine() not in ("x86_64", "AMD64"):
+        return None
+    # With only AVX2, oneDNN copies the weights at every call, which makes decoding 4 times as slow.
+    is_avx2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
+    waves = torch.arange(8.0 * _BLOCK).sin().view(8, _BLOCK)
+    weights, rows = (waves * _WEIGHT_LIMIT).round(), (waves * _INPUT_LIMIT).round()
+    for kernel in (_fbgemm, _onednn) if is_avx2 else (_onednn, _fbgemm):
+        with suppress(AttributeError, RuntimeError, TypeError):
+            if torch.equal(kernel(weights.to(torch.int8))(rows), rows @ weights.T):
+                return kernel
+    return None
+
+
+def _fbgemm(integers: torch.Tensor) -> _Product:
+    with warnings.catch_warnings(action="ignore"):  # torch has deprecated its quantised tensors
+        weights = torch._make_per_tensor_quantized_tensor(integers, 1.0, 0)
+    packed = torch.ops.quantized.linear_prepack(weights, None)
+    multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+    return lambda rows: multiply(rows, 1.0, _INPUT_ZERO, packed)
+
+
+def _onednn(integers: torch.Tensor) -> _Product:
+    multiply = partial(
+        torch.ops.onednn.qlinear_pointwise,
+        x_scale=1.0,
+        x_zero_point=_INPUT_ZERO,
+        qw=torch.ops.onednn.qlinear_prepack(integers, None),
+        w_scale=torch.ones(len(integers)),
+        w_zero_point=torch.zeros(len(integers), dtype=torch.int64),
+        bias=None,
+        output_scale=1.0,
+        output_zero_point=0,
+        output_dtype=torch.float32,
+        post_op_name="none",
+        post_op_args=[],
+        post_op_algorithm="",
+    )
+    return lambda rows: multiply(qx=(rows + (_INPUT_ZERO + 0.5)).to(torch.uint8))
 
 
 def _as_floats(_layer: torch.nn.Module, _tokens: object, vectors: torch.Tensor) -> torch.Tensor:
@@ -184,9 +209,8 @@ def _keep(weight: QuantizedWeight, path: Path) -> None:
 
 # Queries, keys and values are made from one tensor, and so are the two halves of a gated layer.
 @lru_cache(maxsize=1)
-def _rounded(inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    scaled, scales = _scaled(inputs.flatten(end_dim=-2), _INPUT_LIMIT)
-    return scaled.add_(_INPUT_ZERO + 0.5).to(torch.uint8), scales
+def _scaled_inputs(inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    return _scaled(inputs.flatten(end_dim=-2), _INPUT_LIMIT)
 
 
 def _scaled(rows: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tensor]:
