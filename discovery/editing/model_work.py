@@ -114,8 +114,7 @@ class ModelWork:
 
     def embed_sample(self) -> TextIndex:
         """Return the embedded sample. It loads the embedding model."""
-        mentions = self.findings.mentions
-        return TextIndex(self.config.target, self._masked_texts, mentions, self._embedder())
+        return TextIndex(self.config.target, self._masked_texts, self._embedder())
 
     def _draft_with_large_model(self, entries: Sequence[Entry], chat: CachedChat) -> list[Draft]:
         target, is_chatbot = self.config.target, chat.endpoint.kind == "chatbot"

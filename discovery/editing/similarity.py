@@ -3,66 +3,41 @@
 Neither says on which side a text stands. Only the reader does.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from discovery.candidates.phrases import phrase_fault
 from discovery.candidates.records import Mention
 from discovery.corpus.texts import Text
 from discovery.models.protocols import Embedder
 from discovery.names import fold
+from discovery.reading.nearness import NEAR, Meanings, Nearness
 from discovery.reading.queries import Wording
-from discovery.reading.words import content_words, readable, stems, without
-
-# A text is likely to address a wording from this many standard deviations above the mean nearness.
-_LIKELY = 1.0
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
+from discovery.reading.words import content_words, readable, stems
 
 
 class TextIndex:
-    """The embedded sample. A text is as near to a wording as its nearest sentence or issue is.
+    """The embedded sample.
 
     Args:
         target: What every text is about, which therefore counts for nothing.
         texts: The sample.
-        mentions: The issues that were extracted from it.
         embedder: The embedding model.
     """
 
-    def __init__(
-        self, target: str, texts: Sequence[Text], mentions: Sequence[Mention], embedder: Embedder
-    ) -> None:
-        self._target, self._embedder = target, embedder
+    def __init__(self, target: str, texts: Sequence[Text], embedder: Embedder) -> None:
         self._items = [text.item for text in texts]
-        [self._target_vector] = embedder.embed([target])
-        phrases = _phrases_by_item(mentions)
-        passages: list[str] = []
-        self._starts = []
-        for text in texts:
-            self._starts.append(len(passages))
-            passages += _SENTENCE_END.split(readable(text.text)) + phrases.get(text.item, [])
-        self._vectors = self._embed(passages)
+        self._texts = [text.text for text in texts]
+        self._nearness = Nearness(Meanings(target, embedder), self._texts)
 
     def likely_items(self, wording: Wording) -> list[str]:
-        """Return the texts that stand out as near to `wording`, the nearest first."""
-        parts = [wording.name, wording.definition, wording.favor, wording.against]
-        if not any(parts):
+        """Return the texts that are near to `wording`, the nearest first."""
+        if not (wording.name or wording.definition or wording.favor or wording.against):
             return []
-        to_passages = self._embed([part for part in parts if part]) @ self._vectors.T
-        nearness = np.maximum.reduceat(to_passages, self._starts, axis=1).mean(axis=0)
-        count = np.sum(nearness > nearness.mean() + _LIKELY * nearness.std())
-        return [self._items[number] for number in np.argsort(-nearness, kind="stable")[:count]]
-
-    def _embed(self, strings: Sequence[str]) -> NDArray[np.float32]:
-        """Return unit vectors for what `strings` say beyond the target."""
-        vectors = self._embedder.embed([without(string, self._target) for string in strings])
-        vectors = vectors - np.outer(vectors @ self._target_vector, self._target_vector)
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        return np.asarray(vectors / np.maximum(lengths, 1e-3), dtype=np.float32)
+        nearness = self._nearness.of(self._texts, wording)
+        return [self._items[n] for n in np.argsort(-nearness, kind="stable") if nearness[n] > NEAR]
 
 
 def shared_issue(

@@ -1,4 +1,4 @@
-"""From a config's `model` to where it runs and how it is reached."""
+"""Work out from a config's `model` where it runs and how it is reached."""
 
 import os
 import re
@@ -30,13 +30,15 @@ Kind = Literal["local", "entailment", "openai", "litellm", "chatbot"]
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A model, with where it runs and what it can do."""
+
     settings: ModelSettings
     kind: Kind
     model: str
     """The name that the hub, the server or litellm knows it by."""
     url: str | None = None
     commit: str | None = None
-    """Of a hub model, where the config pins it."""
+    """The commit of a hub model, where the config pins it."""
 
     @property
     def is_remote(self) -> bool:
@@ -70,23 +72,24 @@ class Endpoint:
 
     @property
     def name(self) -> str:
-        """As the config would spell it in full."""
+        """Its name, as the config would spell it in full."""
         return f"{self.kind}/{self.hub_name}" if self.is_in_process else self.settings.name
 
     @property
     def hub_name(self) -> HubName:
+        """Its name and commit on the Hugging Face hub."""
         return HubName(self.model, self.commit)
 
     @property
     def hub_models(self) -> list[HubName]:
-        """Those that it runs in this process."""
+        """The hub models that it runs in this process."""
         if self.is_pair:
             return [HubName(DEFAULT_MODEL), HubName(ENTAILMENT_MODEL)]
         return [self.hub_name] if self.is_in_process else []
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """All that can change a reply, but for the request."""
+        """Everything beside the request that can change a reply. The cache's keys include it."""
         if self.is_in_process:
             return self.kind, str(self.hub_name)
         if self.kind == "chatbot":
@@ -109,13 +112,14 @@ class Endpoint:
 
     @cached_property
     def price(self) -> Price | None:
+        """Its price for a million tokens, or None if that is unknown."""
         if not self.is_remote:
             return Price(input=0, output=0)
         return self.settings.price or list_price(self.settings.name)
 
 
 def resolve(settings: ModelSettings) -> Endpoint:
-    """Check the settings, loading and sending nothing."""
+    """Check `settings` and return the model that they name. Nothing is loaded or sent."""
     if settings.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", settings.api_key_env):
         # Neither shown nor recorded, since it may well be the key.
         raise InputError(

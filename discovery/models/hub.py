@@ -28,6 +28,7 @@ class HubName(NamedTuple):
 
     @classmethod
     def read(cls, written: str) -> Self:
+        """Return the model that is `written` as `name`, `name@commit` or a folder."""
         name, at, commit = written.partition("@")
         if not at or Path(written).is_dir():
             return cls(written)
@@ -39,19 +40,19 @@ class HubName(NamedTuple):
         return cls(name, commit.lower())
 
     def __str__(self) -> str:
-        """One spelling for one model: a default's own commit goes without saying."""
+        """Return its one spelling, which leaves out a default model's pinned commit."""
         is_plain = self.commit in (None, PINNED.get(self.name))
         return self.name if is_plain else f"{self.name}@{self.commit}"
 
     @property
     def revisions(self) -> list[str]:
-        """What may be read, best first. Our own pin gives way, since a mirror may not have it."""
+        """The revisions to try, in order. `main` follows our own pin, which a mirror may lack."""
         if self.commit:
             return [self.commit]
         return [*filter(None, [PINNED.get(self.name)]), "main"]
 
     def commit_here(self) -> str | None:
-        """The commit that is read on this machine; None for a folder, or before the download."""
+        """Return the commit that this machine reads, or None for a folder or a missing model."""
         if Path(self.name).is_dir():
             return None
         for revision in self.revisions:
@@ -61,7 +62,7 @@ class HubName(NamedTuple):
 
 
 def look_up(name: str, revision: str, *, local_files_only: bool) -> str:
-    """The commit of a revision, which names the folder of its files."""
+    """Return the commit of the model `name` at `revision`, from the disk or also the hub."""
     from huggingface_hub import snapshot_download
 
     folder = snapshot_download(

@@ -21,7 +21,7 @@ from discovery.models.remote.chat import RemoteChat
 
 
 class Models:
-    """Share one between studies, and they share the models in memory."""
+    """The models that are in memory, on one `device`. Several studies can share them."""
 
     def __init__(self, device: Device = "auto") -> None:
         self.device = device
@@ -32,7 +32,10 @@ class Models:
     def open(
         self, settings: ModelSettings, cache_path: Path, *, max_cost: float | None = None
     ) -> Iterator[CachedChat]:
-        """Any model behind the cache at `cache_path`. `max_cost` bounds all that is in there."""
+        """Open the model of `settings` behind the cache at `cache_path`.
+
+        `max_cost` limits the cost of all the replies in that cache, earlier ones included.
+        """
         endpoint = resolve(settings)
         with ExitStack() as stack:
             replies = stack.enter_context(closing(ReplyCache(cache_path)))
@@ -53,6 +56,7 @@ class Models:
             yield CachedChat(endpoint, replies, model)
 
     def embedder(self, name: str) -> Embedder:
+        """Return the embedding model `name`, which is made only once."""
         if name not in self._embedders:
             self._embedders[name] = self.load_embedder(name)
         return self._embedders[name]
@@ -63,8 +67,10 @@ class Models:
         return self._loaded[endpoint.name]
 
     def load(self, endpoint: Endpoint) -> Chat:
+        """Return a new in-process model for `endpoint`. A cluster's pool overrides this."""
         name = "@".join(filter(None, endpoint.hub_name))
         return (EntailmentModel if endpoint.kind == "entailment" else LocalChat)(name, self.device)
 
     def load_embedder(self, name: str) -> Embedder:
+        """Return a new embedding model called `name`."""
         return SentenceEmbedder(name, self.device)

@@ -12,12 +12,16 @@ CUT_TO_FIT = "cut to fit the model's context"
 
 
 class Message(NamedTuple):
+    """One turn of a conversation."""
+
     role: str
     content: str
 
 
 @dataclass(frozen=True)
 class Request:
+    """One call to a model."""
+
     messages: tuple[Message, ...]
     """A last message from the assistant is the opening of the reply, and is not repeated in it."""
     max_tokens: int
@@ -34,11 +38,12 @@ class Request:
 
 
 def entailment_request(premise: str, hypothesis: str) -> Request:
-    """An entailment model replies with a probability. As a `Chat`, it shares the cache."""
+    """Return the call that asks how probable `hypothesis` is, given `premise`."""
     return Request((Message("premise", premise), Message("hypothesis", hypothesis)), max_tokens=0)
 
 
 def is_entailment(request: Request) -> bool:
+    """Return whether `request` is for an entailment model."""
     return request.messages[0].role == "premise"
 
 
@@ -55,6 +60,8 @@ class Stop(StrEnum):
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's answer to one call, with why it ended and its tokens."""
+
     text: str
     stop: Stop = Stop.DONE
     input_tokens: int = 0
@@ -71,12 +78,16 @@ class Reply:
 
 
 class Chat(Protocol):
+    """Any model that answers requests."""
+
     def complete(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
         """Yield each request's index with its reply, in the order that replies arrive."""
         ...
 
 
 class Embedder(Protocol):
+    """Any model that turns texts into vectors."""
+
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One unit-length row for each text."""
+        """Return a row of length 1 for each of `texts`."""
         ...

@@ -22,7 +22,6 @@ NEAR = 0.4
 
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
 _MOST_WORDS = 200
-_TEXTS_AT_ONCE = 64
 # The sample's nearest texts show how people put the issue, so they are added to the query. A text
 # with a lower score than this is near only by chance.
 _FEEDBACK_TEXTS, _FEEDBACK_SCORE = 4, 0.5
@@ -30,6 +29,9 @@ _FEEDBACK_TEXTS, _FEEDBACK_SCORE = 4, 0.5
 _USUAL, _HIGH = 0.3, 0.975
 # The least difference between those two. An issue that no text raises has a smaller one.
 _LEAST_SPREAD = 0.7
+
+_SENTENCE, _UNRELATED = "The children are playing in the garden.", "Prices rose again last year."
+_TRANSLATIONS = ("Die Kinder spielen im Garten.", "Дети играют в саду.", "孩子们在花园里玩。")
 
 
 class Meanings:
@@ -47,6 +49,12 @@ class Meanings:
             vectors = vectors - np.outer(vectors @ self._target_vector, self._target_vector)
             self._known.update(zip(new, vectors, strict=True))
         return np.array([self._known[string] for string in strings])
+
+    def is_multilingual(self) -> bool:
+        """Return whether the model puts a sentence's translations nearer than another sentence."""
+        sentence, unrelated, *others = self.embedder.embed([_SENTENCE, _UNRELATED, *_TRANSLATIONS])
+        halfway = (1 + sentence @ unrelated) / 2
+        return all(sentence @ translation > halfway for translation in others)
 
     def words_of(self, text: str) -> list[str]:
         """Return the words of `text` that carry meaning and are not the target's."""
@@ -75,6 +83,7 @@ class Nearness:
         words = sorted({word for text in sample for word in meanings.words_of(text)})
         self._usual_sentence = meanings.of(sentences).mean(axis=0)
         self._usual_word = meanings.of(words).mean(axis=0)
+        self._parts = {text: self._parts_of(text) for text in sample}
         self._queries: dict[Wording, _Query] = {}
 
     def of(self, texts: Sequence[str], wording: Wording) -> Vectors:
@@ -103,20 +112,25 @@ class Nearness:
         if feedback:
             vector = unit(vector + unit(np.mean(feedback, axis=0)))
         usual, high = np.quantile(self._scores(self._sample, vector), [_USUAL, _HIGH])
+        usual = min(usual, high / 2)  # where nearly every text raises the issue
         return _Query(vector, float(usual), max(float(high - usual), _LEAST_SPREAD))
 
     def _scores(self, texts: Sequence[str], query: Vectors) -> Vectors:
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):  # to embed in batches
-            batch = texts[start : start + _TEXTS_AT_ONCE]
-            self._meanings.of([sentence for text in batch for sentence in _sentences(text)])
-            self._meanings.of([word for text in batch for word in self._meanings.words_of(text)])
+        # Embedding all that is new in one call is far quicker than text by text.
+        new = [text for text in texts if text not in self._parts]
+        self._meanings.of([sentence for text in new for sentence in _sentences(text)])
+        self._meanings.of([word for text in new for word in self._meanings.words_of(text)])
         return np.array([self._gist(text, query) @ query for text in texts])
 
     def _gist(self, text: str, query: Vectors) -> Vectors:
         """Return the sum of the sentence and the word of `text` that are nearest to `query`."""
-        sentences = unit(self._meanings.of(_sentences(text)) - self._usual_sentence)
-        words = unit(self._meanings.of(self._meanings.words_of(text)) - self._usual_word)
+        sentences, words = self._parts.get(text) or self._parts_of(text)
         return np.asarray(sentences[(sentences @ query).argmax()] + words[(words @ query).argmax()])
+
+    def _parts_of(self, text: str) -> tuple[Vectors, Vectors]:
+        sentences = self._meanings.of(_sentences(text)) - self._usual_sentence
+        words = self._meanings.of(self._meanings.words_of(text)) - self._usual_word
+        return unit(sentences), unit(words)
 
 
 def unit(vectors: Vectors) -> Vectors:

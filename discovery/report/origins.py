@@ -113,10 +113,13 @@ def _is_swapped(dimension: Dimension, draft: RecordedDraft) -> bool:
 def _run_fact(run: Proposal) -> str:
     proposed = sum(not draft.own for draft in run.drafts)
     count = counted(proposed, "candidate dimension") if run.drafts else "candidate dimensions"
-    embeddings = f", with embeddings from {run.embedder}" if run.embedder else ""
+    helpers = [f"issues named by {run.extractor}"] if run.extractor else []
+    if run.embedder:
+        helpers.append(f"embeddings from {run.embedder}")
+    aids = f", with {' and '.join(helpers)}" if helpers else ""
     return (
         f"The model {run.model} proposed {count} from a seeded sample of {run.sampled:,} of the "
-        f"corpus's {counted(run.distinct or 0, 'distinct text')}{embeddings}."
+        f"corpus's {counted(run.distinct or 0, 'distinct text')}{aids}."
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from discovery.candidates.records import Discovery
-from discovery.files.stored import append_jsonl, read_json, read_jsonl
+from discovery.files.stored import added_field, append_jsonl, read_json, read_jsonl
 from discovery.names import fold
 from discovery.store.folder import Folder
 from discovery.store.run_record import RunRecord
@@ -35,6 +35,8 @@ class Proposal(BaseModel):
     """The model's name for a reader, with its revision."""
     drafts: list[RecordedDraft]
     embedder: str | None = None
+    extractor: str | None = added_field(None)
+    """The model that named each text's issues, where that was another one."""
     sampled: int | None = None
     """The size of the run's sample. None for a draft made on the review page."""
     distinct: int | None = None
@@ -118,10 +120,12 @@ def _latest_run(folder: Folder) -> Proposal | None:
         )
         for candidate in found
     ]
+    extractor = record.stages.extract and record.stages.extract.model
     return Proposal(
         model=named(record, record.model.name),
         drafts=drafts,
         embedder=named(record, stage.embedding_model) if stage.embedding_model else None,
+        extractor=named(record, extractor) if extractor else None,
         sampled=sample.sampled,
         distinct=sample.distinct,
     )

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from discovery.candidates.drafts import Draft, name_fault, plain_draft, pole_faults
+from discovery.candidates.drafts import Draft, doubts_about, plain_draft
 from discovery.candidates.ids import distinct_ids
 from discovery.candidates.phrases import phrase_fault, proper_names
 from discovery.reading.words import looks_english, without, words
@@ -16,8 +16,7 @@ SOUND = Draft("Noise", "Whether it is too loud.", "It is quiet enough.", "It is 
 
 
 def faults(draft):
-    found = name_fault(draft.name, TARGET), *pole_faults(draft.favor, draft.against)
-    return [fault for fault in found if fault]
+    return list(doubts_about(draft, TARGET))
 
 
 def test_words_keep_their_marks():
@@ -66,8 +65,8 @@ def test_proper_names_are_learned_from_the_texts():
 @pytest.mark.parametrize(
     ("change", "fault"),
     [
-        ({"name": "Night markets"}, "the target itself"),
-        ({"name": "noise " * 20}, "too long"),
+        ({"name": "Night markets"}, "only repeats the target"),
+        ({"name": "noise " * 20}, "is long"),
         ({"favor": "Yes"}, "favor pole is not one sentence"),
         ({"against": "it is quiet enough"}, "poles are the same"),
     ],

@@ -52,7 +52,7 @@ def discover(tmp_path):
         with closing(ReplyCache(tmp_path / "cache.sqlite")) as cache:
             chat = CachedChat(endpoint, cache, lambda: run.model)
             reader = Reader(ReadingTask(TARGET, Scale.of(STANCES)), chat)
-            method = Method(DiscoverySettings(TARGET, **settings), chat, reader)
+            method = Method(DiscoverySettings(TARGET, **settings), chat, reader, chat)
             sampled = as_texts(texts or market_texts())
             extraction = method.extract(sampled)
             sample = ExtractedSample(sampled, extraction.mentions, FakeEmbedder)

@@ -5,12 +5,7 @@ import logging
 import numpy as np
 import pytest
 
-from discovery.candidates.clustered.way import ClusteredWay
-from discovery.candidates.measure import measure
-from discovery.candidates.records import Issue, Mention
-from discovery.candidates.space import IssueSpace
-from discovery.candidates.strategy import DiscoverySettings
-from discovery.corpus.texts import Text, item_id
+from discovery.corpus.texts import item_id
 from discovery.errors import InputError
 from discovery.models.choices import ask_log_odds, choice_request
 from discovery.models.endpoint import SMALL_MODEL
@@ -23,7 +18,8 @@ from discovery.models.local.embedding import (
     SentenceEmbedder,
 )
 from discovery.models.local.loading import load_pretrained
-from discovery.models.protocols import CUT_TO_FIT, Message, Request, Stop
+from discovery.models.protocols import CUT_TO_FIT, Message, Request, Stop, is_entailment
+from tests.support.discovering import discover
 from tests.support.models import FakeChat, local_answer
 
 NOISE = ["The music is so loud that we cannot sleep.", "Noise until 2am keeps my baby awake."]
@@ -41,29 +37,22 @@ def embedder():
     return SentenceEmbedder(DEFAULT_EMBEDDER)
 
 
-def as_texts(sentences):
-    return [Text(item=item_id(words), source_id="", text=words) for words in sentences]
-
-
 def ask(words, max_tokens, *stop):
     return Request((Message("user", words),), max_tokens, stop)
 
 
-def quick_way(target):
-    return ClusteredWay(
-        DiscoverySettings(target, count=2), FakeChat(local_answer), writes_poles=False
-    )
+def with_fake_entailment(chat):
+    def answer(request):
+        return (
+            local_answer(request) if is_entailment(request) else next(chat.complete([request]))[1]
+        )
 
-
-def discover(target, texts, mentions, embedder):
-    space = IssueSpace(target, texts, mentions, embedder)
-    return measure(space, quick_way(target).find(space, None), {})
+    return FakeChat(answer)
 
 
 def test_the_real_models_tell_two_issues_apart(chat, embedder):
-    texts = as_texts(NOISE + LITTER)
-    mentions = quick_way("A night market").extract(texts, chat)
-    found = discover("A night market", texts, mentions, embedder)
+    model = with_fake_entailment(chat)
+    found = discover(NOISE + LITTER, model, name="local/small", embedder=embedder, count=2)
     assert {frozenset(candidate.items) for candidate in found.candidates} == {
         frozenset(map(item_id, NOISE)),
         frozenset(map(item_id, LITTER)),
@@ -162,12 +151,15 @@ def test_a_folder_without_a_model_is_an_input_error_on_first_use(tmp_path):
     ],
 )
 def test_german_texts_need_a_multilingual_embedder(name, warned):
-    pairs = [(p, f"{words}{end}") for p, words in GERMAN.items() for end in (".", ", leider.")]
-    texts = as_texts(words for _, words in pairs)
-    mentions = [
-        Mention(item=item_id(words), status="found", issues=[Issue(phrase=phrase)])
-        for phrase, words in pairs
-    ]
-    found = discover("Nachtmarkt", texts, mentions, SentenceEmbedder(name))
+    def answer(request):
+        if is_entailment(request):
+            return local_answer(request)
+        return next(p for p, words in GERMAN.items() if words in request.messages[-1].content)
+
+    texts = [words + end for words in GERMAN.values() for end in (".", ", leider.")]
+    embedder = SentenceEmbedder(name)
+    found = discover(
+        texts, FakeChat(answer), name="local/small", embedder=embedder, target="Nachtmarkt"
+    )
     assert {candidate.id for candidate in found.candidates} == {"lärm", "müll"}
     assert any("multilingual" in warning for warning in found.warnings) == warned

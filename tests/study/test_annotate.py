@@ -12,9 +12,13 @@ from tests.support.studies import edit, finalized_study
 
 # What an entailment model would say of four texts; every other pair is improbable.
 ENTAILED = {
-    "Loud, dirty.": ("The noise is too much.", "The streets get dirty.", "The author does not"),
-    "Loud, but good for shops.": ("The noise is too much.", "Shops gain.", "The author wants"),
-    "Quiet, dirty.": ("The noise is bearable.", "The streets get dirty."),
+    "Noise. Litter.": ("The noise is too much.", "The streets get dirty.", "The author does not"),
+    "Noise. Good for trade and shops.": (
+        "The noise is too much.",
+        "Shops gain.",
+        "The author wants",
+    ),
+    "Bearable noise. Litter.": ("The noise is bearable.", "The streets get dirty."),
     "Hello @ana_b.": (),
 }
 PRICE = "{input: 1, output: 1}"
@@ -58,7 +62,8 @@ def responses(folder, question):
 
 
 @pytest.mark.parametrize(
-    ("settings", "loads"), [("", ["local", "entailment"]), ("model: local/small", ["entailment"])]
+    ("settings", "loads"),
+    [("", ["embedder", "local", "entailment"]), ("model: local/small", ["embedder", "entailment"])],
 )
 def test_the_default_answers_both_layers_on_the_sample(cli, tmp_path, model, settings, loads):
     config, folder = study(tmp_path, settings)
@@ -99,7 +104,7 @@ def test_a_second_call_loads_and_adds_nothing(cli, tmp_path, model):
     before = folder.annotations.read_bytes(), folder.run.read_bytes()
     assert cli("annotate", config).code == 0
     assert (folder.annotations.read_bytes(), folder.run.read_bytes()) == before
-    assert model.loads == ["local", "entailment"]
+    assert model.loads == ["embedder", "local", "entailment"]
 
 
 def test_after_a_revision_only_the_changed_pole_is_asked(cli, tmp_path, model):
@@ -109,9 +114,7 @@ def test_after_a_revision_only_the_changed_pole_is_asked(cli, tmp_path, model):
     assert cli("finalize", config, "--yes").code == 0
     model.requests.clear()
     cli("annotate", config)
-    assert ["Shops close." in request.messages[-1].content for request in model.requests] == [
-        True
-    ] * 4
+    assert ["Shops close." in request.messages[-1].content for request in model.requests] == [True]
 
 
 def test_once_there_is_a_round_its_texts_are_answered(cli, tmp_path, model):
@@ -141,10 +144,10 @@ def test_entailment_needs_poles(cli, tmp_path, model):
 
 def test_failed_questions_stay_out_of_the_shares(cli, tmp_path, model):
     model.answer = lambda r: (
-        Reply("", Stop.OVERFLOW) if "Hello" in str(r.messages) else entailment(r)
+        Reply("", Stop.OVERFLOW) if "Bearable" in str(r.messages) else entailment(r)
     )
     noise = json.loads(cli("annotate", study(tmp_path)[0], "--json").out)["dimensions"][0]
-    assert (noise["addressed"], noise["not_addressed"], noise["failed"]) == (1, 0, 1)
+    assert (noise["addressed"], noise["not_addressed"], noise["failed"]) == (2 / 3, 1, 1)
 
 
 def test_a_chat_model_sees_each_layer_apart_and_no_handle(cli, tmp_path, server):

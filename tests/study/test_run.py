@@ -69,7 +69,9 @@ def test_a_run_ends_with_candidates_a_record_and_the_next_command(cli, study, lo
     assert (record["cost"], record["model"]["host"]) == (0, "this machine")
     assert "extract" in record["prompts"]
     assert {"torch", "scikit-learn"} < record["versions"].keys()
-    assert record["stages"]["extract"]["calls"] == 2 * 24
+    assert record["stages"]["extract"]["calls"] == 24
+    assert record["stages"]["extract"]["model"].endswith("SmolLM2-360M-Instruct")
+    assert record["model"]["name"].endswith("granite-3.3-2b-instruct")
     assert cli("finalize", config, "--accept-top", "2").code == 0
 
 
@@ -145,10 +147,25 @@ def test_until_sample_loads_no_model(cli, study, local):
     assert (files(config).keys(), local.loads) == ({"sample.jsonl", "run.json"}, [])
 
 
+@pytest.mark.parametrize("why", ["earlier study", "German"])
+def test_the_default_model_names_the_issues_itself_where_the_small_one_may_not(
+    cli, study, local, why
+):
+    german = [f"Wieder dieser noise, sagt Nachbar {number}." for number in range(12)]
+    config = study(texts=german) if why == "German" else study()
+    cli("run", config, "--until", "sample")
+    if why == "earlier study":
+        record = stored(config, "run.json")
+        record["defaults"] = {"model": "local/default", "annotator": "local/pair"}
+        (config.with_suffix("") / "run.json").write_text(json.dumps(record), encoding="utf-8")
+    assert cli("run", config).code == 0
+    assert not any("360M" in name for name in stored(config, "run.json")["usage"])
+
+
 def test_several_configs_load_each_model_once(cli, study, local):
     first, second = study(name="first"), study("sample: 18", name="second")
     assert cli("run", first, second).code == 0
-    assert local.loads == ["local", "embedder"]
+    assert local.loads == ["local", "embedder", "local", "entailment"]
     assert stored(second, "candidates.json")["texts"]["sampled"] == 18
 
 

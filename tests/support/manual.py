@@ -1,7 +1,7 @@
 """Follow the manual's guides on the example corpus, with simulated annotators and systems.
 
 The corpus is model-written. The simulated annotators start from the model-labelled positions in
-configs/example/positions.csv, make random slips, and each weigh one dimension most. No model is run.
+the example's positions.csv, make random slips, and each weigh one dimension most. No model is run.
 """
 
 import contextlib

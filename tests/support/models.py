@@ -58,18 +58,19 @@ def local_answer(request):
     opening, topic = request.messages[-1].content, topic_of(question)
     if opening.startswith("The question of"):
         issue = re.search(r"Issue: ([^(\n]*)", question)[1].strip()
-        return f"Is {issue} a trouble? Yes: Much {issue} arises. No: Little {issue} arises."
+        return f"Is {issue} bad? Yes: Much {issue} arises. No: Little {issue} arises."
     if opening.startswith("Does the author argue"):
-        return "Yes" if topic and f"Much {topic}" in opening else "No"
+        is_claimed = topic and (f"Much {topic}" in opening or "is against" in opening)
+        return "Yes" if is_claimed else "No"
     if opening.startswith("Does the text give a reason"):
         return "Yes" if topic else "No"
-    if opening.startswith("Is the author in favor"):
-        return "Yes" if "No market" in opening else "No"
+    if opening.startswith('Issue: "'):
+        return "Yes"
     if opening.endswith("Kind:"):
         return "specific"
     if request.choices:
         return "A" if ("A: Little" in question) != ("No market" in question) else "B"
-    fixed = {"Opposite:": "No market", "Reasons:": "tourism, crowds"}
+    fixed = {"Opposite:": "No market", "Reasons:": "crowds, tourism"}
     return fixed.get(opening) or topic or "none"
 
 

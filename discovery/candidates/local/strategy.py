@@ -30,10 +30,14 @@ from discovery.names import fold
 from discovery.progress import working
 from discovery.reading.nearness import Meanings, Nearness
 from discovery.reading.reader import Reader
-from discovery.reading.words import readable
+from discovery.reading.words import looks_english, readable
 
 # More issues are worded than are wanted, since some prove to be the same question.
 _SPARE = 2
+_ENGLISH_ONLY = (
+    "The texts do not look like English, which is all that the embedding model knows. Take "
+    "`embedding_model` out of the config, and a multilingual one is used."
+)
 
 
 @dataclass(frozen=True)
@@ -80,14 +84,20 @@ class LocalStrategy:
             language = extract.language_of(sample.texts, settings, chat)
             writer = PoleWriter(settings, meanings, chat, language)
             groups |= self._expected_topics(space, groups, writer)
-        drafts = self._drafts(list(groups), space, writer)
+        drafts, dropped = self._drafts(list(groups), space, writer)
 
         covers = read_covers(reader, sample.texts, [draft.wording for draft in drafts.values()])
         counts = {topic: len(c.items) + c.failed for topic, c in zip(drafts, covers, strict=True)}
         found = [topic for topic in drafts if not topic.own and counts[topic]]
         chosen = [topic for topic in drafts if topic.own] + sorted(found, key=lambda t: -counts[t])
         issues = _issues_by_topic(space, {topic: groups[topic] for topic in chosen})
-        return Proposals([ProposedDimension(drafts[t], issues[t], t.origin) for t in chosen])
+        dropped |= {t: "which no text turned out to address" for t in drafts if t not in chosen}
+        left_out = {}
+        for topic, lost in _issues_by_topic(space, {t: groups[t] for t in dropped}).items():
+            left_out |= dict.fromkeys(lost, f"It went into “{topic.name}”, {dropped[topic]}.")
+        dimensions = [ProposedDimension(drafts[t], issues[t], t.origin) for t in chosen]
+        is_understood = looks_english(space.contexts) or meanings.is_multilingual()
+        return Proposals(dimensions, left_out, [] if is_understood else [_ENGLISH_ONLY])
 
     def _calls(self, text: Text, language: str) -> list[Request]:
         if self.asks_for_reasons:
@@ -119,17 +129,24 @@ class LocalStrategy:
 
     def _drafts(
         self, topics: Sequence[Topic], space: IssueSpace, writer: PoleWriter | None
-    ) -> dict[Topic, Draft]:
-        """Choose among `topics`, and return the wording of each chosen one."""
+    ) -> tuple[dict[Topic, Draft], dict[Topic, str]]:
+        """Return the wording of the chosen `topics`, and why any shortlisted one was dropped."""
         count, texts = self.settings.count, [text.text for text in space.texts]
         nearness = Nearness(space.meanings, texts)
         if writer is None:
             chosen = shortlist(dict.fromkeys(topics, 1), nearness, texts, count)
-            return {topic: topic.template(space.target) for topic in chosen}
+            return {topic: topic.template(space.target) for topic in chosen}, {}
         weights = relevance(topics, self.settings, writer.chat)
         disputes = writer.disputes(shortlist(weights, nearness, texts, count + _SPARE))
-        disputes = best_worded(disputes, space.meanings, count)
-        return dict(zip(disputes, writer.drafts(disputes), strict=True))
+        best = best_worded(disputes, space.meanings, count)
+        dropped = {
+            topic: "which repeats a candidate or found no place"
+            if dispute
+            else "for which the model wrote no usable poles"
+            for topic, dispute in disputes.items()
+            if topic not in best
+        }
+        return dict(zip(best, writer.drafts(best), strict=True)), dropped
 
 
 def _issues_by_topic(

@@ -39,9 +39,11 @@ class Job:
 
 
 class Answer(NamedTuple):
+    """The tokens that the model chose for a job."""
+
     tokens: list[int]
     logits: torch.Tensor
-    """Of the whole vocabulary, where the last token was chosen."""
+    """The scores of the whole vocabulary, from which the last token was chosen."""
 
 
 def decode(model: PreTrainedModel, jobs: Sequence[Job]) -> Iterator[tuple[int, Answer]]:
@@ -55,7 +57,7 @@ def decode(model: PreTrainedModel, jobs: Sequence[Job]) -> Iterator[tuple[int, A
 
 
 def decode_singly(model: PreTrainedModel, jobs: Sequence[Job]) -> Iterator[tuple[int, Answer]]:
-    """The same answers from one `generate` call a job, which suits any architecture."""
+    """Yield what `decode` does from one `generate` call a job, which suits any architecture."""
     for index, job in enumerate(jobs):
         yield index, _generate(model, job)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from discovery.candidates.clustered.way import ClusteredWay
+from discovery.candidates.local.strategy import LocalStrategy
 from discovery.candidates.strategy import DiscoverySettings
 from discovery.corpus.texts import Text, item_id
 from discovery.models.protocols import CUT_TO_FIT, Reply, Stop
@@ -9,8 +9,8 @@ from tests.support.models import FakeChat
 TARGET = "A night market"
 
 
-def way(**options):
-    return ClusteredWay(DiscoverySettings(TARGET, **options), entailment=None, writes_poles=False)
+def strategy(**options):
+    return LocalStrategy(DiscoverySettings(TARGET, **options), writes_poles=False)
 
 
 def text(words):
@@ -18,7 +18,7 @@ def text(words):
 
 
 def mention(reply, words="It keeps the whole street awake."):
-    [found] = way().extract([text(words)], FakeChat(lambda _: reply))
+    [found] = strategy().extract([text(words)], FakeChat(lambda _: reply))
     return found
 
 
@@ -69,10 +69,10 @@ def test_mentions_keep_the_order_of_the_texts(tmp_path):
     own.write_text("{{ text }}", encoding="utf-8")
     texts = [text("noise"), text("litter")]
     chat = FakeChat(lambda request: request.messages[0].content)
-    found = way(own_prompts={"extract": own}).extract(texts, chat)
+    found = strategy(own_prompts={"extract": own}).extract(texts, chat)
     assert [(m.item, m.issues[0].phrase) for m in found] == [(t.item, t.text) for t in texts]
 
 
 def test_the_model_gets_one_line_without_links_or_escapes():
-    [request] = way().requests([text("Fish &amp;\nchips https://t.co/x {{ 1 }}")])
+    [request] = strategy().requests([text("Fish &amp;\nchips https://t.co/x {{ 1 }}")])
     assert "Fish & chips {{ 1 }}" in request.messages[-1].content
