@@ -37,6 +37,11 @@ STATED = 0.05
 _REFERENCE_TEXTS = 120
 # A text's log odds of addressing a dimension rise by this much with each unit of nearness.
 _NEARNESS_WEIGHT = 8.0
+# A model's log odds on a pole count for the text from here on. They are below 0 because small
+# models deny a claim that is made in other words.
+_EVEN_ODDS = -3.5
+# The model is asked about a text from this nearness on, and can then still outvote the embeddings.
+_WORTH_ASKING = 0.3
 _SMALLEST_PROBABILITY = 1e-6
 
 
@@ -73,7 +78,7 @@ class Judge(Protocol):
 
     @property
     def digest(self) -> str:
-        """A hash of how it asks and weighs."""
+        """What tells this judge's way of asking from any other."""
         ...
 
     def request(self, text: str, position: str) -> Request:
@@ -84,10 +89,6 @@ class Judge(Protocol):
         """Return the log odds that `reply` gives to `request`, or None if it is unreadable."""
         ...
 
-    def evidence(self, log_odds: float) -> float:
-        """Return what `log_odds` on a pole add to those of addressing the dimension."""
-        ...
-
 
 @dataclass(frozen=True)
 class ClaimJudge:
@@ -95,14 +96,11 @@ class ClaimJudge:
 
     target: str
     prompt: Prompt
-    # The model tends to say No to a claim that is made in other words.
-    even_odds: float = -2.0
-    weight: float = 0.5
 
     @property
     def digest(self) -> str:
-        """A hash of its prompt and weights."""
-        return fingerprint(self.prompt.digest, self.even_odds, self.weight)
+        """A hash of its prompt."""
+        return self.prompt.digest
 
     def request(self, text: str, position: str) -> Request:
         """Return the call that asks whether `text` holds `position`."""
@@ -113,22 +111,15 @@ class ClaimJudge:
         """Return the log odds of Yes in the `reply` to `request`."""
         return log_odds(request, reply)
 
-    def evidence(self, log_odds: float) -> float:
-        """Return what `log_odds` on a pole add to those of addressing the dimension."""
-        return self.weight * (log_odds - self.even_odds)
-
 
 @dataclass(frozen=True)
 class EntailmentJudge:
     """Asks an entailment model how probable a pole is, given the text."""
 
-    even_odds: float = -3.0
-    weight: float = 0.3
-
     @property
     def digest(self) -> str:
-        """A hash of its weights."""
-        return fingerprint("entailment", self.even_odds, self.weight)
+        """Its name, since it has no prompt."""
+        return "entailment"
 
     def request(self, text: str, position: str) -> Request:
         """Return the call that asks whether `text` entails `position`."""
@@ -138,10 +129,6 @@ class EntailmentJudge:
         """Return the probability in `reply` as log odds."""
         probability = min(max(float(reply.text), _SMALLEST_PROBABILITY), 1 - _SMALLEST_PROBABILITY)
         return math.log(probability / (1 - probability))
-
-    def evidence(self, log_odds: float) -> float:
-        """Return what `log_odds` on a pole add to those of addressing the dimension."""
-        return self.weight * (log_odds - self.even_odds)
 
 
 class NearTextsStrategy(SingleStrategy):
@@ -164,16 +151,20 @@ class NearTextsStrategy(SingleStrategy):
     @property
     def digest(self) -> str:
         """A hash of the judge, and of all that nearness depends on."""
-        nearness = self._embedder.name, self._reference, NEAR, _NEARNESS_WEIGHT
-        return fingerprint(self._judge.digest, nearness)
+        nearness = self._embedder.name, self._reference, NEAR, _WORTH_ASKING
+        return fingerprint(self._judge.digest, nearness, _NEARNESS_WEIGHT, _EVEN_ODDS)
 
     def read(self, queries: Sequence[Query], chat: Chat) -> Iterator[tuple[Query, Reading]]:
         """Yield each of `queries` with its reading. `chat` is asked only about the near ones."""
         self._nearness = self._measure(queries)
+        near = []
         for query in queries:
-            if self._nearness[query] <= NEAR:
+            is_template = query.wording.has_template_poles(self._target)
+            if self._nearness[query] > (NEAR if is_template else _WORTH_ASKING):
+                near.append(query)
+            else:
                 yield query, Reading(NOT_ADDRESSED, probabilities={NOT_ADDRESSED: 1.0})
-        yield from super().read([query for query in queries if self._nearness[query] > NEAR], chat)
+        yield from super().read(near, chat)
 
     def requests_for(self, query: Query) -> list[Request]:
         """Return a call for each pole of `query`. Template poles mean the overall stance."""
@@ -191,7 +182,7 @@ class NearTextsStrategy(SingleStrategy):
         best = max(favor, against)
         addressed = _NEARNESS_WEIGHT * (self._nearness[query] - NEAR)
         if not query.wording.has_template_poles(self._target):
-            addressed += self._judge.evidence(best)
+            addressed += best - _EVEN_ODDS
         weights = softmax([0, addressed + against - best, addressed + favor - best])
         answers = NOT_ADDRESSED, self._poles.against, self._poles.favor
         return _likeliest(dict(zip(answers, weights, strict=True)))

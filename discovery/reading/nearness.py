@@ -78,7 +78,7 @@ class Nearness:
     """
 
     def __init__(self, meanings: Meanings, sample: Sequence[str]) -> None:
-        self._meanings, self._sample = meanings, sample
+        self.meanings, self.sample = meanings, sample
         sentences = [sentence for text in sample for sentence in _sentences(text)]
         words = sorted({word for text in sample for word in meanings.words_of(text)})
         self._usual_sentence = meanings.of(sentences).mean(axis=0)
@@ -97,29 +97,29 @@ class Nearness:
         return (self._scores(texts, vector) - usual) / spread
 
     def _query(self, wording: Wording) -> _Query:
-        is_template = wording.has_template_poles(self._meanings.target)
+        is_template = wording.has_template_poles(self.meanings.target)
         poles = [] if is_template else [wording.favor, wording.against]
         vector = np.zeros_like(self._usual_sentence)
         for part in ([wording.name], _sentences(wording.definition), poles):
             if strings := [string for string in part if string]:
-                vector += unit(self._meanings.of(strings) - self._usual_sentence / 2).mean(axis=0)
+                vector += unit(self.meanings.of(strings) - self._usual_sentence / 2).mean(axis=0)
         vector = unit(vector)
-        scores = self._scores(self._sample, vector)
+        scores = self._scores(self.sample, vector)
         nearest = np.argsort(-scores, kind="stable")[:_FEEDBACK_TEXTS]
         feedback = [
-            self._gist(self._sample[n], vector) for n in nearest if scores[n] >= _FEEDBACK_SCORE
+            self._gist(self.sample[n], vector) for n in nearest if scores[n] >= _FEEDBACK_SCORE
         ]
         if feedback:
             vector = unit(vector + unit(np.mean(feedback, axis=0)))
-        usual, high = np.quantile(self._scores(self._sample, vector), [_USUAL, _HIGH])
+        usual, high = np.quantile(self._scores(self.sample, vector), [_USUAL, _HIGH])
         usual = min(usual, high / 2)  # where nearly every text raises the issue
         return _Query(vector, float(usual), max(float(high - usual), _LEAST_SPREAD))
 
     def _scores(self, texts: Sequence[str], query: Vectors) -> Vectors:
         # Embedding all that is new in one call is far quicker than text by text.
         new = [text for text in texts if text not in self._parts]
-        self._meanings.of([sentence for text in new for sentence in _sentences(text)])
-        self._meanings.of([word for text in new for word in self._meanings.words_of(text)])
+        self.meanings.of([sentence for text in new for sentence in _sentences(text)])
+        self.meanings.of([word for text in new for word in self.meanings.words_of(text)])
         return np.array([self._gist(text, query) @ query for text in texts])
 
     def _gist(self, text: str, query: Vectors) -> Vectors:
@@ -128,8 +128,8 @@ class Nearness:
         return np.asarray(sentences[(sentences @ query).argmax()] + words[(words @ query).argmax()])
 
     def _parts_of(self, text: str) -> tuple[Vectors, Vectors]:
-        sentences = self._meanings.of(_sentences(text)) - self._usual_sentence
-        words = self._meanings.of(self._meanings.words_of(text)) - self._usual_word
+        sentences = self.meanings.of(_sentences(text)) - self._usual_sentence
+        words = self.meanings.of(self.meanings.words_of(text)) - self._usual_word
         return unit(sentences), unit(words)
 
 

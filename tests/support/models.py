@@ -66,6 +66,8 @@ def local_answer(request):
         return "Yes" if topic else "No"
     if opening.startswith('Issue: "'):
         return "Yes"
+    if opening.endswith("Answer: It"):
+        return "strengthens" if "Little" in opening else "weakens"
     if opening.endswith("Kind:"):
         return "specific"
     if request.choices:

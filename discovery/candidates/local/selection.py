@@ -8,7 +8,7 @@ from discovery.candidates.local.poles import Dispute, Topic
 from discovery.candidates.strategy import DiscoverySettings
 from discovery.models.choices import ask_log_odds, choice_request
 from discovery.models.protocols import Chat
-from discovery.reading.nearness import NEAR, Meanings, Nearness, Vectors, unit
+from discovery.reading.nearness import NEAR, Nearness, Vectors, unit
 from discovery.reading.queries import Wording
 
 _FEWEST_TEXTS = 2
@@ -17,9 +17,9 @@ _DOUBTFUL = 2.0
 # What a text adds to an issue's claim to a place, once a chosen issue covers it already.
 _COVERED_WORTH = 0.1
 # Two issues are one if their nearness to the texts is correlated this strongly.
-_SAME_TEXTS = 0.85
-# Two disputes are one if their questions, or their claims, have this cosine.
-_SAME_WORDING = 0.75
+_SAME_TEXTS = 0.8
+# Two disputes are one if their words have the first cosine, or the second and the same texts.
+_SAME_WORDING, _LIKE_WORDING = 0.72, 0.5
 
 
 def relevance(
@@ -38,17 +38,15 @@ def relevance(
     return dict(zip(topics, expit(odds - np.median(odds) + _DOUBTFUL).tolist(), strict=True))
 
 
-def shortlist(
-    topics: Mapping[Topic, float], nearness: Nearness, texts: Sequence[str], count: int
-) -> list[Topic]:
+def shortlist(topics: Mapping[Topic, float], nearness: Nearness, count: int) -> list[Topic]:
     """Return the config's own topics, then at most `count` others, the most needed first.
 
     Args:
         topics: The issues to choose from, each with a weight for its texts.
-        nearness: Tells which texts are near to an issue.
-        texts: The sample.
+        nearness: Tells which sampled texts are near to an issue.
         count: How many to choose. Each is the one that adds most texts to those before it.
     """
+    texts = nearness.sample
     scores = {
         topic: nearness.of(texts, Wording("", "", topic.name, ", ".join(topic.phrases[:3])))
         for topic in topics
@@ -71,9 +69,9 @@ def shortlist(
 
 
 def best_worded(
-    disputes: Mapping[Topic, Dispute | None], meanings: Meanings, count: int
+    disputes: Mapping[Topic, Dispute | None], nearness: Nearness, count: int
 ) -> dict[Topic, Dispute | None]:
-    """Return the config's own topics, and at most `count` others that repeat no earlier one.
+    """Return the config's own topics, and at most `count` of `disputes` that repeat no other.
 
     A question that is the overall stance takes only a spare place. A topic that has no poles is
     kept only if the model failed on most of them.
@@ -83,21 +81,22 @@ def best_worded(
     others = [topic for topic in disputes if not topic.own]
     worded = {topic: dispute for topic in others if (dispute := disputes[topic])}
     for topic, dispute in sorted(worded.items(), key=lambda pair: pair[1].is_general):
-        if not any(other and _are_one(dispute, other, meanings) for other in chosen.values()):
+        earlier = [(each, other) for each, other in chosen.items() if other]
+        if not any(_are_one([(topic, dispute), other], nearness) for other in earlier):
             chosen[topic] = dispute
     if 2 * len(worded) < len(others):
         chosen |= {topic: None for topic in others if topic not in worded}
     return dict(list(chosen.items())[:places])
 
 
-def _are_one(dispute: Dispute, other: Dispute, meanings: Meanings) -> bool:
-    def likeness(these: Sequence[str], those: Sequence[str]) -> float:
-        return float(unit(meanings.of(these).sum(axis=0)) @ unit(meanings.of(those).sum(axis=0)))
-
-    has_questions = dispute.question and other.question
-    if has_questions and likeness([dispute.question], [other.question]) >= _SAME_WORDING:
-        return True
-    return likeness(dispute.claims, other.claims) >= _SAME_WORDING
+def _are_one(pair: Sequence[tuple[Topic, Dispute]], nearness: Nearness) -> bool:
+    vectors, scores = [], []
+    for topic, (question, claims, _, _) in pair:
+        vectors.append(unit(nearness.meanings.of([question or topic.name, *claims]).sum(axis=0)))
+        scores.append(nearness.of(nearness.sample, Wording(*claims, topic.name, question)))
+    likeness = vectors[0] @ vectors[1]
+    have_same_texts = _correlation(scores[0], scores[1]) >= _SAME_TEXTS
+    return bool(likeness >= (_LIKE_WORDING if have_same_texts else _SAME_WORDING))
 
 
 def _correlation(scores: Vectors, others: Vectors) -> float:

@@ -33,7 +33,8 @@ from discovery.reading.reader import Reader
 from discovery.reading.words import looks_english, readable
 
 # More issues are worded than are wanted, since some prove to be the same question.
-_SPARE = 2
+_SPARE = 3
+_FEWEST_TEXTS = 2
 _ENGLISH_ONLY = (
     "The texts do not look like English, which is all that the embedding model knows. Take "
     "`embedding_model` out of the config, and a multilingual one is used."
@@ -88,10 +89,12 @@ class LocalStrategy:
 
         covers = read_covers(reader, sample.texts, [draft.wording for draft in drafts.values()])
         counts = {topic: len(c.items) + c.failed for topic, c in zip(drafts, covers, strict=True)}
-        found = [topic for topic in drafts if not topic.own and counts[topic]]
+        found = [topic for topic in drafts if not topic.own and counts[topic] >= _FEWEST_TEXTS]
         chosen = [topic for topic in drafts if topic.own] + sorted(found, key=lambda t: -counts[t])
         issues = _issues_by_topic(space, {topic: groups[topic] for topic in chosen})
-        dropped |= {t: "which no text turned out to address" for t in drafts if t not in chosen}
+        dropped |= {
+            t: "which too few texts turned out to address" for t in drafts if t not in chosen
+        }
         left_out = {}
         for topic, lost in _issues_by_topic(space, {t: groups[t] for t in dropped}).items():
             left_out |= dict.fromkeys(lost, f"It went into “{topic.name}”, {dropped[topic]}.")
@@ -134,11 +137,11 @@ class LocalStrategy:
         count, texts = self.settings.count, [text.text for text in space.texts]
         nearness = Nearness(space.meanings, texts)
         if writer is None:
-            chosen = shortlist(dict.fromkeys(topics, 1), nearness, texts, count)
+            chosen = shortlist(dict.fromkeys(topics, 1), nearness, count)
             return {topic: topic.template(space.target) for topic in chosen}, {}
         weights = relevance(topics, self.settings, writer.chat)
-        disputes = writer.disputes(shortlist(weights, nearness, texts, count + _SPARE))
-        best = best_worded(disputes, space.meanings, count)
+        disputes = writer.disputes(shortlist(weights, nearness, count + _SPARE))
+        best = best_worded(disputes, nearness, count)
         dropped = {
             topic: "which repeats a candidate or found no place"
             if dispute

@@ -79,7 +79,9 @@ def test_an_issue_that_the_model_finds_foreign_to_the_debate_gives_way():
 
 
 def test_poles_of_doubtful_direction_are_kept_and_say_so():
-    def change(question, _):
+    def change(question, opening):
+        if opening.endswith("Answer: It"):
+            return odds_text(0)
         first_is_right = ("A: Little" in question) != ("No market" in question)
         return "\nA: " in question and odds_text(0.5 if first_is_right else -0.5)
 
