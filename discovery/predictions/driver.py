@@ -97,7 +97,7 @@ def _warn_of_template_poles(reader: Reader, codebook: Codebook) -> None:
     names = [w.name for w in wordings if w.name and w.has_template_poles(codebook.target)]
     if names and reader.chat.endpoint.is_in_process:
         log.warning(
-            "The poles of %s only take a side on the target, so this model's answers follow the "
+            "The poles of %s only take a side on the target, so this model's sides follow the "
             "overall stance and overstate overlap. Say in consolidation.yaml what each side holds.",
             listing(names),
         )
