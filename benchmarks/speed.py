@@ -19,6 +19,7 @@ from typing import TypeVar
 
 import torch
 
+from benchmarks.release import RELEASE, release_folder
 from discovery.config import load_config
 from discovery.corpus.sample import draw_sample
 from discovery.models.endpoint import SMALL_MODEL
@@ -88,17 +89,21 @@ def batched(chat: LocalChat, prompts: Sequence[list[int]], size: int) -> list[st
     return [answers[number].lstrip() for number in range(len(prompts))]
 
 
-def whole_run(corpus: Path, model: str) -> tuple[float, float]:
-    """Seconds and peak GB of `discovery run` in a process of its own, with nothing cached."""
+def whole_run(code: Path, corpus: Path, model: str) -> tuple[float, float, float]:
+    """Return the seconds, CPU seconds and peak GB of a new `discovery run` of the `code` folder."""
     with tempfile.TemporaryDirectory() as output:
-        command = [sys.executable, "-m", "discovery", "run", CONFIG, "--corpus", corpus]
+        command = [sys.executable, "-m", "discovery", "run", CONFIG, "--corpus", corpus.resolve()]
         process = subprocess.Popen(
-            [*command, "--model", model, "--output", output], stdout=subprocess.DEVNULL
+            [*command, "--model", model, "--output", output],
+            cwd=code,
+            env=os.environ | {"PYTHONPATH": str(code)},
+            stdout=subprocess.DEVNULL,
         )
         (_, status, usage), seconds = timed(lambda: os.wait4(process.pid, 0))
     if status:
         sys.exit(f"The run on {model} failed.")
-    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return seconds, usage.ru_utime + usage.ru_stime, peak
 
 
 def main() -> None:
@@ -113,11 +118,13 @@ def main() -> None:
     texts = draw_sample(config.corpus, config.sample.size, config.sample.seed).texts
     requests = [reference_request(config.target, text.text) for text in texts]
 
-    for model in options.models:
-        seconds, gigabytes = whole_run(corpus, model)
-        print(f"A whole run on {model:12} {seconds:6.1f} s  {gigabytes:.1f} GB at most")
-    chat = LocalChat(SMALL_MODEL)
-    chat.model.to("cpu")
+    runs = {model: (ROOT.resolve(), model) for model in options.models}
+    runs[f"local/small of {RELEASE}"] = release_folder(ROOT / "outputs"), "local/small"
+    print("| A whole run | Seconds | CPU seconds | Peak GB |\n|---|--:|--:|--:|")
+    for name, (code, model) in runs.items():
+        seconds, cpu_seconds, peak = whole_run(code, corpus, model)
+        print(f"| {name} | {seconds:.0f} | {cpu_seconds:.0f} | {peak:.1f} |", flush=True)
+    chat = LocalChat(SMALL_MODEL, "cpu")
     prompts = [chat.tokenize(request.messages) for request in requests]
     list(chat.complete(requests[:1]))  # the first call pays for imports and allocation
     replies, ours = timed(lambda: dict(chat.complete(requests)))

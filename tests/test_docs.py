@@ -82,14 +82,14 @@ def test_the_notebook_runs(tmp_path, monkeypatch):
 
 def test_the_python_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    topics = ("noise", "litter", "parking")
+    topics = ("traffic", "shops", "buses")
 
     def answer(request):
         opening = request.messages[-1].content
-        if opening == "Issues:":
-            return topics[len(request.messages[-2].content) % 3]
+        if opening.endswith("At stake:"):
+            return next((topic for topic in topics if topic[:3] in opening), "none")
         if opening.startswith("Does the"):
-            return "Yes" if "reason" in opening else odds_text(-2)
+            return odds_text(-2)
         return local_answer(request)
 
     fake_models(monkeypatch, answer)

@@ -4,6 +4,7 @@ No fixed cosine marks the texts on an issue, since some wordings are near to eve
 to none. So each wording gets a scale of its own from the sample's texts.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -24,7 +25,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
 _MOST_WORDS = 200
 # The sample's nearest texts show how people put the issue, so they are added to the query. A text
 # with a lower score than this is near only by chance.
-_FEEDBACK_TEXTS, _FEEDBACK_SCORE = 4, 0.5
+_FEEDBACK_TEXTS, _FEEDBACK_SHARE, _FEEDBACK_SCORE = 4, 0.1, 0.5
 # Nearness is 0 at the first quantile of the sample's scores, and 1 at the second.
 _USUAL, _HIGH = 0.3, 0.975
 # The least difference between those two. An issue that no text raises has a smaller one.
@@ -105,7 +106,8 @@ class Nearness:
                 vector += unit(self.meanings.of(strings) - self._usual_sentence / 2).mean(axis=0)
         vector = unit(vector)
         scores = self._scores(self.sample, vector)
-        nearest = np.argsort(-scores, kind="stable")[:_FEEDBACK_TEXTS]
+        count = min(math.ceil(_FEEDBACK_SHARE * len(scores)), _FEEDBACK_TEXTS)
+        nearest = np.argsort(-scores, kind="stable")[:count]
         feedback = [
             self._gist(self.sample[n], vector) for n in nearest if scores[n] >= _FEEDBACK_SCORE
         ]

@@ -237,11 +237,12 @@ class _ModelRun:
 
     def _announce(self, reader: Reader) -> None:
         plan = self.dry_run(reader)
+        calls = counted(plan.estimate.calls, "new call")
         log.info(
             "%s reads %s, in %s. %s",
             self.endpoint.name,
             counted(plan.texts, "text"),
-            counted(plan.estimate.calls, "new call"),
+            f"at most {calls}" if self.endpoint.is_in_process else calls,
             plan.further,
         )
         if plan.estimate.calls:

@@ -78,15 +78,15 @@ def test_a_name_picks_its_client(settings, kind, model):
 
 
 @pytest.mark.parametrize(
-    ("settings", "mend"),
+    ("settings", "fix"),
     [
         ({"name": "gpt-test"}, "openai/gpt-test"),
         ({"name": "a", "base_url": "localhost:8000"}, "http://localhost"),
         ({"base_url": "http://127.0.0.1/v1"}, "needs a `name`"),
     ],
 )
-def test_a_model_that_cannot_be_placed_is_refused(settings, mend):
-    with pytest.raises(InputError, match=mend):
+def test_a_model_that_cannot_be_placed_is_refused(settings, fix):
+    with pytest.raises(InputError, match=fix):
         resolve(ModelSettings(**settings))
 
 

@@ -114,19 +114,19 @@ def test_replies_are_stored_by_her_pin_and_ours_changes_no_key():
 
 
 @pytest.mark.parametrize(
-    ("setting", "mend"),
+    ("setting", "fix"),
     [
         ("model: local/some/model@main", "needs a whole commit"),
         ("embedding_model: some/model@aaaaaaa", "needs a whole commit"),
         (f"annotation: {{model: local/pair@{OLD}}}", "two models"),
     ],
 )
-def test_what_is_no_pin_is_refused_before_any_work(cli, tmp_path, setting, mend):
+def test_what_is_no_pin_is_refused_before_any_work(cli, tmp_path, setting, fix):
     config = tmp_path / "study.yaml"
     config.write_text(f"target: A\ncorpus: a.csv\n{setting}", encoding="utf-8")
     result = cli("run", config)
     assert result.code == 2
-    assert mend in result.err
+    assert fix in result.err
 
 
 def test_a_folder_may_have_an_at_sign_and_has_no_revision(tmp_path):

@@ -90,4 +90,16 @@ def test_a_model_loads_where_no_weights_can_be_kept(tmp_path, assets):
 
 def test_a_torch_without_the_private_operators_has_no_integer_layers(monkeypatch):
     monkeypatch.setattr(torch.ops, "onednn", object())
-    assert not int8.is_available.__wrapped__()
+    assert int8._kernel.__wrapped__() in (int8._fbgemm, None)
+    monkeypatch.setattr(torch.ops, "quantized", object())
+    assert int8._kernel.__wrapped__() is None
+
+
+@pytest.mark.skipif(not int8.is_available(), reason="this processor has no integer kernels")
+def test_both_libraries_give_the_same_product():
+    torch.manual_seed(0)
+    integers = torch.randint(-63, 64, (40, 128), dtype=torch.int8)
+    rows = torch.rand(5, 128) * 254 - 127
+    exact = rows.round() @ integers.float().T
+    assert torch.equal(int8._fbgemm(integers)(rows), exact)
+    assert torch.equal(int8._onednn(integers)(rows), exact)

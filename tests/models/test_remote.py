@@ -66,7 +66,7 @@ def test_a_fault_of_one_text_is_its_reply_and_is_not_retried(server, model, send
 
 
 @pytest.mark.parametrize(
-    ("response", "mend"),
+    ("response", "fix"),
     [
         (error(401, "Incorrect API key provided.", "invalid_api_key"), "api_key_env"),
         (error(403, "This key may not use that model."), "api_key_env"),
@@ -75,9 +75,9 @@ def test_a_fault_of_one_text_is_its_reply_and_is_not_retried(server, model, send
         (error(429, "Slow down.", headers={"Retry-After": "3600"}), "Wait 3600 seconds"),
     ],
 )
-def test_a_fault_of_the_run_stops_it_at_once(server, model, send, response, mend):
+def test_a_fault_of_the_run_stops_it_at_once(server, model, send, response, fix):
     server.in_turn(response)
-    with pytest.raises(InputError, match=mend) as raised:
+    with pytest.raises(InputError, match=fix) as raised:
         send({**model, "concurrency": 2}, *numbered(50))
     assert server.host in str(raised.value)
     assert len(server.calls) <= 2

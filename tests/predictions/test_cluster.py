@@ -86,7 +86,7 @@ def test_the_labels_are_those_of_one_process_though_a_worker_dies(
     corpus.loc[60:, "text"] = "Fatal. " + corpus["text"]
     here = fake_models(monkeypatch, reads_well)
     spread = labelled(tmp_path / "cluster", corpus, sample=60, scheduler=address)
-    assert (here.loads, (notes / "killed").exists()) == ([], True)
+    assert (here.loads, (notes / "killed").exists()) == (["embedder"], True)
     loads = (notes / "loads").read_text().splitlines()
     assert len(loads) == len(set(loads))
     pd.testing.assert_frame_equal(spread, labelled(tmp_path / "alone", corpus, sample=60))

@@ -112,14 +112,14 @@ def test_a_damaged_line_of_the_store_is_named_by_every_command(study, cli, chang
         assert code == 2
         assert "annotations.jsonl, line 3: " in err
         assert cause in err
-        assert "mend or delete that line" in err.lower()
+        assert "correct or delete that line" in err.lower()
 
 
 def test_an_answer_on_no_text_of_the_study(study, ratings, tmp_path):
     study.collect(layouts.long(ratings, tmp_path))
     store = study.folder / "annotations.jsonl"
     edit(store, json.loads(store.read_text().splitlines()[0])["item"], "t0")
-    with pytest.raises(InputError, match=r"line 1: the study has no text 't0'\. Mend or delete"):
+    with pytest.raises(InputError, match=r"line 1: the study has no text 't0'\. Correct or delete"):
         study.export()
 
 

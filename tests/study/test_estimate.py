@@ -70,7 +70,8 @@ def test_people_alone_are_enough(cli, study):
     assert "Next: discovery label" in cli("estimate", study.config).out
 
 
-def test_with_no_answers_there_are_raw_counts_and_the_way_to_a_round(cli, study):
+def test_with_no_answers_there_are_raw_counts_and_the_way_to_a_round(cli, study, monkeypatch):
+    monkeypatch.undo()  # The next step depends on the stored estimates.
     assert "Run `discovery label`" in cli("estimate", study.config).err
     predict(study)
     answer(study, draw_round(study, 30, "pilot"), round="pilot")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -42,8 +43,8 @@ def test_every_row_gets_its_labels_probabilities_and_own_columns(cli, tmp_path, 
         chances = table.filter(like=f"{question}_p_")
         assert chances.sum(axis=1).tolist() == pytest.approx([1] * 31)
         assert (chances.idxmax(axis=1) == f"{question}_p_" + table[question]).all()
-    assert len(model.requests) == 30 * 4 * 2
-    assert "reads 30 texts, in 240 new calls. That costs nothing" in result.err
+    assert 30 * 2 < len(model.requests) < 30 * 4 * 2  # A far text is not asked about.
+    assert "reads 30 texts, in at most 240 new calls. That costs nothing" in result.err
     assert "uncorrected" in result.out
     assert "Next: discovery estimate" in result.out
 
@@ -61,17 +62,20 @@ def clock(monkeypatch, model):
     monkeypatch.setattr(forecast, "perf_counter", now)
 
 
+def minutes_in(said):
+    return int(re.search(r"the language model needs (?:about (\d+)|under a) minute", said)[1] or 0)
+
+
 def test_the_forecast_is_this_machines_speed_without_the_loading(cli, tmp_path, model, clock):
     study = market_study(tmp_path, market_corpus(60))
     said = cli("label", study.config).err
-    minutes = round(3 * len(model.requests) * 48 / 60 / 60)  # The first 12 texts are done by then.
-    assert f"the language model needs about {minutes} minutes." in said
+    # The first 12 texts are done by then, and not every text takes as many calls.
+    assert minutes_in(said) == pytest.approx(3 * len(model.requests) * 48 / 60 / 60, rel=0.35)
     model.requests.clear()
     edit(study.folder.consolidation, "Shops lose.", "Shops lose custom.")
     study.api.finalize()
     said = cli("label", study.config).err
-    minutes = round(3 * len(model.requests) * 48 / 60 / 60)
-    assert f"the language model needs about {minutes} minutes." in said
+    assert minutes_in(said) == pytest.approx(3 * len(model.requests) * 48 / 60 / 60, abs=1)
 
 
 def test_the_forecast_covers_the_light_classifier(cli, tmp_path, clock, monkeypatch):
@@ -101,7 +105,7 @@ def test_a_second_run_asks_nothing_and_a_revision_only_what_changed(study, model
     edit(study.folder.consolidation, "Shops lose.", "Shops lose custom.")
     study.api.finalize()
     assert study.api.label().manifest.meanings["trade"] == "trade@2"
-    assert len(model.requests) == 30
+    assert 0 < len(model.requests) <= 30
     assert all("lose custom" in request.messages[-1].content for request in model.requests)
 
 
@@ -110,7 +114,7 @@ def test_an_interrupted_run_keeps_the_old_labels_and_resumes(study, model):
     before = stored(study)
 
     def interrupted(request):
-        if len(model.requests) == 150:
+        if len(model.requests) == 100:
             raise KeyboardInterrupt
         return reads_well(request)
 
@@ -118,7 +122,8 @@ def test_an_interrupted_run_keeps_the_old_labels_and_resumes(study, model):
     with pytest.raises(KeyboardInterrupt):
         study.api.label()
     pd.testing.assert_frame_equal(stored(study), before)
-    assert 0 < study.api.label().sent.calls <= 240 - (150 - 64)  # At most one batch was lost.
+    assert study.api.label().sent.calls > 0
+    assert len(model.requests) <= len(set(model.requests)) + 64  # At most one batch was lost.
     assert stored(study)["noise"].tolist() == study.corpus["true_noise"].tolist()
 
 
@@ -131,7 +136,7 @@ def test_a_light_classifier_labels_what_the_model_did_not_read(tmp_path, model, 
     study = market_study(tmp_path, market_corpus(400))
     done = study.api.label(sample=100)
     table = done.to_frame()
-    assert len(model.requests) == 100 * 4 * 2
+    assert len({request.messages[0] for request in model.requests if not request.choices}) == 100
     assert table["labelled_by"].value_counts().to_dict() == {"classifier": 300, "model": 100}
     assert table["source_id"].tolist() == study.corpus["id"].tolist()
     for question in QUESTIONS:  # litter is rare, and must not vanish
@@ -140,17 +145,20 @@ def test_a_light_classifier_labels_what_the_model_did_not_read(tmp_path, model, 
     embedded.clear()
     edit(study.folder.consolidation, "Shops lose.", "Shops lose custom.")
     study.api.finalize()
-    assert (study.api.label(sample=100).sent.calls, embedded) == (100, [])
+    assert 0 < study.api.label(sample=100).sent.calls <= 100
+    assert not set(embedded) & set(table.query("labelled_by == 'classifier'")["text"][12:])
 
 
 def test_a_failed_call_is_no_answer_until_it_is_asked_again(cli, study, model):
+    row = study.corpus.query("true_trade != 'N/A'").iloc[0]
+
     def refusing(request):
-        refused = "the 7 of" in str(request.messages) and "Shops" in str(request.messages)
+        refused = row["text"] in str(request.messages) and "Shops" in str(request.messages)
         return Reply("", Stop.REFUSED) if refused else reads_well(request)
 
     model.answer = refusing
     assert "1 of 120 questions got no answer (1 refused)" in cli("label", study.config).err
-    assert stored(study).set_index("source_id").loc["p7"].filter(regex="^trade").isna().all()
+    assert stored(study).set_index("source_id").loc[row["id"]].filter(regex="^trade").isna().all()
     model.answer = reads_well
     figures = json.loads(cli("label", study.config, "--retry-failed", "--json").out)
     assert (figures["sent"]["calls"], sum(figures["counts"]["trade"].values())) == (2, 30)
@@ -159,7 +167,7 @@ def test_a_failed_call_is_no_answer_until_it_is_asked_again(cli, study, model):
 def test_a_model_that_mostly_fails_is_not_paid_for_the_whole_corpus(tmp_path, model):
     model.answer = lambda request: Reply("", Stop.REFUSED)
     study = market_study(tmp_path, market_corpus(80))
-    with pytest.raises(InputError, match="failed on 240 of 240 questions"):
+    with pytest.raises(InputError, match=r"failed on \d+ of 240 questions"):
         study.api.label()
     assert len(model.requests) <= (60 + 12) * 4 * 2  # Twelve texts are read to measure the speed.
 

@@ -8,7 +8,7 @@ from discovery import InputError, Study, score_tables
 from discovery.predictions.driver import wordings_of
 from discovery.reading.queries import Query, ReadingTask
 from discovery.reading.single import OneWordStrategy
-from tests.support.models import fake_models
+from tests.support.models import fake_models, market_texts
 from tests.support.studies import edit, finalized_study, write_csv
 
 CATEGORIES = f"categories: {json.dumps(STEPS)}\n"
@@ -53,7 +53,7 @@ def test_categories_out_of_order_are_refused(tmp_path):
 
 def test_a_model_is_told_every_step_or_else_gives_the_mildest(tmp_path, caplog, monkeypatch):
     settings = "categories: [-2, -1, 0, 1, 2]\npoles: {favor: 2, against: -2}\nscale: ordinal\n"
-    book = finalized_study(tmp_path, settings=settings)[1].codebook()
+    book = finalized_study(tmp_path, texts=market_texts(6), settings=settings)[1].codebook()
     task = ReadingTask(book.target, book.scale)
     [request] = OneWordStrategy(task).requests([Query("Loud.", wordings_of(book)["noise"])])
     assert "- -2: Firmly or emphatically: The noise is too much." in request.messages[0].content
@@ -63,5 +63,5 @@ def test_a_model_is_told_every_step_or_else_gives_the_mildest(tmp_path, caplog, 
 
     fake_models(monkeypatch, entailed)
     answers = Study(tmp_path / "study.yaml").annotate(model="entailment")
-    assert set(answers.loc[answers["question"] == "noise", "answer"]) == {"-1"}
+    assert set(answers.loc[answers["question"] == "noise", "answer"]) == {"-1", "N/A"}
     assert "not strength" in caplog.text

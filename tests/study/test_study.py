@@ -27,7 +27,7 @@ def test_a_dry_run_loads_and_writes_nothing(tmp_path, monkeypatch):
     chat = fake_models(monkeypatch)
     _, api, folder = finalized_study(tmp_path)
     before = sorted(folder.path.rglob("*"))
-    assert api.run(dry_run=True).estimate.calls == 2 * 12
+    assert api.run(dry_run=True).estimate.calls == 12
     assert api.annotate(dry_run=True).estimate.calls == 12 * 4 * 2
     assert (sorted(folder.path.rglob("*")), chat.loads) == (before, [])
 

@@ -57,7 +57,7 @@ def reads_well(request):
     else:
         text, pole = (message.content for message in request.messages)
     holds = any(cue in pole and word in text for cue, word in _POLES.items())
-    return odds_text(3 if holds else -6) if request.choices else "0.9" if holds else "0.001"
+    return odds_text(3 if holds else -20) if request.choices else "0.9" if holds else "0.001"
 
 
 def market_study(where, corpus, *, settings="", size=12):

@@ -10,6 +10,11 @@ from discovery.models.pool import Models
 from discovery.models.protocols import Reply, is_entailment
 
 TOPICS = ("noise", "litter", "parking")
+_ISSUE_OF = {
+    **dict.fromkeys(("quiet", "loud"), "noise"),
+    **dict.fromkeys(("thriving", "bankrupt"), "trade"),
+    **dict.fromkeys(("spotless", "filthy"), "litter"),
+}
 
 
 def market_texts(count=24):
@@ -40,13 +45,14 @@ class FakeChat:
 
 
 class FakeEmbedder:
-    """A bag of words."""
+    """A bag of words, which knows that a few of them are on one issue."""
 
     def embed(self, texts):
         vectors = np.full((len(texts), 256), 1e-3, dtype=np.float32)
         for row, text in enumerate(texts):
             for word in re.findall(r"[^\W\d]+", text.lower()):
-                vectors[row, zlib.crc32(word.encode()) % 256] += 1
+                vectors[row, zlib.crc32(word.encode()) % 256] += word in _ISSUE_OF
+                vectors[row, zlib.crc32(_ISSUE_OF.get(word, word).encode()) % 256] += 1
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
