@@ -39,7 +39,7 @@ _REFERENCE_TEXTS = 120
 _NEARNESS_WEIGHT = 8.0
 # A model's log odds on a pole count for the text from here on. They are below 0 because small
 # models deny a claim that is made in other words.
-_EVEN_ODDS = -3.5
+_EVEN_ODDS = -5.0
 # The model is asked about a text from this nearness on, and can then still outvote the embeddings.
 _WORTH_ASKING = 0.3
 _SMALLEST_PROBABILITY = 1e-6

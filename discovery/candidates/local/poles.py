@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from discovery.candidates.drafts import (
     Draft,
     capitalized,
@@ -39,6 +41,9 @@ _EXAMPLE_CHARACTERS = 160
 _LABEL = re.compile(r"\b(?:Yes|No|Supporters|Opponents):")
 # Wording that is less near to the issue's name than this has strayed, and is asked for again.
 _ON_THE_ISSUE = 0.15
+# A question with this many of the target's words and one verb asks for the overall stance. With
+# fewer it may not: "Is nuclear energy safe?"
+_TARGET_WORDS = 3
 # These log odds are above 0 because the model leans to "general" on any question of rights.
 _SURELY_GENERAL = 1.25
 
@@ -197,12 +202,19 @@ class PoleWriter:
         if len(parts) != 3:
             return None
         question, yes, no = parts
-        asks_for_stance = question and stems(question) <= stems(self.settings.target)
-        if asks_for_stance or any(pole_faults(yes, no)):
+        if any(pole_faults(yes, no)):
             return None
-        name, *said = unit(self.meanings.of([topic.name, *filter(None, parts)]))
-        fit = float((said @ name).mean())
+        name, asked, *claims = unit(self.meanings.of([topic.name, question or topic.name, yes, no]))
+        fit = float(np.mean([asked, *claims], axis=0) @ name)
+        # The answers can keep to the issue where the question only asks for the overall stance.
+        if self._asks_for_stance(question):
+            question = ""
         return Dispute(question, (yes, no), fit) if fit >= _ON_THE_ISSUE else None
+
+    def _asks_for_stance(self, question: str) -> bool:
+        """Return whether `question` is the target, with one more word of its own at most."""
+        own, target = stems(question), stems(self.settings.target)
+        return own <= target or (len(own - target) == 1 and len(own & target) >= _TARGET_WORDS)
 
     def _with_general_marked(
         self, disputes: Mapping[Topic, Dispute | None]

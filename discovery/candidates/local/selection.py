@@ -19,7 +19,7 @@ _COVERED_WORTH = 0.1
 # Two issues are one if their nearness to the texts is correlated this strongly.
 _SAME_TEXTS = 0.8
 # Two disputes are one if their words have the first cosine, or the second and the same texts.
-_SAME_WORDING, _LIKE_WORDING = 0.72, 0.5
+_SAME_WORDING, _LIKE_WORDING = 0.7, 0.5
 
 
 def relevance(
@@ -92,7 +92,7 @@ def best_worded(
 def _are_one(pair: Sequence[tuple[Topic, Dispute]], nearness: Nearness) -> bool:
     vectors, scores = [], []
     for topic, (question, claims, _, _) in pair:
-        vectors.append(unit(nearness.meanings.of([question or topic.name, *claims]).sum(axis=0)))
+        vectors.append(unit(nearness.meanings.of([topic.name, *claims]).sum(axis=0)))
         scores.append(nearness.of(nearness.sample, Wording(*claims, topic.name, question)))
     likeness = vectors[0] @ vectors[1]
     have_same_texts = _correlation(scores[0], scores[1]) >= _SAME_TEXTS

@@ -92,7 +92,6 @@ def test_poles_of_doubtful_direction_are_kept_and_say_so():
 @pytest.mark.parametrize(
     "reply",
     [
-        "A night market? Yes: The noise is fine. No: The noise is bad.",
         "Is noise bad? Yes: Much noise arises. No: Ortega is a liar.",
         "Is it fun? Yes: Everybody enjoys it. No: Nobody enjoys it.",
         "Sorry.",
@@ -103,6 +102,15 @@ def test_an_issue_whose_wording_is_unusable_gives_way_and_is_accounted_for(reply
     assert by_id.keys() == {"litter", "parking"}
     reasons = {issue.reason for issue in found.issues if issue.phrase == "noise"}
     assert reasons == {"It went into “noise”, for which the model wrote no usable poles."}
+
+
+def test_a_question_that_only_repeats_the_target_is_no_definition():
+    reply = "A night market? Yes: Little noise arises. No: Much noise arises."
+    noise = run(change=lambda _, opening: "question of noise" in opening and reply)[1]["noise"]
+    assert (noise.definition, noise.favor) == (
+        "What the text says about noise.",
+        "Little noise arises.",
+    )
 
 
 def test_a_model_that_can_word_nothing_gives_marked_templates():
