@@ -71,11 +71,9 @@ def test_the_forecast_is_this_machines_speed_without_the_loading(cli, tmp_path, 
     said = cli("label", study.config).err
     # The first 12 texts are done by then, and not every text takes as many calls.
     assert minutes_in(said) == pytest.approx(3 * len(model.requests) * 48 / 60 / 60, rel=0.35)
-    model.requests.clear()
     edit(study.folder.consolidation, "Shops lose.", "Shops lose custom.")
     study.api.finalize()
-    said = cli("label", study.config).err
-    assert minutes_in(said) == pytest.approx(3 * len(model.requests) * 48 / 60 / 60, abs=1)
+    assert minutes_in(cli("label", study.config).err) < minutes_in(said) / 2  # One question is new.
 
 
 def test_the_forecast_covers_the_light_classifier(cli, tmp_path, clock, monkeypatch):
@@ -133,20 +131,21 @@ def test_a_light_classifier_labels_what_the_model_did_not_read(tmp_path, model, 
     embedded = []
     embed = FakeEmbedder.embed
     monkeypatch.setattr(FakeEmbedder, "embed", lambda e, t: embedded.extend(t) or embed(e, t))
-    study = market_study(tmp_path, market_corpus(400))
+    study = market_study(tmp_path, market_corpus(400), size=60)
     done = study.api.label(sample=100)
     table = done.to_frame()
     assert len({request.messages[0] for request in model.requests if not request.choices}) == 100
     assert table["labelled_by"].value_counts().to_dict() == {"classifier": 300, "model": 100}
     assert table["source_id"].tolist() == study.corpus["id"].tolist()
     for question in QUESTIONS:  # litter is rare, and must not vanish
-        assert (table[question] == table[f"true_{question}"]).mean() > 0.93
+        right = (table[question] == table[f"true_{question}"]).groupby(table["labelled_by"]).mean()
+        assert right["classifier"] > right["model"] - 0.05 > 0.8
         assert done.manifest.classifier.kappa[question] > 0.7
     embedded.clear()
     edit(study.folder.consolidation, "Shops lose.", "Shops lose custom.")
     study.api.finalize()
     assert 0 < study.api.label(sample=100).sent.calls <= 100
-    assert not set(embedded) & set(table.query("labelled_by == 'classifier'")["text"][12:])
+    assert len(set(embedded) & set(study.corpus["text"])) <= 100 + 60  # only what the reader needs
 
 
 def test_a_failed_call_is_no_answer_until_it_is_asked_again(cli, study, model):

@@ -51,8 +51,9 @@ class FakeEmbedder:
         vectors = np.full((len(texts), 256), 1e-3, dtype=np.float32)
         for row, text in enumerate(texts):
             for word in re.findall(r"[^\W\d]+", text.lower()):
-                vectors[row, zlib.crc32(word.encode()) % 256] += word in _ISSUE_OF
-                vectors[row, zlib.crc32(_ISSUE_OF.get(word, word).encode()) % 256] += 1
+                vectors[row, zlib.crc32(word.encode()) % 256] += 1
+                if issue := _ISSUE_OF.get(word):
+                    vectors[row, zlib.crc32(issue.encode()) % 256] += 1
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

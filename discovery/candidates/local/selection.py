@@ -8,6 +8,7 @@ from discovery.candidates.local.poles import Dispute, Topic
 from discovery.candidates.strategy import DiscoverySettings
 from discovery.models.choices import ask_log_odds, choice_request
 from discovery.models.protocols import Chat
+from discovery.names import fold
 from discovery.reading.nearness import NEAR, Nearness, Vectors, unit
 from discovery.reading.queries import Wording
 
@@ -90,6 +91,9 @@ def best_worded(
 
 
 def _are_one(pair: Sequence[tuple[Topic, Dispute]], nearness: Nearness) -> bool:
+    questions = {fold(dispute.question) for _, dispute in pair}
+    if len(questions) == 1 and all(questions):
+        return True
     vectors, scores = [], []
     for topic, (question, claims, _, _) in pair:
         vectors.append(unit(nearness.meanings.of([topic.name, *claims]).sum(axis=0)))

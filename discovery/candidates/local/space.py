@@ -104,7 +104,7 @@ class IssueSpace:
         nearness = phrases @ unit(self.meanings.of([name])[0])
         affinity = np.clip((nearness - _UNRELATED) / (_SYNONYM - _UNRELATED), 0, 1)
         anchoring = min(affinity.max() / _ANCHORED, 1)
-        return np.asarray(anchoring * unit(affinity**2 @ self.vectors))
+        return np.asarray(anchoring * unit((affinity**2 @ self.vectors).astype(np.float32)))
 
     def _locate(self) -> Vectors:
         def view(strings: Sequence[str]) -> Vectors:

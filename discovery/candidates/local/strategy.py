@@ -95,7 +95,7 @@ class LocalStrategy:
         dropped |= {
             t: "which too few texts turned out to address" for t in drafts if t not in chosen
         }
-        left_out = {}
+        left_out: dict[IssueKey, str] = {}
         for topic, lost in _issues_by_topic(space, {t: groups[t] for t in dropped}).items():
             left_out |= dict.fromkeys(lost, f"It went into “{topic.name}”, {dropped[topic]}.")
         dimensions = [ProposedDimension(drafts[t], issues[t], t.origin) for t in chosen]
