@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from discovery.candidates.local.poles import Dispute, Topic
+from discovery.candidates.local.space import Group
 from discovery.candidates.strategy import DiscoverySettings
 from discovery.models.choices import ask_log_odds, choice_request
 from discovery.models.protocols import Chat
@@ -15,6 +16,8 @@ from discovery.reading.queries import Wording
 _FEWEST_TEXTS = 2
 # An issue whose log odds are this far below the usual ones counts for half.
 _DOUBTFUL = 2.0
+# A text that is only near to an issue counts for less, since a vague name is near to many.
+_NEAR_WORTH = 0.25
 # What a text adds to an issue's claim to a place, once a chosen issue covers it already.
 _COVERED_WORTH = 0.1
 # Two issues are one if their nearness to the texts is correlated this strongly.
@@ -39,32 +42,35 @@ def relevance(
     return dict(zip(topics, expit(odds - np.median(odds) + _DOUBTFUL).tolist(), strict=True))
 
 
-def shortlist(topics: Mapping[Topic, float], nearness: Nearness, count: int) -> list[Topic]:
+def shortlist(
+    groups: Mapping[Topic, Group], weights: Mapping[Topic, float], nearness: Nearness, count: int
+) -> list[Topic]:
     """Return the config's own topics, then at most `count` others, the most needed first.
 
     Args:
-        topics: The issues to choose from, each with a weight for its texts.
+        groups: The issues to choose from, each with the texts that raised it.
+        weights: How much an issue's texts count for. The default is 1.
         nearness: Tells which sampled texts are near to an issue.
         count: How many to choose. Each is the one that adds most texts to those before it.
     """
-    texts = nearness.sample
-    scores = {
-        topic: nearness.of(texts, Wording("", "", topic.name, ", ".join(topic.phrases[:3])))
-        for topic in topics
-    }
-    near = {topic: scores[topic] > NEAR for topic in topics}
-    chosen = [topic for topic in topics if topic.own]
-    left = [topic for topic in topics if not topic.own and near[topic].sum() >= _FEWEST_TEXTS]
+    texts, scores, support = nearness.sample, {}, {}
+    for topic, group in groups.items():
+        scores[topic] = nearness.of(
+            texts, Wording("", "", topic.name, ", ".join(topic.phrases[:3]))
+        )
+        raising = {text.text for text in group.texts}
+        has_raised = np.array([text in raising for text in texts])
+        support[topic] = np.where(has_raised, 1, _NEAR_WORTH * (scores[topic] > NEAR))
+    chosen = [topic for topic in groups if topic.own]
+    left = [t for t in groups if not t.own and np.sum(scores[t] > NEAR) >= _FEWEST_TEXTS]
     for _ in range(count):
-        left = [
-            t for t in left if all(_correlation(scores[t], scores[c]) < _SAME_TEXTS for c in chosen)
-        ]
-        if not left:
-            break
         worth = np.ones(len(texts))
         for topic in chosen:
-            worth[near[topic]] = _COVERED_WORTH
-        gains = [topics[topic] * worth[near[topic]].sum() for topic in left]
+            worth[support[topic] == 1] = _COVERED_WORTH
+            left = [t for t in left if _correlation(scores[t], scores[topic]) < _SAME_TEXTS]
+        if not left:
+            break
+        gains = [weights.get(topic, 1) * worth @ support[topic] for topic in left]
         chosen.append(left.pop(int(np.argmax(gains))))
     return chosen
 

@@ -85,7 +85,7 @@ class LocalStrategy:
             language = extract.language_of(sample.texts, settings, chat)
             writer = PoleWriter(settings, meanings, chat, language)
             groups |= self._expected_topics(space, groups, writer)
-        drafts, dropped = self._drafts(list(groups), space, writer)
+        drafts, dropped = self._drafts(groups, space, writer)
 
         covers = read_covers(reader, sample.texts, [draft.wording for draft in drafts.values()])
         counts = {topic: len(c.items) + c.failed for topic, c in zip(drafts, covers, strict=True)}
@@ -131,16 +131,16 @@ class LocalStrategy:
         return topics
 
     def _drafts(
-        self, topics: Sequence[Topic], space: IssueSpace, writer: PoleWriter | None
+        self, groups: Mapping[Topic, Group], space: IssueSpace, writer: PoleWriter | None
     ) -> tuple[dict[Topic, Draft], dict[Topic, str]]:
-        """Return the wording of the chosen `topics`, and why any shortlisted one was dropped."""
+        """Return the wording of the topics chosen from `groups`, and why any was dropped."""
         count, texts = self.settings.count, [text.text for text in space.texts]
         nearness = Nearness(space.meanings, texts)
         if writer is None:
-            chosen = shortlist(dict.fromkeys(topics, 1), nearness, count)
+            chosen = shortlist(groups, {}, nearness, count)
             return {topic: topic.template(space.target) for topic in chosen}, {}
-        weights = relevance(topics, self.settings, writer.chat)
-        disputes = writer.disputes(shortlist(weights, nearness, count + _SPARE))
+        weights = relevance(list(groups), self.settings, writer.chat)
+        disputes = writer.disputes(shortlist(groups, weights, nearness, count + _SPARE))
         best = best_worded(disputes, nearness, count)
         dropped = {
             topic: "which repeats a candidate or found no place"
