@@ -20,7 +20,8 @@ $(BIN)/python:
 demo: setup
 	$(BIN)/discovery run $(EXAMPLE)
 	$(BIN)/discovery finalize $(EXAMPLE) --accept-top 3 --yes
-	$(BIN)/discovery guidelines $(EXAMPLE)
+	test -d outputs/example/rounds/main || \
+	  $(BIN)/discovery sheets $(EXAMPLE) --annotators simulated-1,simulated-2,simulated-3 --size 100
 	$(BIN)/python configs/example/simulate.py $(EXAMPLE) $(SIMULATED)
 	$(BIN)/discovery collect $(EXAMPLE) $(SIMULATED) --simulated
 	$(BIN)/discovery score $(EXAMPLE)

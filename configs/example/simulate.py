@@ -23,25 +23,27 @@ ISSUES = {
     "fairness": "fairness, cost, affordability, financial burden, low incomes, the poor, tax",
     "business": "local businesses, shops, trade, jobs, the economy",
     "transit": "public transport, buses, trains, alternatives to the car",
-    "revenue": "revenue, funding, trust in the council, where the money goes",
+    "revenue": "revenue, public funds, proceeds, trust in the council",
     "privacy": "privacy, cameras, surveillance, data",
     "safety": "road safety, crashes, cyclists, pedestrians",
-    "displacement": "traffic diverted or displaced to the suburbs and side streets",
+    "displacement": "displacement, diversion to the suburbs and side streets",
     "disability": "disabled and elderly people, exemptions, access",
     "freedom": "personal freedom, choice, the right to drive",
     "quiet": "noise, quiet streets, public space, quality of life",
     "mandate": "democracy, consultation, a referendum",
 }
 SIGNS = {"favor": 1, "against": -1, "neutral": 0, "N/A": 0}
-SLIPS = 0.04
+SLIPS = 0.06
 FAVOURITE_WEIGHT = 3
 
 
 def simulate(study: Study) -> pd.DataFrame:
-    """Return each simulated annotator's answers on the sample of `study`, a row for each text."""
+    """Return simulated answers on the main round of `study`, or else on its sample."""
     path = Path(__file__).with_name("positions.csv")
     positions = pd.read_csv(path, index_col="id", keep_default_na=False)
     texts = study.texts()
+    if (sent := study.folder / "rounds" / "main" / "items.jsonl").exists():
+        texts = texts[texts["item"].isin(pd.read_json(sent, lines=True)["item"])]
     if not texts["source_id"].isin(positions.index).all():
         sys.exit(f"{path} has positions for the example corpus only, and this study has others.")
     issue_of = nearest_issues(study)
@@ -64,8 +66,9 @@ def nearest_issues(study: Study) -> dict[str, str]:
     issues, names = vectorizer.fit_transform(ISSUES.values()), list(ISSUES)
     nearest = {}
     for each in study.codebook().dimensions:
-        name, wording = each.name, f"{each.definition} {each.favor} {each.against}"
-        likeness = (vectorizer.transform([name, wording]) @ issues.T).sum(axis=0)
+        words = [each.name, f"{each.definition} {each.favor} {each.against}"]
+        by_name, by_wording = (vectorizer.transform(words) @ issues.T).toarray()
+        likeness = 2 * by_name + by_wording
         nearest[each.id] = names[likeness.argmax()]
         print(f"Answering “{each.name}” from the positions on {nearest[each.id]}.")
     return nearest
