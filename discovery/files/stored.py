@@ -82,7 +82,7 @@ def stream_jsonl(path: Path, model: type[Content]) -> Iterator[Content]:
 
 def damaged_line(path: Path, number: int, cause: str) -> str:
     """Return the error message for line `number` of `path`, which is damaged by `cause`."""
-    return f"{path}, line {number}: is damaged ({cause}). Mend or delete that line."
+    return f"{path}, line {number}: is damaged ({cause}). Correct or delete that line."
 
 
 def line_of(path: Path, index: int) -> int:

@@ -16,8 +16,6 @@ from discovery.reading.queries import Wording
 _FEWEST_TEXTS = 2
 # An issue whose log odds are this far below the usual ones counts for half.
 _DOUBTFUL = 2.0
-# A text that is only near to an issue counts for less, since a vague name is near to many.
-_NEAR_WORTH = 0.25
 # What a text adds to an issue's claim to a place, once a chosen issue covers it already.
 _COVERED_WORTH = 0.1
 # Two issues are one if their nearness to the texts is correlated this strongly.
@@ -53,26 +51,34 @@ def shortlist(
         nearness: Tells which sampled texts are near to an issue.
         count: How many to choose. Each is the one that adds most texts to those before it.
     """
-    texts, scores, support = nearness.sample, {}, {}
-    for topic, group in groups.items():
-        scores[topic] = nearness.of(
-            texts, Wording("", "", topic.name, ", ".join(topic.phrases[:3]))
-        )
-        raising = {text.text for text in group.texts}
-        has_raised = np.array([text in raising for text in texts])
-        support[topic] = np.where(has_raised, 1, _NEAR_WORTH * (scores[topic] > NEAR))
-    chosen = [topic for topic in groups if topic.own]
-    left = [t for t in groups if not t.own and np.sum(scores[t] > NEAR) >= _FEWEST_TEXTS]
-    for _ in range(count):
-        worth = np.ones(len(texts))
-        for topic in chosen:
-            worth[support[topic] == 1] = _COVERED_WORTH
-            left = [t for t in left if _correlation(scores[t], scores[topic]) < _SAME_TEXTS]
+    texts = nearness.sample
+    scores = {
+        topic: nearness.of(texts, Wording("", "", topic.name, ", ".join(topic.phrases[:3])))
+        for topic in groups
+    }
+    near = {topic: scores[topic] > NEAR for topic in groups}
+
+    def is_new(topic: Topic, others: Sequence[Topic]) -> bool:
+        return all(_correlation(scores[topic], scores[other]) < _SAME_TEXTS for other in others)
+
+    own = [topic for topic in groups if topic.own]
+    options = [topic for topic in groups if not topic.own and near[topic].sum() >= _FEWEST_TEXTS]
+    chosen: list[Topic] = []
+    while len(chosen) < count:
+        left = [topic for topic in options if topic not in chosen and is_new(topic, own + chosen)]
         if not left:
             break
-        gains = [weights.get(topic, 1) * worth @ support[topic] for topic in left]
-        chosen.append(left.pop(int(np.argmax(gains))))
-    return chosen
+        worth = np.ones(len(texts))
+        for topic in own + chosen:
+            worth[near[topic]] = _COVERED_WORTH
+        gains = [weights.get(topic, 1) * worth[near[topic]].sum() for topic in left]
+        chosen.append(left[int(np.argmax(gains))])
+    # Vague names are near to many texts, and must not crowd out the issue that most texts raised.
+    raised = [topic for topic in options if topic.origin is None and weights.get(topic, 1) > 0.5]
+    commonest = max(raised, key=lambda topic: len(groups[topic].texts), default=None)
+    if commonest and commonest not in chosen and is_new(commonest, own):
+        chosen = [commonest, *chosen][:count]
+    return own + chosen
 
 
 def best_worded(
