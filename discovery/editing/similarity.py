@@ -29,14 +29,13 @@ class TextIndex:
 
     def __init__(self, target: str, texts: Sequence[Text], embedder: Embedder) -> None:
         self._items = [text.item for text in texts]
-        self._texts = [text.text for text in texts]
-        self._nearness = Nearness(Meanings(target, embedder), self._texts)
+        self._nearness = Nearness(Meanings(target, embedder), [text.text for text in texts])
 
     def likely_items(self, wording: Wording) -> list[str]:
         """Return the texts that are near to `wording`, the nearest first."""
         if not (wording.name or wording.definition or wording.favor or wording.against):
             return []
-        nearness = self._nearness.of(self._texts, wording)
+        nearness = self._nearness.of(self._nearness.sample, wording)
         return [self._items[n] for n in np.argsort(-nearness, kind="stable") if nearness[n] > NEAR]
 
 

@@ -33,7 +33,7 @@ from discovery.scale import NOT_ADDRESSED, Poles
 # An overall stance that is less probable than this is not stated. Entailment models give little
 # probability to what is only implied, as stance mostly is.
 STATED = 0.05
-# So many of the sample's first texts set the scale. A larger sample then changes no reading.
+# So many of the sample's first texts set the scale. Texts past them change no reading.
 _REFERENCE_TEXTS = 120
 # A text's log odds of addressing a dimension rise by this much with each unit of nearness.
 _NEARNESS_WEIGHT = 8.0

@@ -56,12 +56,14 @@ def discovery_model(config: Config, record: RunRecord) -> ModelSettings:
     return _with_default(config.model, defaults_of(record).model, CURRENT.model, "model")
 
 
-def extraction_model(config: Config, record: RunRecord, texts: Iterable[str]) -> ModelSettings:
-    """Return the model that names the issues in `texts`, for the study of `record`.
+def extraction_model(
+    config: Config, record: RunRecord, model: ModelSettings, texts: Iterable[str]
+) -> ModelSettings:
+    """Return the model that names the issues in `texts`, where `model` drafts the dimensions.
 
     The default model leaves that to a quicker one, which knows only English and one prompt.
     """
-    model, quicker = discovery_model(config, record), defaults_of(record).extractor
+    quicker = defaults_of(record).extractor
     is_default = resolve(model).name == f"local/{DEFAULT_MODEL}" and not model.structured
     has_own_prompt = any(name.startswith("extract") for name in config.prompts)
     if quicker and is_default and not has_own_prompt and looks_english(texts):

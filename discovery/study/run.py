@@ -140,9 +140,10 @@ def _open_models(
 ) -> _Chats:
     """Open the model for each job. One that has several jobs is opened once."""
     record = folder.record()
+    writing = discovery_model(config, record)
     jobs = [
-        extraction_model(config, record, [text.text for text in texts]),
-        discovery_model(config, record),
+        extraction_model(config, record, writing, [text.text for text in texts]),
+        writing,
         discovery_reader_model(config, record),
     ]
     chats: list[CachedChat] = []

@@ -10,7 +10,13 @@ from jinja2 import TemplateError
 
 from discovery.errors import InputError
 from discovery.models.choices import odds_text
-from discovery.models.local.loading import Device, best_device, load_pretrained, require_libraries
+from discovery.models.local.loading import (
+    Device,
+    best_device,
+    load_pretrained,
+    model_folder,
+    require_libraries,
+)
 from discovery.models.protocols import CUT_TO_FIT, Message, Reply, Request, Stop
 from discovery.models.thoughts import SPENT_ON_THOUGHT, with_thoughts_closed, without_thoughts
 
@@ -141,13 +147,12 @@ class LocalChat:
 def _read_files(name: str, **where: object) -> tuple[Any, Any, Path]:
     """Return a model as it is stored, its tokenizer and its folder."""
     from transformers import AutoModelForCausalLM, AutoTokenizer
-    from transformers.utils import cached_file
 
     model = AutoModelForCausalLM.from_pretrained(name, dtype="auto", **where).eval()
     tokenizer = AutoTokenizer.from_pretrained(name, **where)
     if isinstance(tokenizer.chat_template, str):
         tokenizer.chat_template = _TODAY.sub(_FIXED_DAY, tokenizer.chat_template)
-    return model, tokenizer, Path(cached_file(name, "config.json", **where)).parent
+    return model, tokenizer, model_folder(name, **where)
 
 
 def _prepared(model: Any, folder: Path, setting: Device) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from discovery.errors import InputError
-from discovery.models.local.loading import Device, best_device, load_pretrained
+from discovery.models.local.loading import Device, best_device, load_pretrained, model_folder
 from discovery.models.protocols import Reply, Request, Stop
 
 _BATCH_TOKENS = 1024
@@ -108,8 +108,7 @@ def _tokens(windows: Sequence[_Window]) -> int:
 def _load(name: str, **where: object) -> tuple[Any, Any, Path]:
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
-    from transformers.utils import cached_file
 
     model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32, **where)
     tokenizer = AutoTokenizer.from_pretrained(name, **where)
-    return model.eval(), tokenizer, Path(cached_file(name, "config.json", **where)).parent
+    return model.eval(), tokenizer, model_folder(name, **where)

@@ -116,6 +116,13 @@ def load_pretrained(load: Callable[..., T], written: str, setting: str) -> T:
         raise InputError(_explain(error, model, setting)) from None
 
 
+def model_folder(name: str, **where: object) -> Path:
+    """Return the folder with the files of the model `name`. `where` is what a `load` is given."""
+    from transformers.utils import cached_file
+
+    return Path(cached_file(name, "config.json", **where)).parent
+
+
 def _commit(model: HubName, revisions: Sequence[str]) -> str:
     """Return the commit of the first of `revisions` that the disk or the hub has."""
     with suppress(OSError):
