@@ -1,8 +1,11 @@
-"""Atomic writes, which leave either the old file or the new one, whatever interrupts them."""
+"""Atomic writes, which leave the old file or folder or the new one, whatever interrupts them."""
 
+import ctypes
 import errno
 import os
 import secrets
+import shutil
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +16,8 @@ from discovery.errors import InputError
 # Windows' codes for "access is denied", "in use by another process" and "locked".
 _HELD_BY_ANOTHER_PROGRAM = (5, 32, 33)
 _SECONDS_BETWEEN_TRIES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
+_READY = ".ready"  # ends the name of a complete folder that is about to replace another
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 @contextmanager
@@ -61,15 +66,79 @@ def remove_file(path: Path) -> None:
     _retry_while_held(path.unlink)
 
 
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty staging folder, which replaces the folder `path` whole when the block ends.
+
+    After an error or a kill, `path` is the old folder or the new one. Where the file system cannot
+    exchange two folders in one step, a kill can leave the last rename to `finish_replacing`.
+    Inside a study's folder, hold its lock throughout, or `remove_unfinished` may take the staging.
+    """
+    target = path.resolve()  # a link to a folder on another disk stays a link
+    staging, old = _temporary(target), _temporary(target)
+    ready = target.with_name(f".{target.name}{_READY}")
+    try:
+        with writing(path):
+            staging.mkdir(parents=True)
+        yield staging
+        with writing(path):
+            finish_replacing(target.parent)
+            shutil.rmtree(ready, ignore_errors=True)
+            if not target.exists():
+                replace_path(staging, target)
+            elif not _exchange(staging, target):
+                replace_path(staging, ready)
+                replace_path(target, old)
+                with suppress(FileNotFoundError):  # a reader has finished it
+                    replace_path(ready, target)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+        if target.exists():
+            shutil.rmtree(ready, ignore_errors=True)
+            shutil.rmtree(old, ignore_errors=True)
+
+
+def finish_replacing(parent: Path) -> None:
+    """Put in place each folder in `parent` that was killed between its two renames.
+
+    It needs no lock, and is safe while a writer is running.
+    """
+    for ready in parent.glob(f".*{_READY}"):
+        target = ready.with_name(ready.name[1:].removesuffix(_READY))
+        if not target.exists():
+            with suppress(OSError):
+                replace_path(ready, target)
+
+
 def remove_unfinished(folder: Path) -> None:
-    """Delete the temporary files of killed writers below `folder`. No writer may be running."""
-    for path in folder.rglob(f".*.{'[0-9a-f]' * 8}.tmp"):
+    """Clear up after killed writers below `folder`. No writer may be running."""
+    for path in list(folder.rglob(f".*.{'[0-9a-f]' * 8}.tmp")):
         with suppress(OSError):
-            path.unlink()
+            if path.is_dir():
+                finish_replacing(path.parent)
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+
+def _temporary(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Exchange two folders in one step, and return whether the system could."""
+    one, other = os.fsencode(first), os.fsencode(second)
+    with suppress(AttributeError, OSError):  # a C library without the call
+        if sys.platform == "linux":
+            exchange = ctypes.CDLL(None).renameat2
+            return bool(exchange(_AT_FDCWD, one, _AT_FDCWD, other, _RENAME_EXCHANGE) == 0)
+        if sys.platform == "darwin":
+            return bool(ctypes.CDLL(None).renamex_np(one, other, _RENAME_EXCHANGE) == 0)
+    return False
 
 
 def _write_and_replace(path: Path, pieces: Iterable[bytes]) -> Path:
-    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    temporary = _temporary(path)
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -1,6 +1,9 @@
 """Windows refuses to rename or delete a file while a scanner holds it. Here that is simulated."""
 
 import errno
+import itertools
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -64,3 +67,52 @@ def test_an_edited_file_is_moved_aside_though_a_scanner_holds_it(tmp_path, hold)
     write_keeping_edits(Folder(tmp_path), path, "ours")
     assert refusals == [path] * 3
     assert (path.read_text(), (tmp_path / "methods.edited.md").read_text()) == ("ours", "hers")
+
+
+def _content(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_a_kill_at_any_line_leaves_the_old_folder_or_the_new(tmp_path, monkeypatch, can_exchange):
+    if not can_exchange:
+        monkeypatch.setattr(atomic, "_exchange", lambda *_: False)
+    study, moments = tmp_path / "study", itertools.count()
+    old, new = {"a": "old", "b": "old"}, {"b": "new", "c": "new"}
+    for name, text in old.items():
+        atomic.write_text(study / "labels" / name, text)
+
+    def copy_the_disk(frame, event, _):
+        if frame.f_code.co_name != "replacing_folder":
+            return None
+        shutil.copytree(study, tmp_path / f"killed-{next(moments)}")
+        return copy_the_disk
+
+    tracer = sys.gettrace()
+    sys.settrace(copy_the_disk)
+    try:
+        with atomic.replacing_folder(study / "labels") as staging:
+            for name, text in new.items():
+                (staging / name).write_text(text)
+    finally:
+        sys.settrace(tracer)
+
+    found = []
+    for killed in tmp_path.glob("killed-*"):
+        if not can_exchange:
+            atomic.finish_replacing(killed)
+        found.append(_content(killed / "labels"))
+        atomic.remove_unfinished(killed)
+        assert (_content(killed / "labels"), list(killed.glob("*.tmp"))) == (found[-1], [])
+    assert {frozenset(each.items()) for each in found} == {
+        frozenset(old.items()),
+        frozenset(new.items()),
+    }
+    assert (_content(study / "labels"), list(study.iterdir())) == (new, [study / "labels"])
+
+
+def test_an_error_while_staging_leaves_the_old_folder(tmp_path):
+    atomic.write_text(tmp_path / "labels" / "a", "old")
+    with pytest.raises(FileNotFoundError), atomic.replacing_folder(tmp_path / "labels") as staging:
+        (staging / "missing" / "a").write_text("new")
+    assert (_content(tmp_path / "labels"), len(list(tmp_path.iterdir()))) == ({"a": "old"}, 1)
