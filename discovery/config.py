@@ -18,7 +18,7 @@ from pydantic import (
 
 from discovery.errors import listing
 from discovery.files.schema import Section, check, short_for
-from discovery.files.stored import FORMAT, check_format
+from discovery.files.stored import FORMAT, added_field, check_format
 from discovery.files.tables import TableOptions
 from discovery.files.yaml import read_yaml
 from discovery.names import fold
@@ -65,6 +65,16 @@ class CorpusSettings(TableOptions):
     """The column of source ids; found by name if unset, and `false` for row numbers."""
     where: dict[str, Texts] = {}
     strip: Texts = ()
+    context: Texts = added_field(())
+    """The columns that are shown beside each text, such as a survey's question."""
+    weight: str | None = added_field(None)
+    cluster: str | None = added_field(None)
+    """The column that rows share if they are not independent, such as a respondent's id."""
+
+    @property
+    def text_settings(self) -> dict[str, Any]:
+        """The settings that decide which texts a file holds, for a fingerprint."""
+        return self.model_dump(exclude={"path", "weight", "cluster"})
 
     @field_validator("id", mode="before")
     @classmethod

@@ -51,6 +51,7 @@ class TextRow(NamedTuple):
     """The corpus's own id, or else the row's position counted from 1."""
     number: int
     """Where the row stands in the file."""
+    context: str
 
 
 class TextBatch(NamedTuple):
@@ -59,21 +60,29 @@ class TextBatch(NamedTuple):
     texts: Sequence[str]
     ids: Sequence[str | int]
     numbers: Sequence[int]
+    contexts: Sequence[str]
+    others: Sequence[Sequence[str]] = ()
+    """The cells of any other columns that were asked for."""
 
     def only(self, keep: Sequence[object]) -> "TextBatch":
         """Return the rows for which `keep` is true."""
         if all(keep):
             return self
-        return TextBatch._make(list(compress(column, keep)) for column in self)
+        *own, others = self
+        kept = [list(compress(column, keep)) for column in own]
+        return TextBatch._make([*kept, [list(compress(column, keep)) for column in others]])
 
 
-def usable_rows(corpus: Corpus, settings: CorpusSettings, account: Account) -> Iterator[TextBatch]:
+def usable_rows(
+    corpus: Corpus, settings: CorpusSettings, account: Account, others: Sequence[str] = ()
+) -> Iterator[TextBatch]:
     """Read the rows that are undamaged, pass `where`, and still hold a text after `strip`.
 
     Args:
         corpus: The open corpus.
         settings: The config's `corpus` section.
         account: Updated with the counts of the rows that are read and left out.
+        others: More columns to read. A broken cell in one of them leaves no text out.
 
     Yields:
         Batches of rows in the file's order, with duplicates included.
@@ -83,21 +92,26 @@ def usable_rows(corpus: Corpus, settings: CorpusSettings, account: Account) -> I
     """
     where = RowFilter(corpus.source, settings.where, "`corpus.where`")
     names = [corpus.text, corpus.id] if corpus.id else [corpus.text]
-    names.extend(where.allowed)
+    names += [*corpus.context, *where.allowed]
+    beside = [name for name in dict.fromkeys(others) if name not in names]
+    names += beside
     damage: list[str] = []
     for batch in corpus.source.batches(names):
         columns = dict(zip(names, batch.columns, strict=True))
         size = len(batch.numbers)
+        for index, message in list(batch.damage.items()):
+            places = (f"{corpus.source.place(batch.numbers[index], name)}:" for name in beside)
+            if message.startswith(tuple(places)):
+                del batch.damage[index]
         # A damaged row is counted too, so that fixing it gives no other row a new id.
         ids = columns[corpus.id] if corpus.id else range(account.rows + 1, account.rows + size + 1)
         keep = where.matches(columns) or [True] * size
         for index in batch.damage:
             keep[index] = False
-        rows = TextBatch(columns[corpus.text], ids, batch.numbers).only(keep)
-        texts = rows.texts
-        for unwanted in settings.strip:
-            texts = [text.replace(unwanted, "") for text in texts]
-        texts = list(map(str.strip, texts))
+        contexts = _contexts([columns[name] for name in corpus.context], settings) or [""] * size
+        cells = [columns[name] for name in others]
+        rows = TextBatch(columns[corpus.text], ids, batch.numbers, contexts, cells).only(keep)
+        texts = _stripped(rows.texts, settings)
         filled = rows._replace(texts=texts).only(texts)
         usable = filled.only([text not in _REMOVED for text in filled.texts])
         damage += [message for _, message in sorted(batch.damage.items())]
@@ -113,8 +127,29 @@ def usable_rows(corpus: Corpus, settings: CorpusSettings, account: Account) -> I
         raise where.nothing_matched()
 
 
+def _stripped(cells: Sequence[str], settings: CorpusSettings) -> list[str]:
+    for unwanted in settings.strip:
+        cells = [cell.replace(unwanted, "") for cell in cells]
+    return list(map(str.strip, cells))
+
+
+def _contexts(columns: list[list[str]], settings: CorpusSettings) -> list[str]:
+    """Return each row's context: one column's cell, or a line `name: cell` for each of several."""
+    columns = [list(map(unescaped, _stripped(cells, settings))) for cells in columns]
+    if len(columns) == 1:
+        return columns[0]
+    return [
+        "\n".join(
+            f"{name}: {cell}" for name, cell in zip(settings.context, row, strict=True) if cell
+        )
+        for row in zip(*columns, strict=True)
+    ]
+
+
 def unescaped(text: str) -> str:
     """Return `text` with HTML entities such as `&gt;` decoded, even if they are escaped twice."""
+    if "&" not in text:
+        return text.strip() or text
     return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text).strip() or text
 
 

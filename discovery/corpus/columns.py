@@ -20,11 +20,14 @@ _TOOL_ID_NAMES = ("ResponseId", "Respondent ID", "HITId", "instance_id", "_input
 
 
 class Corpus(NamedTuple):
-    """An open corpus, with the names of its text column and of its id column, if it has one."""
+    """An open corpus, with the names of the columns that the config's `corpus` stands for."""
 
     source: Source
     text: str
     id: str | None
+    context: Sequence[str] = ()
+    weight: str | None = None
+    cluster: str | None = None
 
 
 def open_corpus(settings: CorpusSettings, *, flags: bool = False) -> Corpus:
@@ -40,26 +43,39 @@ def open_corpus(settings: CorpusSettings, *, flags: bool = False) -> Corpus:
     Raises:
         InputError: The file cannot be read, or it is unclear which column holds the texts.
     """
-    configured = [name for name in (settings.text, settings.id, *settings.where) if name]
+    named = settings.text, settings.id, *settings.where, *settings.context
+    configured = [name for name in named if name]
     source = open_table(settings.path, settings, expect=[*configured, *TEXT_NAMES, *ID_NAMES])
     source.require_header("--header-row {}" if flags else "`header_row: {}` under `corpus`")
     source.warn()
-    text_setting = "--text" if flags else "`corpus.text`"
-    if settings.text:
-        text = source.require(settings.text, text_setting)
-    else:
-        text = _find_text(source, text_setting)
-    if settings.id:
-        return Corpus(source, text, source.require(settings.id, "`corpus.id`"))
-    return Corpus(source, text, None if settings.id is False else _find_id(source))
+
+    def setting(key: str) -> str:
+        return f"--{key}" if flags else f"`corpus.{key}`"
+
+    def column(name: str | None, key: str) -> str | None:
+        return source.require(name, setting(key)) if name else None
+
+    context = [source.require(name, setting("context")) for name in settings.context]
+    text = column(settings.text, "text") or _find_text(source, setting("text"), context)
+    if text in context:
+        raise InputError(
+            f"{source.place(column=text)}: holds the texts, so it cannot be their context. Set "
+            f"{setting('context')} to the column of the question, title or parent post."
+        )
+    id_column = source.require(settings.id, "`corpus.id`") if settings.id else None
+    if not id_column and settings.id is not False:
+        id_column = _find_id(source)
+    weight, cluster = column(settings.weight, "weight"), column(settings.cluster, "cluster")
+    return Corpus(source, text, id_column, context, weight, cluster)
 
 
-def _find_text(source: Source, setting: str) -> str:
-    if len(source.columns) == 1:
-        return source.columns[0]
-    named = _columns_named(source, TEXT_NAMES)
-    batch = next(source.batches(source.columns), None)
-    cells = dict(zip(source.columns, batch.columns if batch else [], strict=False))
+def _find_text(source: Source, setting: str, context: Sequence[str]) -> str:
+    columns = [name for name in source.columns if name not in context] or source.columns
+    if len(columns) == 1:
+        return columns[0]
+    named = [name for name in _columns_named(source, TEXT_NAMES) if name in columns]
+    batch = next(source.batches(columns), None)
+    cells = dict(zip(columns, batch.columns if batch else [], strict=False))
     prose = [name for name in cells if is_prose(cells[name])]
     if len(named) == 1:  # a survey's "Response" may be a yes or a no
         candidates = [*named, *prose] if prose and _is_few_words(cells[named[0]]) else named

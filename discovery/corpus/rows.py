@@ -1,13 +1,15 @@
 """Streaming or searching every usable row of a corpus, whether or not a sample has drawn it."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from discovery.config import CorpusSettings
 from discovery.corpus.cleaning import Account, unescaped, usable_rows
 from discovery.corpus.columns import Corpus, open_corpus
+from discovery.corpus.survey import Clusters, Weights
 from discovery.corpus.texts import Text, item_id
+from discovery.errors import InputError
 
 
 class CorpusRow(NamedTuple):
@@ -19,6 +21,10 @@ class CorpusRow(NamedTuple):
     number: int
     """Where the row stands in the file."""
     cells: Sequence[str]
+    context: str = ""
+    weight: float = 1.0
+    cluster: str = ""
+    """Empty without `corpus.cluster`. With it, a row whose cell is empty has one of its own."""
 
 
 def read_rows(
@@ -34,18 +40,38 @@ def read_rows(
 
     Yields:
         The rows in the file's order, with duplicates included.
+
+    Raises:
+        InputError: A weight or a cluster cannot be used, or all weights are 0.
     """
-    # The other columns are read separately, so that damage in them cannot exclude a text.
-    beside = (
-        row
-        for batch in corpus.source.batches([corpus.text, *columns])
-        for row in zip(batch.numbers, *batch.columns, strict=True)
-    )
-    for rows in usable_rows(corpus, settings, account):
-        for raw, source_id, number in zip(rows.texts, rows.ids, rows.numbers, strict=True):
-            cells = next(row[2:] for row in beside if row[0] == number) if columns else ()
-            text = unescaped(raw)
-            yield CorpusRow(item_id(text), str(source_id).strip(), text, number, cells)
+    weights = Weights(corpus.source, corpus.weight) if corpus.weight else None
+    clusters = Clusters(corpus.source, corpus.cluster) if corpus.cluster else None
+    names = [*columns, *filter(None, [corpus.weight, corpus.cluster])]
+    heaviest: list[float] = []
+    for rows in usable_rows(corpus, settings, account, names):
+        texts = list(map(unescaped, rows.texts))
+        row_weights = [1.0] * len(texts)
+        if weights and texts:
+            row_weights = weights.read(rows.others[len(columns)], rows.numbers)
+            heaviest.append(max(row_weights))
+        yield from map(
+            CorpusRow,
+            map(item_id, texts, rows.contexts),
+            map(str.strip, map(str, rows.ids)),
+            texts,
+            rows.numbers,
+            zip(*rows.others[: len(columns)], strict=True) if columns else repeat(()),
+            rows.contexts,
+            row_weights,
+            clusters.read(rows.others[-1], rows.numbers) if clusters else repeat(""),
+        )
+    if heaviest and not any(heaviest):
+        raise InputError(
+            f"{corpus.source.place(column=corpus.weight)}: every row's weight is 0, so no text "
+            "would count. Fill in the weights, or name another column in `corpus.weight`."
+        )
+    if clusters:
+        clusters.warn()
 
 
 def other_columns(corpus: Corpus) -> list[str]:
@@ -64,9 +90,9 @@ def find_texts(settings: CorpusSettings, keys: Collection[str]) -> Iterator[Text
     ids = set(keys) | {key.removesuffix(".0") for key in keys}
     items = {key.casefold() for key in keys} | {item_id(unescaped(key)) for key in keys}
     for rows in usable_rows(open_corpus(settings), settings, Account()):
-        for raw, raw_id in zip(rows.texts, rows.ids, strict=True):
+        for raw, raw_id, context in zip(rows.texts, rows.ids, rows.contexts, strict=True):
             text = unescaped(raw)
-            item = item_id(text)
+            item = item_id(text, context)
             source_id = str(raw_id).strip()
-            if source_id in ids or item in items:
-                yield Text(item=item, source_id=source_id, text=text)
+            if source_id in ids or item in items or (context and item_id(text) in items):
+                yield Text(item=item, source_id=source_id, text=text, context=context)

@@ -42,7 +42,8 @@ class _SmallestHashes:
     def offer(self, hashes: list[int], rows: TextBatch) -> None:
         """Keep those of `rows` whose `hashes` may be among the smallest."""
         chosen = [key <= self.bound for key in hashes]
-        for key, *cells in zip(compress(hashes, chosen), *rows.only(chosen), strict=True):
+        *columns, _ = rows.only(chosen)
+        for key, *cells in zip(compress(hashes, chosen), *columns, strict=True):
             # Of duplicates, the smallest text and id stand for all, wherever they come.
             row = TextRow._make(cells)
             self.rows[key] = min(row, self.rows.get(key, row))
@@ -81,8 +82,12 @@ def draw_sample(
     smallest = _SmallestHashes(size + len(exclude))
     seen = array("Q")
     for rows in usable_rows(corpus, settings, account):
+        wordings = rows.texts
+        if corpus.context:
+            pairs = zip(rows.texts, rows.contexts, strict=True)
+            wordings = [f"{text}\0{context}" if context else text for text, context in pairs]
         # Splitting the bytes gives the `canonical` text, several times as fast.
-        hashes = [xxh3_64_intdigest(b" ".join(text.encode().split()), salt) for text in rows.texts]
+        hashes = [xxh3_64_intdigest(b" ".join(text.encode().split()), salt) for text in wordings]
         smallest.offer(hashes, rows)
         seen.extend(hashes)
     if not seen:
@@ -95,14 +100,15 @@ def draw_sample(
     account.duplicates = int(np.count_nonzero(ordered[1:] == ordered[:-1]))
     account.distinct = len(seen) - account.duplicates
     drawn = [row for _, row in sorted(smallest.rows.items())]
-    _check_ids(corpus, {number: str(source_id) for _, source_id, number in drawn})
+    _check_ids(corpus, {row.number: str(row.id) for row in drawn})
     fresh: dict[str, Text] = {}
-    for raw, source_id, _ in drawn:
+    for raw, raw_id, _, context in drawn:
         text = unescaped(raw)
-        item = item_id(text)
+        item = item_id(text, context)
         # Release 1.0.0 kept a text's entities, so a study may know it by that id.
-        if item not in exclude and item_id(raw) not in exclude:
-            fresh.setdefault(item, Text(item=item, source_id=str(source_id).strip(), text=text))
+        if item not in exclude and item_id(raw, context) not in exclude:
+            source_id = str(raw_id).strip()
+            fresh.setdefault(item, Text(item=item, source_id=source_id, text=text, context=context))
     return Sample(list(fresh.values())[:size], account, corpus.text, corpus.id)
 
 

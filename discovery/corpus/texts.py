@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 
 from pydantic import BaseModel, ConfigDict
 
+from discovery.files.stored import added_field
 from discovery.files.text import text_hash
 
 _SPACING = re.compile(r"\s+", re.ASCII)
@@ -20,11 +21,14 @@ class Text(BaseModel):
     item: str
     source_id: str
     text: str
+    context: str = added_field("")
+    """What the text answers or stands under, such as a survey's question. It is not judged."""
 
 
 def canonical(text: str) -> str:
     """Return `text` with each run of white space as one space, the form that duplicates share."""
-    return _SPACING.sub(" ", text.strip())
+    text = text.strip()
+    return _SPACING.sub(" ", text) if "  " in text or not text.isprintable() else text
 
 
 def is_same_text(first: str, second: str) -> bool:
@@ -43,9 +47,10 @@ def _letters(text: str) -> str:
     return re.sub(r"<[^<>]*>|&#?\w+;|\W", "", text).casefold()
 
 
-def item_id(text: str) -> str:
-    """Return the id of `text`, which is the same in every study.
+def item_id(text: str, context: str = "") -> str:
+    """Return the id of `text` in its `context`, which is the same in every study.
 
     It starts with a letter, so that no spreadsheet rounds it.
     """
-    return "t" + text_hash(canonical(text))[:12]
+    wording = f"{canonical(text)}\0{canonical(context)}" if context else canonical(text)
+    return "t" + text_hash(wording)[:12]

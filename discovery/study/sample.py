@@ -23,7 +23,7 @@ def sample(config: Config, folder: Folder) -> list[Text]:
             "is relative to the config), or name the file with --corpus."
         )
     digest = corpus_hash(corpus.path)
-    inputs = fingerprint(digest, corpus.model_dump(exclude={"path"}), config.sample)
+    inputs = fingerprint(digest, corpus.text_settings, config.sample)
     with folder.lock():
         if not is_current(folder.record().stages.sample, inputs, folder.sample):
             drawn = draw_sample(corpus, config.sample.size, config.sample.seed)
