@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PlainValidator, TypeAdapter, ValidationError
 
 from discovery.candidates.ids import RESERVED_IDS
 from discovery.codebook.model import Codebook, Example
@@ -26,13 +26,26 @@ Decision = Annotated[
 ]
 
 
+def _true_or_version(given: object) -> bool | int:
+    try:
+        return TypeAdapter(bool).validate_python(given)
+    except ValidationError:
+        if str(given).isdecimal():
+            return int(str(given))
+        raise ValueError("must be true, false, or the number of the next version.") from None
+
+
+SameMeaning = Annotated[bool | int, PlainValidator(_true_or_version)]
+"""`true`, or the number of the one codebook version whose rewording keeps the meaning."""
+
+
 class LabelEntry(Section):
     """The `label` section: the wording of the overall question."""
 
     favor: Phrase
     against: Phrase
     answers: dict[str, Phrase] = {}
-    same_meaning: bool = False
+    same_meaning: SameMeaning = False
 
 
 class Entry(Section):
@@ -47,7 +60,7 @@ class Entry(Section):
     against: str = ""
     examples: tuple[Annotated[Example, short_for("text")], ...] = ()
     neighbour: str | None = None
-    same_meaning: bool = False
+    same_meaning: SameMeaning = False
 
     @property
     def has_blanks(self) -> bool:

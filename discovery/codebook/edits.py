@@ -1,6 +1,6 @@
 """The edits that the review can make to the consolidation file.
 
-Each edit has an `apply` method, which changes the file's parsed content in index. An edit refers to
+Each edit has an `apply` method, which changes the file's parsed content in place. An edit refers to
 an entry by id, never by position, so it still applies after someone else has changed the file.
 """
 
@@ -14,7 +14,7 @@ from discovery.candidates.drafts import Draft, capitalized
 from discovery.candidates.ids import distinct_ids
 from discovery.codebook.consolidation import WORDING, Entry
 from discovery.codebook.model import Codebook
-from discovery.corpus.texts import Text, item_id
+from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.yaml_patch import Bare
 from discovery.scale import LABEL, Scale
@@ -39,7 +39,7 @@ class EditContext:
 
 @dataclass(frozen=True)
 class EditableContent:
-    """The consolidation file as plain lists and dicts, which edits change in index."""
+    """The consolidation file as plain lists and dicts, which edits change in place."""
 
     data: YamlMapping
     context: EditContext
@@ -63,16 +63,18 @@ class EditableContent:
         label = self.data[LABEL] = self.data.get(LABEL) or {}
         return label
 
-    def text(self, item: str) -> str:
-        """Return the sampled text with this item id, or raise `InputError` if there is none."""
+    def text(self, item: str) -> YamlMapping | str:
+        """Return the sampled text with this item id as an example, or raise `InputError`."""
         if item not in self.context.texts:
             raise InputError(f"The sample no longer has the text {item!r}.")
-        return self.context.texts[item].text
+        text = self.context.texts[item]
+        return {"text": text.text, "context": text.context} if text.context else text.text
 
     def examples(self, id: str) -> dict[str, YamlMapping | str]:
         """Return the examples of the entry with this id, keyed by the item id of their text."""
         examples = self.entry(id).get("examples") or ()
-        return {item_id(e if isinstance(e, str) else e["text"]): e for e in examples}
+        given = zip(Entry.model_validate(self.entry(id)).examples, examples, strict=True)
+        return {parsed.text_id: example for parsed, example in given}
 
     def add(self, name: str, index: int) -> YamlMapping:
         """Insert a kept entry called `name` at `index`, and return it.
@@ -165,14 +167,15 @@ class FillBlanks(_Edit):
 
 
 class SetSameMeaning(_Edit):
-    """Declare whether a reworded entry, or the label if `id` is None, keeps its meaning."""
+    """Declare whether an entry, or the label if `id` is None, keeps its meaning this time."""
 
     action: Literal["same_meaning"]
     id: str | None
     value: bool
 
     def apply(self, content: EditableContent) -> None:
-        _set_keys(content.question(self.id), same_meaning=Bare("true") if self.value else None)
+        version = Bare(len(content.context.history) + 1)
+        _set_keys(content.question(self.id), same_meaning=version if self.value else None)
 
 
 class SetNeighbour(_Edit):

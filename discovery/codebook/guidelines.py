@@ -150,6 +150,8 @@ def _dimensions(book: Codebook) -> Iterator[Block]:
         for example in dimension.examples:
             lead = f"Example of {example.answer}:" if example.answer else "Example of the issue:"
             yield Block("quote", example.text, lead)
+            if example.context:
+                yield Block("paragraph", example.context, "Its context:")
             if example.reason:
                 yield Block("paragraph", example.reason, "Why:")
 

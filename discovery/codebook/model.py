@@ -1,10 +1,12 @@
 """The data model of a codebook version: the questions that annotators answer."""
 
+import re
 from typing import Literal
 
 from discovery.corpus.texts import item_id
 from discovery.files.schema import Section
 from discovery.files.stored import FORMAT, added_field
+from discovery.names import fold
 from discovery.scale import LABEL, Level, Poles, Scale
 
 
@@ -12,11 +14,18 @@ class Example(Section):
     """A text that the guidelines show as an example of a dimension."""
 
     text: str
+    context: str = added_field("")
+    """What the text answers or stands under, in a corpus that has `corpus.context`."""
     answer: str | None = None
     """The answer on this dimension. If None, the text only illustrates the issue."""
     reason: str | None = added_field(None)
     item: str | None = added_field(None)
     """The id of the study's text that this one is an edited or shortened copy of."""
+
+    @property
+    def text_id(self) -> str:
+        """The item id of exactly this text in this context."""
+        return item_id(self.text, self.context)
 
 
 class Question(Section):
@@ -30,12 +39,37 @@ class Question(Section):
     Answers given under two versions can be pooled exactly when this is the same in both.
     """
 
+    def is_swapped_in(self, favor: str, against: str) -> bool:
+        """Return whether one of these new poles is the old opposite one, or lightly rewords it.
+
+        Two poles share most of their words, so this follows the words that tell them apart.
+        """
+        old, new = [_words(self.favor), _words(self.against)], [_words(favor), _words(against)]
+        old_marks, new_marks = ([one - other, other - one] for one, other in (old, new))
+        stayed = sum(len(old_marks[side] & new_marks[side]) for side in (0, 1))
+        for side in (0, 1):
+            moved = len(old_marks[side] & new_marks[1 - side])
+            is_alike = 2 * len(old[side] & new[1 - side]) > len(old[side] | new[1 - side])
+            if is_alike and moved > max(stayed, len(old_marks[side]) / 2):
+                return True
+        return self.has_opposite(favor, against)
+
+    def has_opposite(self, favor: str, against: str) -> bool:
+        """Return whether one of these new poles is, word for word, the old opposite one."""
+        return fold(favor) == fold(self.against) or fold(against) == fold(self.favor)
+
+
+def _words(pole: str) -> set[str]:
+    return set(re.findall(r"\w+", fold(pole)))
+
 
 class Label(Question):
     """The overall question: the author's stance toward the target."""
 
     answers: dict[str, str] = {}
     """The researcher's descriptions of a scale's steps, or of the categories that are not poles."""
+    same_meaning: bool = added_field(False)
+    """Whether the researcher declared that a rewording keeps the meaning."""
 
 
 class Dimension(Question):
@@ -120,7 +154,7 @@ class Codebook(Section):
     @property
     def example_items(self) -> frozenset[str]:
         """The ids of the texts that the guidelines show as examples. These are never scored."""
-        return frozenset(e.item or item_id(e.text) for d in self.dimensions for e in d.examples)
+        return frozenset(e.item or e.text_id for d in self.dimensions for e in d.examples)
 
 
 def question_names(codebook: Codebook) -> dict[str, str]:

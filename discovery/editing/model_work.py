@@ -15,7 +15,6 @@ from discovery.candidates.structured.consolidate import ConsolidationFailed, Con
 from discovery.candidates.structured.groups import group_issues
 from discovery.codebook.consolidation import Entry
 from discovery.config import Config, OwnDimension
-from discovery.corpus.texts import item_id
 from discovery.editing.findings import RunFindings
 from discovery.editing.similarity import TextIndex
 from discovery.errors import InputError
@@ -151,11 +150,13 @@ class ModelWork:
         settings = DiscoverySettings(config.target, own_prompts=config.prompts)
         language = language_of(self._masked_texts, settings, chat)
         writer = PoleWriter(settings, Meanings(config.target, self._embedder()), chat, language)
-        return writer.drafts(writer.disputes(topics))
+        disputes = writer.disputes(topics)  # entries with one name and example share a topic
+        drafts = dict(zip(disputes, writer.drafts(disputes), strict=True))
+        return [drafts[topic] for topic in topics]
 
     def _mentions_near(self, entries: Sequence[Entry]) -> list[Mention]:
         """Return the sample's mentions with only the issues that show what `entries` are about."""
-        examples = {item_id(example.text) for entry in entries for example in entry.examples}
+        examples = {example.text_id for entry in entries for example in entry.examples}
         name_stems = stems(" ".join(entry.name for entry in entries)) - stems(self.config.target)
         near = [
             IssueKey(item, issue.phrase)

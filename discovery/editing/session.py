@@ -105,7 +105,7 @@ class Review:
                 config=self._config,
                 findings=self._findings,
                 assistant=assistant,
-                codebook=history[-1] if history else None,
+                history=history,
                 version=version_of(copy),
                 label=copy.decisions.label,
                 rows=rows,

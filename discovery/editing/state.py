@@ -11,9 +11,10 @@ from discovery.candidates.map import SampleMap, draw_map
 from discovery.candidates.records import Candidate
 from discovery.codebook.consolidation import WORDING, Entry, LabelEntry
 from discovery.codebook.model import Codebook, Example
+from discovery.codebook.revision import declares_same_meaning
 from discovery.codebook.working_copy import Fault, WorkingCopy
 from discovery.config import Config
-from discovery.corpus.texts import Text, canonical, item_id
+from discovery.corpus.texts import Text, canonical
 from discovery.editing.assistant import Assistant
 from discovery.editing.findings import RunFindings
 from discovery.names import fold
@@ -71,7 +72,7 @@ class DimensionRow:
     @property
     def examples(self) -> dict[str, Example]:
         """The entry's examples, by item."""
-        return {item_id(example.text): example for example in self.entry.examples}
+        return {example.text_id: example for example in self.entry.examples}
 
     @property
     def read(self) -> int:
@@ -101,7 +102,7 @@ class ReviewState:
         config: The study's settings.
         findings: The results of the latest run.
         assistant: The models' work.
-        codebook: The newest codebook, if there is one.
+        history: The codebook versions so far, oldest first.
         version: Names the content of the consolidation file.
         label: The wording of the overall label.
         rows: The file's entries, by id and in order.
@@ -113,13 +114,18 @@ class ReviewState:
     config: Config
     findings: RunFindings
     assistant: Assistant
-    codebook: Codebook | None
+    history: Sequence[Codebook]
     version: str
     label: LabelEntry
     rows: dict[str, DimensionRow]
     faults: list[Fault]
     can_undo: bool
     can_redo: bool
+
+    @property
+    def codebook(self) -> Codebook | None:
+        """The newest codebook, if there is one."""
+        return self.history[-1] if self.history else None
 
     @property
     def texts(self) -> dict[str, Text]:
@@ -185,6 +191,16 @@ class ReviewState:
     def faults_at(self, entry: str | None, field: str) -> list[str]:
         """Return the mistakes in one `field` of the entry with the id `entry`, or of the label."""
         return [f.message for f in self.faults if (f.entry, f.field) == (entry, field)]
+
+    def declares_same_meaning(self, id: str | None) -> bool:
+        """Return whether the entry `id`, or the label, is said to keep its meaning this time."""
+        return declares_same_meaning(self.rows[id].entry if id else self.label, self.history)
+
+    def is_swapped(self, id: str | None) -> bool:
+        """Return whether the entry `id`, or the label, has swapped the newest codebook's poles."""
+        asked = self.codebook and self.codebook.questions.get(id or LABEL)
+        now = self.rows[id].entry if id else self.label
+        return bool(asked and asked.is_swapped_in(now.favor, now.against))
 
     def is_reworded(self, id: str | None) -> bool:
         """Return whether the newest codebook words the entry `id`, or the label, differently."""
