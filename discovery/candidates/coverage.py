@@ -70,10 +70,10 @@ def read_covers(
     retry_failed: bool = False,
 ) -> list[Cover]:
     """Have `reader` read `texts`, and return a cover for each of `wordings`."""
-    readings = reader.read([text.text for text in texts], wordings, retry_failed=retry_failed)
+    readings = reader.read([text.passage for text in texts], wordings, retry_failed=retry_failed)
     return [
         Cover.from_readings(
-            {text.item: readings[Query(text.text, wording)] for text in texts}, reader.task.scale
+            {text.item: readings[Query(text.passage, wording)] for text in texts}, reader.task.scale
         )
         for wording in wordings
     ]

@@ -8,7 +8,7 @@ from discovery.config import CorpusSettings
 from discovery.corpus.cleaning import Account, unescaped, usable_rows
 from discovery.corpus.columns import Corpus, open_corpus
 from discovery.corpus.survey import Clusters, Weights
-from discovery.corpus.texts import Text, item_id
+from discovery.corpus.texts import Passage, Text, in_context, item_id
 from discovery.errors import InputError
 
 
@@ -25,6 +25,11 @@ class CorpusRow(NamedTuple):
     weight: float = 1.0
     cluster: str = ""
     """Empty without `corpus.cluster`. With it, a row whose cell is empty has one of its own."""
+
+    @property
+    def passage(self) -> Passage:
+        """The text and its context, as the reader takes them."""
+        return in_context(self.text, self.context)
 
 
 def read_rows(

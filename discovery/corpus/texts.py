@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,6 +12,27 @@ from discovery.files.text import text_hash
 _SPACING = re.compile(r"\s+", re.ASCII)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _SIGNS_OF_GARBLING = ("\ufffd", "??", "Ã", "â€", "Ð")  # left by decoding in the wrong encoding
+
+
+class InContext(NamedTuple):
+    """A text and its context, which is not empty."""
+
+    text: str
+    context: str
+
+
+Passage = str | InContext
+"""What a model reads: a text, with its context if it has one."""
+
+
+def in_context(text: str, context: str) -> Passage:
+    """Return the passage of `text` and its `context`, which may be empty."""
+    return InContext(text, context) if context else text
+
+
+def text_and_context(passage: Passage) -> tuple[str, str]:
+    """Return the text of `passage`, and its context or an empty string."""
+    return (passage, "") if isinstance(passage, str) else passage
 
 
 class Text(BaseModel):
@@ -23,6 +45,11 @@ class Text(BaseModel):
     text: str
     context: str = added_field("")
     """What the text answers or stands under, such as a survey's question. It is not judged."""
+
+    @property
+    def passage(self) -> Passage:
+        """The text and its context, as the reader takes them."""
+        return in_context(self.text, self.context)
 
 
 def canonical(text: str) -> str:

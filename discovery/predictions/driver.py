@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from discovery.codebook.consolidation import Entry
 from discovery.codebook.model import Codebook, Dimension
+from discovery.corpus.texts import Passage
 from discovery.errors import listing
 from discovery.predictions.table import Labels
 from discovery.progress import log, track
@@ -47,7 +48,7 @@ class CodebookReadings:
 
 
 def answer_codebook(
-    reader: Reader, codebook: Codebook, texts: Sequence[str], *, retry_failed: bool = False
+    reader: Reader, codebook: Codebook, texts: Sequence[Passage], *, retry_failed: bool = False
 ) -> CodebookReadings:
     """Return the answers of `reader` to every question of `codebook` on each of `texts`.
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from pydantic import BaseModel
 
+from discovery.corpus.texts import Passage, text_and_context
 from discovery.errors import InputError
 from discovery.files.text import text_hash
 from discovery.models.cached import CachedChat
@@ -18,9 +19,11 @@ from discovery.reading.batching import (
     BatchLimits,
     Checked,
     TextEntry,
+    characters_in,
     find_quote,
     texts_json,
 )
+from discovery.reading.passages import explain_contexts, passage_fields
 from discovery.reading.queries import Query, Reading, ReadingTask, Wording
 from discovery.reading.single import OneWordStrategy
 from discovery.scale import NOT_ADDRESSED, STANCES, Scale, spelled
@@ -93,7 +96,7 @@ class BatchedStrategy:
                 if (query := Query(text, wording)) in wanted:
                     yield query, readings[wording] if readings else Reading(None, problem)
 
-    def follow_on_prompt(self, texts: Sequence[str]) -> tuple[Message, ...] | None:
+    def follow_on_prompt(self, texts: Sequence[Passage]) -> tuple[Message, ...] | None:
         """Return a prompt that reads `texts` on dimensions drafted earlier in the same reply.
 
         That saves a chatbot's user one paste. It is None where the texts do not fit in one call.
@@ -117,7 +120,7 @@ class BatchedStrategy:
         request, check = partial(self._request, named), partial(self._check, named)
         return BatchedCalls(request, _AnswersEntry, check, self._limits)
 
-    def _request(self, named: dict[str, Wording], texts: Sequence[str]) -> Request:
+    def _request(self, named: dict[str, Wording], texts: Sequence[Passage]) -> Request:
         first = next(iter(named.values()))
         if first.is_overall:
             messages = self._label_prompt.messages(
@@ -127,14 +130,15 @@ class BatchedStrategy:
                 answers=self._task.answers(first),
                 texts=texts_json(texts),
             )
+            messages = explain_contexts(messages, texts)
         else:
             messages = self._dimensions_messages(texts, named)
         # A long text addresses more dimensions, and each answer has its quotation.
-        limit = _TOKENS_PER_TEXT * (len(texts) + 1) + sum(map(len, texts)) // 8
+        limit = _TOKENS_PER_TEXT * (len(texts) + 1) + characters_in(texts) // 8
         return Request(messages, limit, schema=strict_schema(_AnswersReply))
 
     def _dimensions_messages(
-        self, texts: Sequence[str], named: dict[str, Wording] | None
+        self, texts: Sequence[Passage], named: dict[str, Wording] | None
     ) -> tuple[Message, ...]:
         general = Wording(
             favor="The text takes the dimension's `favor` position.",
@@ -143,16 +147,18 @@ class BatchedStrategy:
         answers = self._task.answers(general)
         del answers[NOT_ADDRESSED]
         described = [_described(name, wording) for name, wording in (named or {}).items()]
-        return self._dimensions_prompt.messages(
+        messages = self._dimensions_prompt.messages(
             target=self._task.target,
             dimensions="\n".join(map(prompt_json, described)),
             answers=answers,
             texts=texts_json(texts),
         )
+        return explain_contexts(messages, texts)
 
     def _check(
-        self, named: dict[str, Wording], entry: _AnswersEntry, text: str
+        self, named: dict[str, Wording], entry: _AnswersEntry, passage: Passage
     ) -> Checked[_Readings]:
+        text, _ = text_and_context(passage)
         by_name: dict[str, list[_QuotedAnswer]] = defaultdict(list)
         for answer in entry.answers:
             by_name[fold(answer.dimension)].append(answer)
@@ -267,7 +273,8 @@ def _described(name: str, wording: Wording) -> dict[str, object]:
     }
     examples = []
     for example in wording.examples:
-        fields = example._replace(text=example.text[:_LONGEST_EXAMPLE])._asdict()
+        fields = example._asdict() | passage_fields(example.text)
+        fields["text"] = fields["text"][:_LONGEST_EXAMPLE]
         examples.append({field: value for field, value in fields.items() if value})
     if examples:
         described["examples"] = examples

@@ -13,11 +13,12 @@ from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from discovery.corpus.texts import item_id
+from discovery.corpus.texts import Passage, item_id, text_and_context
 from discovery.models.endpoint import Endpoint
 from discovery.models.json_replies import json_objects, prompt_json
-from discovery.models.protocols import Chat, Message, Reply, Request
+from discovery.models.protocols import Chat, Reply, Request
 from discovery.progress import log
+from discovery.reading.passages import passage_fields, with_instruction
 
 UNREADABLE = "unreadable: the reply was not in the form asked for"
 
@@ -72,16 +73,16 @@ class BatchLimits:
             return cls(chosen or _TEXTS_PER_PASTE, _CHARACTERS_PER_PASTE, by_hand=True)
         return cls(chosen or usual_texts)
 
-    def split(self, texts: Sequence[str]) -> list[list[str]]:
+    def split(self, texts: Sequence[Passage]) -> list[list[Passage]]:
         """Return batches in the order of `texts`, so that a larger sample repeats earlier calls."""
-        batches: list[list[str]] = []
-        filling: list[str] = []
+        batches: list[list[Passage]] = []
+        filling: list[Passage] = []
         for text in dict.fromkeys(texts):
-            if not self.by_hand and _ORDERS.search(text):
+            if not self.by_hand and any(map(_ORDERS.search, passage_fields(text).values())):
                 batches.append([text])
                 continue
             is_full = len(filling) == self.texts
-            is_long = sum(map(len, filling)) + len(text) > self.characters
+            is_long = characters_in([*filling, text]) > self.characters
             # Two texts with one id could not be told apart in the reply.
             if not filling or is_full or is_long or short_id(text) in map(short_id, filling):
                 filling = []
@@ -101,21 +102,23 @@ class BatchedCalls(Generic[EntryType, Content]):
         limits: How much goes into one call.
     """
 
-    make_request: Callable[[Sequence[str]], Request]
+    make_request: Callable[[Sequence[Passage]], Request]
     entry_type: type[EntryType]
-    check: Callable[[EntryType, str], Checked[Content]]
+    check: Callable[[EntryType, Passage], Checked[Content]]
     limits: BatchLimits
 
-    def requests(self, texts: Sequence[str]) -> list[Request]:
+    def requests(self, texts: Sequence[Passage]) -> list[Request]:
         """Return the calls that `ask` makes for `texts`, whatever the replies."""
         return [self._request(batch) for batch in self.limits.split(texts)]
 
-    def ask(self, texts: Sequence[str], chat: Chat) -> Iterator[tuple[str, Checked[Content]]]:
+    def ask(
+        self, texts: Sequence[Passage], chat: Chat
+    ) -> Iterator[tuple[Passage, Checked[Content]]]:
         """Yield each distinct text with its checked entry, as soon as that is settled."""
         batches, is_repeat = self.limits.split(texts), False
         while batches:
             requests = [self._request(batch, is_repeat=is_repeat) for batch in batches]
-            follow_ups: dict[int, list[list[str]]] = {}
+            follow_ups: dict[int, list[list[Passage]]] = {}
             for index, reply in chat.complete(requests):
                 results = self.checked(reply, batches[index])
                 follow_ups[index] = self._follow_up(results, is_repeat=is_repeat)
@@ -126,7 +129,7 @@ class BatchedCalls(Generic[EntryType, Content]):
                 batches = self.limits.split([text for batch in batches for text in batch])
             is_repeat = True
 
-    def checked(self, reply: Reply, batch: Sequence[str]) -> dict[str, Checked[Content]]:
+    def checked(self, reply: Reply, batch: Sequence[Passage]) -> dict[Passage, Checked[Content]]:
         """Return what `reply` says about each text of `batch`. A cut reply keeps whole entries."""
         entries: dict[str, list[EntryType]] = defaultdict(list)
         for entry in json_objects(reply.text, self.entry_type):
@@ -137,7 +140,7 @@ class BatchedCalls(Generic[EntryType, Content]):
             log.warning("The chatbot saw instructions inside a text. Read its answers with care.")
         elif has_orders and len(batch) > 1:
             return dict.fromkeys(batch, Checked(None, "a text in its call gave orders"))
-        results: dict[str, Checked[Content]] = {}
+        results: dict[Passage, Checked[Content]] = {}
         for text in batch:
             match entries[short_id(text)]:
                 case [entry]:
@@ -146,13 +149,13 @@ class BatchedCalls(Generic[EntryType, Content]):
                     results[text] = Checked(None, reply.fault or UNREADABLE)
         return results
 
-    def _request(self, batch: Sequence[str], *, is_repeat: bool = False) -> Request:
+    def _request(self, batch: Sequence[Passage], *, is_repeat: bool = False) -> Request:
         request = replace(self.make_request(batch), ids=tuple(map(short_id, batch)))
         return with_reminder(request, _REMINDER) if is_repeat else request
 
     def _follow_up(
-        self, results: dict[str, Checked[Content]], *, is_repeat: bool
-    ) -> list[list[str]]:
+        self, results: dict[Passage, Checked[Content]], *, is_repeat: bool
+    ) -> list[list[Passage]]:
         """Return the batches in which the texts with a problem are asked again, if they are."""
         wrong = [text for text, result in results.items() if result.problem]
         if not wrong:
@@ -171,19 +174,22 @@ class BatchedCalls(Generic[EntryType, Content]):
 
 def with_reminder(request: Request, reminder: str) -> Request:
     """Return `request` as a second attempt, with `reminder` added to its instructions."""
-    first, *rest = request.messages
-    reminded = Message(first.role, f"{first.content}\n\n{reminder}")
-    return replace(request, messages=(reminded, *rest), is_repeat=True)
+    return replace(request, messages=with_instruction(request.messages, reminder), is_repeat=True)
 
 
-def texts_json(texts: Sequence[str]) -> str:
-    """Return `texts` as a prompt shows them: a JSON list of each one's id and text."""
-    return prompt_json([{"id": short_id(text), "text": text} for text in texts])
+def characters_in(texts: Sequence[Passage]) -> int:
+    """Return how many characters of `texts` and their contexts a prompt holds."""
+    return sum(len(part) for text in texts for part in passage_fields(text).values())
 
 
-def short_id(text: str) -> str:
+def texts_json(texts: Sequence[Passage]) -> str:
+    """Return `texts` as a prompt shows them: a JSON list of each one's id, context and text."""
+    return prompt_json([{"id": short_id(text), **passage_fields(text)} for text in texts])
+
+
+def short_id(text: Passage) -> str:
     """Return an id that is short enough to copy. Being a hash, another text cannot guess it."""
-    return item_id(text)[:7]
+    return item_id(*text_and_context(text))[:7]
 
 
 def find_quote(quote: str, text: str) -> str | None:

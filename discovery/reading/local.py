@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from discovery.corpus.texts import Passage, text_and_context
 from discovery.errors import InputError, listing
 from discovery.files.stored import fingerprint
 from discovery.files.text import text_hash
@@ -18,6 +19,7 @@ from discovery.models.prompts import Prompt
 from discovery.models.protocols import Chat, Reply, Request, entailment_request
 from discovery.progress import log
 from discovery.reading.nearness import NEAR, Meanings, Nearness
+from discovery.reading.passages import add_context, as_premise, shown_context
 from discovery.reading.queries import (
     Query,
     Reading,
@@ -81,7 +83,7 @@ class Judge(Protocol):
         """What tells this judge's way of asking from any other."""
         ...
 
-    def request(self, text: str, position: str) -> Request:
+    def request(self, text: Passage, position: str) -> Request:
         """Return the call that asks whether `text` holds `position`."""
         ...
 
@@ -102,10 +104,12 @@ class ClaimJudge:
         """A hash of its prompt."""
         return self.prompt.digest
 
-    def request(self, text: str, position: str) -> Request:
+    def request(self, text: Passage, position: str) -> Request:
         """Return the call that asks whether `text` holds `position`."""
-        values = {"target": self.target, "text": readable(text), "claim": position}
-        return choice_request(self.prompt.messages(**values, overall=False), "Yes", "No")
+        words, _ = text_and_context(text)
+        values = {"target": self.target, "text": readable(words), "claim": position}
+        messages = add_context(self.prompt.messages(**values, overall=False), text)
+        return choice_request(messages, "Yes", "No")
 
     def log_odds(self, request: Request, reply: Reply) -> float | None:
         """Return the log odds of Yes in the `reply` to `request`."""
@@ -121,9 +125,9 @@ class EntailmentJudge:
         """Its name, since it has no prompt."""
         return "entailment"
 
-    def request(self, text: str, position: str) -> Request:
+    def request(self, text: Passage, position: str) -> Request:
         """Return the call that asks whether `text` entails `position`."""
-        return entailment_request(text, position)
+        return entailment_request(as_premise(text), position)
 
     def log_odds(self, request: Request, reply: Reply) -> float:
         """Return the probability in `reply` as log odds."""
@@ -133,6 +137,9 @@ class EntailmentJudge:
 
 class NearTextsStrategy(SingleStrategy):
     """Asks about both poles of a dimension, for those texts that are near to its wording.
+
+    A text whose context is near is asked about too, since "Awful" may answer "How was the food?".
+    Only the text's own nearness has a vote, so a shared context gives no text its answer.
 
     Args:
         task: The study's target, sample and embedding model.
@@ -156,11 +163,13 @@ class NearTextsStrategy(SingleStrategy):
 
     def read(self, queries: Sequence[Query], chat: Chat) -> Iterator[tuple[Query, Reading]]:
         """Yield each of `queries` with its reading. `chat` is asked only about the near ones."""
-        self._nearness = self._measure(queries)
+        self._nearness = self._measure({q: text_and_context(q.text)[0] for q in queries})
+        of_context = self._measure({q: c for q in queries if (c := shown_context(q.text))})
         near = []
         for query in queries:
             is_template = query.wording.has_template_poles(self._target)
-            if self._nearness[query] > (NEAR if is_template else _WORTH_ASKING):
+            is_near = self._nearness[query] > (NEAR if is_template else _WORTH_ASKING)
+            if is_near or (not is_template and of_context.get(query, 0) > NEAR):
                 near.append(query)
             else:
                 yield query, Reading(NOT_ADDRESSED, probabilities={NOT_ADDRESSED: 1.0})
@@ -187,19 +196,20 @@ class NearTextsStrategy(SingleStrategy):
         answers = NOT_ADDRESSED, self._poles.against, self._poles.favor
         return _likeliest(dict(zip(answers, weights, strict=True)))
 
-    def _measure(self, queries: Sequence[Query]) -> dict[Query, float]:
-        texts: dict[Wording, list[str]] = {}
-        for text, wording in queries:
-            texts.setdefault(wording, []).append(text)
+    def _measure(self, texts: Mapping[Query, str]) -> dict[Query, float]:
+        """Return how near each of `texts` is to its query's wording."""
+        queries: dict[Wording, list[Query]] = {}
+        for query in texts:
+            queries.setdefault(query.wording, []).append(query)
         if self._scale is None:
             # A study with no sample has only the texts that it is asked about.
-            reference = self._reference or list(dict.fromkeys(query.text for query in queries))
+            reference = self._reference or list(dict.fromkeys(texts.values()))
             self._scale = Nearness(Meanings(self._target, self._embedder.load()), reference)
-        return {
-            Query(text, wording): float(nearness)
-            for wording, own in texts.items()
-            for text, nearness in zip(own, self._scale.of(own, wording), strict=True)
-        }
+        nearness: dict[Query, float] = {}
+        for wording, own in queries.items():
+            scores = self._scale.of([texts[query] for query in own], wording)
+            nearness.update(zip(own, scores.tolist(), strict=True))
+        return nearness
 
 
 @dataclass(frozen=True)
@@ -217,7 +227,7 @@ class OverallEntailment(SingleStrategy):
     def requests_for(self, query: Query) -> list[Request]:
         """Return a call for each pole of `query`."""
         poles = query.wording.favor, query.wording.against
-        return [entailment_request(query.text, pole) for pole in poles]
+        return [entailment_request(as_premise(query.text), pole) for pole in poles]
 
     def reading_of(self, query: Query, replies: Sequence[Reply]) -> Reading:
         """Return the likeliest answer, from the probability of each pole."""

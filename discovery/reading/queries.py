@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from discovery.corpus.texts import Passage
 from discovery.models.prompts import Prompt, load_prompt
 from discovery.models.protocols import Chat, Embedder, Request
 from discovery.scale import LABEL, Poles, Scale
@@ -13,7 +14,7 @@ from discovery.scale import LABEL, Poles, Scale
 class WorkedExample(NamedTuple):
     """A text that the codebook shows as an example of a dimension."""
 
-    text: str
+    text: Passage
     answer: str | None = None
     """The right answer. With none, the text only shows what addresses the dimension."""
     reason: str | None = None
@@ -48,7 +49,7 @@ def label_poles(target: str) -> Poles:
 class Query(NamedTuple):
     """One text, and the question that is asked about it."""
 
-    text: str
+    text: Passage
     wording: Wording
 
 

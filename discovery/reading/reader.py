@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from discovery.config import MaskSettings
-from discovery.corpus.texts import canonical
+from discovery.corpus.texts import Passage, canonical, text_and_context
 from discovery.files.stored import fingerprint
 from discovery.files.text import text_hash
 from discovery.models.cached import CachedChat
@@ -20,6 +20,7 @@ from discovery.models.protocols import Message, Reply, Request, Stop
 from discovery.progress import log, track
 from discovery.reading.batched import BatchedStrategy, TrialStrategy
 from discovery.reading.local import local_strategies
+from discovery.reading.passages import masked_passage
 from discovery.reading.queries import Query, Reading, ReadingStrategy, ReadingTask, Wording
 from discovery.reading.single import OneWordStrategy
 from discovery.scale import NOT_ADDRESSED
@@ -55,12 +56,12 @@ class Reader:
         return fingerprint(strategies, self.chat.endpoint.identity, self._masking)
 
     def read(
-        self, texts: Sequence[str], wordings: Sequence[Wording], *, retry_failed: bool = False
+        self, texts: Sequence[Passage], wordings: Sequence[Wording], *, retry_failed: bool = False
     ) -> dict[Query, Reading]:
         """Return the reading of each text on each wording, and show the progress.
 
         Args:
-            texts: The texts as the study has them.
+            texts: The texts as the study has them, each with its context.
             wordings: Dimensions, the overall label, or both.
             retry_failed: Whether to ask again where the model failed before.
         """
@@ -69,7 +70,7 @@ class Reader:
         return dict(track(readings, "Reading the texts against the dimensions", total))
 
     def stream(
-        self, texts: Sequence[str], wordings: Sequence[Wording], *, retry_failed: bool = False
+        self, texts: Sequence[Passage], wordings: Sequence[Wording], *, retry_failed: bool = False
     ) -> Iterator[tuple[Query, Reading]]:
         """Yield what `read` returns, each reading as soon as it is known."""
         if retry_failed:
@@ -86,11 +87,11 @@ class Reader:
             if isinstance(strategy, TrialStrategy):
                 strategy.retry_trial()
 
-    def stored(self, texts: Sequence[str], wordings: Sequence[Wording]) -> dict[Query, Reading]:
+    def stored(self, texts: Sequence[Passage], wordings: Sequence[Wording]) -> dict[Query, Reading]:
         """Return those readings of `texts` on `wordings` that need no call."""
         return self._stored(_queries(texts, wordings))
 
-    def requests(self, texts: Sequence[str], wordings: Sequence[Wording]) -> list[Request]:
+    def requests(self, texts: Sequence[Passage], wordings: Sequence[Wording]) -> list[Request]:
         """Return the calls that `read` makes whatever the replies. Nothing is sent."""
         requests = []
         for part in _in_parts(texts):
@@ -101,23 +102,23 @@ class Reader:
         return requests
 
     def first_prompt(
-        self, texts: Sequence[str], wordings: Sequence[Wording]
+        self, texts: Sequence[Passage], wordings: Sequence[Wording]
     ) -> tuple[Message, ...]:
         """Return the first prompt for `texts` and `wordings`, for a dry run to show."""
         strategy, queries = next(self._by_strategy(_queries(texts[:FIRST_TEXTS], wordings)))
         return strategy.requests([self._masked(query) for query in queries])[0].messages
 
-    def follow_on_prompt(self, texts: Sequence[str]) -> tuple[Message, ...] | None:
+    def follow_on_prompt(self, texts: Sequence[Passage]) -> tuple[Message, ...] | None:
         """Return a prompt that reads `texts` on dimensions drafted earlier in the same reply.
 
         It is None where the texts do not fit in one call. `keep_follow_on` takes the reply.
         """
         if not isinstance(self._dimensions, BatchedStrategy):
             return None
-        return self._dimensions.follow_on_prompt([mask(text, self._masking) for text in texts])
+        return self._dimensions.follow_on_prompt([masked_passage(t, self._masking) for t in texts])
 
     def keep_follow_on(
-        self, reply: Reply, texts: Sequence[str], wordings: Sequence[Wording]
+        self, reply: Reply, texts: Sequence[Passage], wordings: Sequence[Wording]
     ) -> None:
         """Store the readings that are beyond doubt in the `reply` to a `follow_on_prompt`."""
         assert isinstance(self._dimensions, BatchedStrategy)
@@ -209,16 +210,17 @@ class Reader:
         if self._masking is None:
             return query
         examples = tuple(
-            example._replace(text=mask(example.text, self._masking))
+            example._replace(text=masked_passage(example.text, self._masking))
             for example in query.wording.examples
         )
-        return Query(mask(query.text, self._masking), replace(query.wording, examples=examples))
+        passage = masked_passage(query.text, self._masking)
+        return Query(passage, replace(query.wording, examples=examples))
 
     def _key(self, query: Query) -> str:
         """Return the key under which the reading of `query` is stored."""
         if query.wording not in self._wording_keys:
             self._wording_keys[query.wording] = self._wording_key(query.wording)
-        text = canonical(mask(query.text, self._masking))
+        text = _canonical(masked_passage(query.text, self._masking))
         return text_hash(self._wording_keys[query.wording] + text)
 
     def _wording_key(self, wording: Wording) -> str:
@@ -245,7 +247,7 @@ class Reader:
             own_answer = stored.get(Query(text, bare), Reading(None)).answer
             is_addressed = own_answer not in (None, NOT_ADDRESSED)
             if not (own_answer == answer if answer else is_addressed):
-                corrections.append((canonical(text), answer))
+                corrections.append((_canonical(text), answer))
         return corrections
 
 
@@ -274,11 +276,15 @@ def _choose_strategies(
     return overall, dimensions
 
 
-def _in_parts(texts: Sequence[str]) -> Iterator[list[str]]:
+def _canonical(passage: Passage) -> str:
+    return "\0".join(canonical(part) for part in text_and_context(passage) if part)
+
+
+def _in_parts(texts: Sequence[Passage]) -> Iterator[list[Passage]]:
     distinct = list(dict.fromkeys(texts))
     for start, end in pairwise([0, *range(FIRST_TEXTS, len(distinct), _TEXTS_AT_ONCE), None]):
         yield distinct[start:end]
 
 
-def _queries(texts: Sequence[str], wordings: Sequence[Wording]) -> list[Query]:
+def _queries(texts: Sequence[Passage], wordings: Sequence[Wording]) -> list[Query]:
     return [Query(text, wording) for text in texts for wording in dict.fromkeys(wordings)]

@@ -3,11 +3,12 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
 
+from discovery.corpus.texts import text_and_context
 from discovery.files.text import text_hash
 from discovery.models.json_replies import prompt_json
 from discovery.models.protocols import Chat, Reply, Request
+from discovery.reading.passages import add_context
 from discovery.reading.queries import Query, Reading, ReadingTask
 from discovery.scale import spelled
 
@@ -35,7 +36,8 @@ class SingleStrategy(ABC):
     def read(self, queries: Sequence[Query], chat: Chat) -> Iterator[tuple[Query, Reading]]:
         """Ask `chat`, and yield each of `queries` with its reading once its replies are in."""
         # Text by text, so that a local model reads each text once for all its questions.
-        requests = {q: self.requests_for(q) for q in sorted(queries, key=attrgetter("text"))}
+        by_text = sorted(queries, key=lambda query: text_and_context(query.text))
+        requests = {query: self.requests_for(query) for query in by_text}
         calls = [(query, request) for query in requests for request in requests[query]]
         arrived: dict[Query, dict[int, Reply]] = {query: {} for query in requests}
         for index, reply in chat.complete([request for _, request in calls]):
@@ -66,9 +68,10 @@ class OneWordStrategy(SingleStrategy):
     def requests_for(self, query: Query) -> list[Request]:
         """Return the one call that answers `query`."""
         wording = query.wording
+        text, _ = text_and_context(query.text)
         values = {
             "target": self._task.target,
-            "text": prompt_json(query.text),
+            "text": prompt_json(text),
             "answers": self._task.answers(wording),
             "favor": wording.favor,
             "against": wording.against,
@@ -79,7 +82,7 @@ class OneWordStrategy(SingleStrategy):
             messages = self._dimension_prompt.messages(
                 **values, name=wording.name, definition=wording.definition
             )
-        return [Request(messages, _ANSWER_TOKENS, stop=("\n",))]
+        return [Request(add_context(messages, query.text), _ANSWER_TOKENS, stop=("\n",))]
 
     def reading_of(self, query: Query, replies: Sequence[Reply]) -> Reading:
         """Return the answer that stands alone in the reply. "Not against" is no answer."""

@@ -30,14 +30,16 @@ def candidates_page(discovery: Discovery, texts: Sequence[Text]) -> str:
 def mentions_table(discovery: Discovery, mentions: Sequence[Mention], texts: Sequence[Text]) -> str:
     """Return a CSV table with a row for each issue of `mentions`, and where it went."""
     issues = {(m.item, issue.phrase): issue for m in mentions for issue in m.issues}
-    source_ids = {text.item: text.source_id for text in texts}
+    by_item = {text.item: text for text in texts}
+    has_context = any(text.context for text in texts)
     rows = []
     for outcome in discovery.issues or ():
-        issue, item = issues[outcome.item, outcome.phrase], outcome.item
-        source = [issue.phrase, issue.quote, issue.side, item, source_ids[item]]
-        rows.append([*source, outcome.candidate, outcome.reason])
+        issue, text = issues[outcome.item, outcome.phrase], by_item[outcome.item]
+        source = [issue.phrase, issue.quote, issue.side, text.item, text.source_id]
+        context = [text.context] if has_context else []
+        rows.append([*source, outcome.candidate, outcome.reason, *context])
     header = ["phrase", "quotation", "side", "item", "source_id", "candidate", "reason"]
-    return csv_text(header, rows)
+    return csv_text([*header, "context"] if has_context else header, rows)
 
 
 def _left_out(discovery: Discovery) -> dict[str | None, Counter[str]]:

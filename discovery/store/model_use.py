@@ -157,7 +157,15 @@ def note_revisions(
 
 def masked(texts: Sequence[Text], config: Config) -> list[Text]:
     """Return `texts` as a model gets them under `config`. Each keeps its item."""
-    return [text.model_copy(update={"text": mask(text.text, config.mask)}) for text in texts]
+    return [
+        text.model_copy(
+            update={
+                "text": mask(text.text, config.mask),
+                "context": mask(text.context, config.mask),
+            }
+        )
+        for text in texts
+    ]
 
 
 def library_versions(endpoint: Endpoint, *libraries: str) -> dict[str, str]:

@@ -111,7 +111,7 @@ def _answer(
     started = time.monotonic()
     folder, codebook, endpoint = snapshot.folder, snapshot.codebook(), reader.chat.endpoint
     round, texts = _round_and_texts(snapshot, round)
-    contents = [text.text for text in texts]
+    contents = [text.passage for text in texts]
     if reader.requests(contents, list(wordings_of(codebook).values())):
         announce_destination(endpoint, len(texts))
     readings = answer_codebook(reader, codebook, contents, retry_failed=retry_failed)
@@ -177,7 +177,7 @@ def _dry_run(
     snapshot: Snapshot, settings: ModelSettings, models: Models, round: str | None
 ) -> DryRun:
     config, folder, codebook = snapshot.config, snapshot.folder, snapshot.codebook()
-    texts = [text.text for text in _round_and_texts(snapshot, round)[1]]
+    texts = [text.passage for text in _round_and_texts(snapshot, round)[1]]
     wordings = list(wordings_of(codebook).values())
     with models.open(settings, folder.cache) as chat:
         reader = study_reader(config, folder, chat, models, codebook.target, codebook.scale)

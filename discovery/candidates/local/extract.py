@@ -1,6 +1,7 @@
 """Have a small model name the issues of each text, in one line of phrases."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from discovery.candidates.records import Issue, Mention
@@ -9,7 +10,8 @@ from discovery.corpus.texts import Text
 from discovery.models.asking import replies_to
 from discovery.models.choices import choice_request, log_odds
 from discovery.models.protocols import CUT_TO_FIT, Chat, Reply, Request, Stop
-from discovery.reading.words import looks_english, readable
+from discovery.reading.passages import add_context
+from discovery.reading.words import looks_english, readable, stems
 
 _PHRASE_TOKENS = 16
 _PROPOSAL_TOKENS = 32
@@ -19,6 +21,8 @@ _LANGUAGE_CHARACTERS, _LANGUAGE_TOKENS = 300, 6
 # gives a reason at all, and below these log odds it gives none.
 _GIVES_A_REASON = -1.5
 _MOST_ISSUES = 3
+# From this many texts, the words of their one context could make a candidate by themselves.
+_SHARING_A_CONTEXT = 3
 _SEPARATOR = re.compile("[,;，、；،]")
 _REMARK = re.compile(r"\([^()]*\)")
 _NO_ISSUE = {"none", "n/a", "no issue", "no issues", "nothing"}
@@ -27,18 +31,18 @@ _NO_ISSUE = {"none", "n/a", "no issue", "no issues", "nothing"}
 def issue_requests(settings: DiscoverySettings, text: Text) -> list[Request]:
     """Return the call that asks for the issues of `text`, which even a tiny model can answer."""
     messages = settings.prompt("extract").messages(target=settings.target, text=readable(text.text))
-    return [Request(messages, _PHRASE_TOKENS, ("\n",))]
+    return [Request(add_context(messages, text.passage), _PHRASE_TOKENS, ("\n",))]
 
 
 def reason_requests(settings: DiscoverySettings, text: Text, language: str) -> list[Request]:
     """Return two calls on `text`: for its issues in `language`, and whether it gives a reason."""
     prompt = settings.prompt("extract_reasons")
     values = {"target": settings.target, "text": readable(text.text), "language": language}
+    which = add_context(prompt.messages(**values, whether=False), text.passage)
+    whether = add_context(prompt.messages(**values, whether=True), text.passage)
     return [
-        Request(
-            prompt.messages(**values, whether=False), _limit(_PHRASE_TOKENS, language), ("\n",)
-        ),
-        choice_request(prompt.messages(**values, whether=True), "Yes", "No"),
+        Request(which, _limit(_PHRASE_TOKENS, language), ("\n",)),
+        choice_request(whether, "Yes", "No"),
     ]
 
 
@@ -46,6 +50,7 @@ def extract(texts: Sequence[Text], calls: Sequence[list[Request]], chat: Chat) -
     """Return a mention for each of `texts`, from the replies of `chat` to that text's `calls`."""
     requests = [request for own in calls for request in own]
     replies = iter(replies_to(chat, requests, "Reading the texts"))
+    sharing = Counter(text.context for text in texts if text.context)
     mentions = []
     for text, (which, *whether) in zip(texts, calls, strict=True):
         mention = read_mention(text, which, next(replies))
@@ -53,8 +58,20 @@ def extract(texts: Sequence[Text], calls: Sequence[list[Request]], chat: Chat) -
         if odds is not None and odds < _GIVES_A_REASON:
             reason = "the model saw no reason for or against the target"
             mention = Mention(item=text.item, status="no_issue", reason=reason, cut=mention.cut)
+        if mention.issues and sharing[text.context] >= _SHARING_A_CONTEXT:
+            mention = _without_context_issues(mention, text)
         mentions.append(mention)
     return mentions
+
+
+def _without_context_issues(mention: Mention, text: Text) -> Mention:
+    """Drop the issues whose words the model took from the context of `text`, and not from it."""
+    own, foreign = stems(text.text), stems(text.context)
+    issues = [i for i in mention.issues if stems(i.phrase) & own or not stems(i.phrase) & foreign]
+    if issues:
+        return mention.model_copy(update={"issues": issues})
+    reason = "the model only repeated the context"
+    return Mention(item=text.item, status="no_issue", reason=reason, cut=mention.cut)
 
 
 def expected_issues(settings: DiscoverySettings, language: str, chat: Chat) -> list[str]:

@@ -53,9 +53,10 @@ class IssueSpace:
         self.issues = [issue for text in texts for issue in issues[text.item]]
         self.owners: Rows = np.repeat(np.arange(len(texts)), [len(issues[t.item]) for t in texts])
         """Each point's text, by its place in `texts`."""
-        self.contexts = [readable(text.text) for text in texts]
+        self.plain_texts = [readable(text.text) for text in texts]
+        """Without their contexts, which would gather the answers to one question."""
         self._meanings: dict[str, Vectors] = {}
-        names = proper_names(self.contexts)
+        names = proper_names(self.plain_texts)
         self.sound = np.array(
             [not phrase_fault(issue.phrase, self.target, names) for issue in self.issues],
             dtype=bool,
@@ -112,9 +113,9 @@ class IssueSpace:
             return unit(vectors - vectors.mean(axis=0))
 
         phrases = view([issue.phrase for issue in self.issues])
-        points = phrases * self.sound[:, None] + view(self.contexts)[self.owners]
+        points = phrases * self.sound[:, None] + view(self.plain_texts)[self.owners]
 
-        own_words = [self.meanings.words_of(context) for context in self.contexts]
+        own_words = [self.meanings.words_of(text) for text in self.plain_texts]
         vocabulary = sorted({word for found in own_words for word in found})
         word_vectors = dict(zip(vocabulary, view(vocabulary), strict=True))
         for point, owner in zip(points, self.owners, strict=True):

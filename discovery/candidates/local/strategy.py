@@ -99,7 +99,7 @@ class LocalStrategy:
         for topic, lost in _issues_by_topic(space, {t: groups[t] for t in dropped}).items():
             left_out |= dict.fromkeys(lost, f"It went into “{topic.name}”, {dropped[topic]}.")
         dimensions = [ProposedDimension(drafts[t], issues[t], t.origin) for t in chosen]
-        is_understood = looks_english(space.contexts) or meanings.is_multilingual()
+        is_understood = looks_english(space.plain_texts) or meanings.is_multilingual()
         return Proposals(dimensions, left_out, [] if is_understood else [_ENGLISH_ONLY])
 
     def _calls(self, text: Text, language: str) -> list[Request]:

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from discovery.candidates.records import Issue, Mention
-from discovery.corpus.texts import Text
+from discovery.corpus.texts import Passage, Text, text_and_context
 from discovery.models.json_replies import json_objects, strict_schema
 from discovery.models.prompts import Prompt
 from discovery.models.protocols import Chat, Reply, Request
@@ -21,6 +21,7 @@ from discovery.reading.batching import (
     find_quote,
     texts_json,
 )
+from discovery.reading.passages import explain_contexts
 
 TEXTS_PER_CALL = 10
 
@@ -60,13 +61,13 @@ class IssueExtractor:
 
     def requests(self, texts: Sequence[Text]) -> list[Request]:
         """Return the calls that `extract` makes for `texts`, whatever the replies."""
-        return self._calls().requests([text.text for text in texts])
+        return self._calls().requests([text.passage for text in texts])
 
     def extract(self, texts: Sequence[Text], chat: Chat) -> list[Mention]:
         """Return one mention for each of `texts`, in their order."""
-        distinct = list(dict.fromkeys(text.text for text in texts))
+        distinct = list(dict.fromkeys(text.passage for text in texts))
         results = dict(track(self._calls().ask(distinct, chat), "Naming issues", len(distinct)))
-        return [_mention(text.item, results[text.text]) for text in texts]
+        return [_mention(text.item, results[text.passage]) for text in texts]
 
     def trial_request(self) -> Request:
         """Return a call on two easy texts, which shows whether a model can follow the prompt."""
@@ -89,25 +90,30 @@ class IssueExtractor:
     def _calls(self) -> BatchedCalls[_IssuesEntry, list[Issue]]:
         return BatchedCalls(self._request, _IssuesEntry, _check, self.limits)
 
-    def _request(self, texts: Sequence[str]) -> Request:
+    def _request(self, texts: Sequence[Passage]) -> Request:
         messages = self.prompt.messages(target=self.target, texts=texts_json(texts))
         limit = _TOKENS_PER_TEXT * (len(texts) + 1)
-        return Request(messages, limit, schema=strict_schema(_IssuesReply))
+        return Request(explain_contexts(messages, texts), limit, schema=strict_schema(_IssuesReply))
 
 
-def _check(entry: _IssuesEntry, text: str) -> Checked[list[Issue]]:
-    """Return the issues of an entry. One whose quotation is not in `text` has no quotation."""
+def _check(entry: _IssuesEntry, passage: Passage) -> Checked[list[Issue]]:
+    """Return the issues of an entry. One whose quotation is not in the text has no quotation.
+
+    One that quotes the context instead is not the text's, and is dropped.
+    """
+    text, context = text_and_context(passage)
+    own = [i for i in entry.issues if find_quote(i.quote, text) or not find_quote(i.quote, context)]
     issues: dict[str, Issue] = {}
-    for issue in entry.issues:
+    for issue in own:
         phrase = " ".join(issue.phrase.split())
         if 0 < len(phrase) <= _LONGEST_PHRASE and phrase.isprintable():
             quote = find_quote(issue.quote, text)
             side = None if issue.side == "neither" else issue.side
             issues.setdefault(phrase.casefold(), Issue(phrase=phrase, quote=quote, side=side))
-    if entry.issues and not issues:
+    if own and not issues:
         return Checked(None, UNREADABLE)
     kept = list(issues.values())
-    is_misquoted = any(issue.quote is None for issue in kept)
+    is_misquoted = len(own) < len(entry.issues) or any(issue.quote is None for issue in kept)
     return Checked(kept, "misquoted" if is_misquoted else None)
 
 

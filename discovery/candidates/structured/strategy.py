@@ -110,7 +110,7 @@ class StructuredStrategy:
         sample: ExtractedSample,
         reader: Reader,
     ) -> None:
-        texts = [text.text for text in sample.texts]
+        texts = [text.passage for text in sample.texts]
         reading_task = reader.follow_on_prompt(texts) if self.limits.by_hand else None
         reply = codebook.draft(groups[:GROUPS_PER_CALL], self.settings.count, then=reading_task)
         if reading_task:
