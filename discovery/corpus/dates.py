@@ -1,116 +1,346 @@
-"""Parsing dates as people and platforms write them. Times and time zones are ignored."""
+"""Reading a column of dates as people and programs write them. Times and zones are ignored."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from functools import cache
 from typing import NamedTuple
 
-from discovery.errors import InputError, suggestion
+from discovery.errors import InputError, counted, suggestion
+from discovery.files.tables import Source, is_missing
 from discovery.names import fold
+from discovery.progress import log
 
-ORDERS = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
+_ORDERS = {
+    "day-first": ("%d %m %Y", "%d %m %y"),
+    "month-first": ("%m %d %Y", "%m %d %y"),
+    "year-first": ("%y %m %d",),
+}
+_PARTS = {"year-month": "month", "year-quarter": "quarter", "year-week": "week"}
+_EPOCHS = {
+    "excel": date(1899, 12, 30),
+    "stata": date(1960, 1, 1),
+    "unix": date(1970, 1, 1),
+    "spss": date(1582, 10, 14),
+}
+_PROGRAMS = {"excel": "spreadsheets", "stata": "Stata and SAS", "unix": "R", "spss": "SPSS"}
+CONVENTIONS = (*_ORDERS, "swapped", *_PARTS, *_EPOCHS)
+"""The values of `--dates`."""
 
 _FORMS = {
     "day": ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d"),
-    "month": ("%Y %m", "%m %Y", "%b %Y", "%B %Y"),
+    "month": ("%Y m %m", "%b %Y", "%B %Y", "%Y %b", "%Y %B"),
     "year": ("%Y",),
 }
 _TIME = re.compile(
-    r"(?:T|[\s,]+(?:at\s)?)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?i:\s*[ap]\.?m\b\.?)?"
-    r"(?:\s*(?:Z|[A-Z]{3,4})\b)?(?:\s*[+-]\d\d(?::?\d\d)?\b)?"
+    r"(?:^|[T:_]|[\s,]+(?:at\s)?)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?i:\s*[ap]\.?m\b\.?)?"
+    r"(?:\s*(?:Z|[A-Z]{3,4})\b)?(?:\s*[+-]\d\d?(?::?\d\d)?\b)?"
+    r"(?:\s*(?:\(\D*\)|\[\D*\]|[A-Z][a-z]+/\D+$|[A-Z]{3,4}$))?"
 )
-_DECORATION = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
+_DECORATION = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b")
+_SEPARATOR = re.compile(r"[-/.,·\s年月日]+|(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d)")
+_COMPACT = re.compile(
+    r"(\d{4})(\d\d)(\d\d)(?:\.0+|T\d{4,6}Z?)?|((?:19|20)\d\d)(\d\d)(\d\d)\d{4}(?:\d\d)?"
+)
+_DAYS, _SECONDS = "\0d", "\0s"  # marks before a count of days that no cell's text can have
+_COUNT = re.compile(r"(\d{5}|\d{9,19})(?:[.,]\d+)?")
+_THREE_NUMBERS = re.compile(r"\d\d?[-/.,\s]+\d\d?[-/.,\s]+\d\d(\d\d)?\.?")
+_YEAR_AND_NUMBER = re.compile(r"(?P<year>\d{4})(?:[-/.,\s]+|(?=\d\d))(?P<number>\d\d?)")
+_NUMBER_AND_YEAR = re.compile(r"(?P<number>\d\d?)[-/.,\s]+(?P<year>\d{4})")
+_DATE_WORDS = re.compile(r"(?:(?:\d{1,4}|m|[a-z]{3,9})(?: |$)){1,3}")
+_DATE_NAME = re.compile(r"(?<![a-z])(date|datetime|datum|timestamp|created|published|posted)")
+_PART_NAME = re.compile(
+    r"(month)|(quarter|qtr)|(week)|(?<![a-z])(?:semester|half|term|wave|season|round)"
+)
 _YEARS = range(1700, 2200)
 
 
 class Date(NamedTuple):
-    """A date that may name only a month or a year."""
+    """A date that may name only a longer period."""
 
     day: date
     precision: str
-    """`day`, `month` or `year`. For the last two, the attribute `day` is the period's first day."""
+    """`day`, `week`, `month`, `quarter` or `year`. The attribute `day` is the period's first."""
 
 
-def read_dates(
-    cells: Collection[str], order: str | None, *, numbers: bool, place: str
-) -> dict[str, Date | None]:
-    """Parse the cells of one column as dates.
+Dates = dict[str, Date | None]
+
+
+def read_date_column(
+    first_row: Mapping[str, int],
+    source: Source,
+    column: str,
+    *,
+    convention: str | None = None,
+    required: bool = False,
+) -> dict[str, Date] | None:
+    """Read a whole column as dates.
 
     Args:
-        cells: The column's distinct values.
-        order: `day-first` or `month-first`. By default, the one that reads more cells is used.
-        numbers: Whether timestamps and a spreadsheet's day numbers are dates too.
-        place: The column's place, for error messages.
+        first_row: Each distinct cell, stripped, with the number of the first row that holds it.
+        source: The open table, for messages.
+        column: The column's name.
+        convention: One of `CONVENTIONS`, for dates that can be read in several ways.
+        required: Whether the user has said that the column holds dates.
 
     Returns:
-        The date of each cell, or None for a cell that is not a date.
+        The date of each cell that is not blank or missing. It is None if the column holds no
+        dates: neither the options, nor its name, nor most of its values point to them.
 
     Raises:
-        InputError: The order is unknown, or both orders fit and give different dates.
+        InputError: A date cannot be read, or can be read in several ways.
     """
-    if order is not None and order not in ORDERS:
-        raise InputError(f"--dates: {order!r} is no order. {suggestion(order, ORDERS)}")
-    without_time = {cell: _TIME.sub(" ", cell).strip() for cell in cells}
-    if order:
-        return _read_in_order(without_time, order, numbers)
-    day_first = _read_in_order(without_time, "day-first", numbers)
-    month_first = _read_in_order(without_time, "month-first", numbers)
-    if _read_count(day_first) != _read_count(month_first):
-        return max(day_first, month_first, key=_read_count)
-    for cell, text in without_time.items():
-        # Only those who put the day first write it with full stops.
-        if day_first[cell] != month_first[cell] and not re.match(r"\d+\. ?\d+\.", text):
-            raise InputError.two_readings(
-                f"{place}: its dates, such as {cell!r}, can be read in two ways.",
-                ("The day comes first", "--dates day-first"),
-                ("The month comes first", "--dates month-first"),
-            )
-    return day_first
-
-
-def _read_in_order(texts: Mapping[str, str], order: str, numbers: bool) -> dict[str, Date | None]:
-    dates = {}
-    for cell, text in texts.items():
-        dates[cell] = _parse_words(text, order)
-        if numbers and dates[cell] is None:
-            dates[cell] = _parse_number(text)
-    return dates
-
-
-def _read_count(dates: Mapping[str, Date | None]) -> int:
-    return sum(map(bool, dates.values()))
-
-
-def _parse_words(text: str, order: str) -> Date | None:
-    words = re.split(r"[-/.,\s]+", _DECORATION.sub("", fold(text)).replace("sept ", "sep "))
-    is_worded = len(words) > 1 or len(text) == 4
-    if not is_worded or len(text) >= 40:
+    if convention is not None and (convention := fold(convention)) not in CONVENTIONS:
+        fix = suggestion(convention, CONVENTIONS)
+        raise InputError(f"--dates: {convention!r} is no way to read dates. {fix}")
+    # Without their times, a million cells are only some thousands of texts to parse.
+    texts = {cell: _without_time(cell) for cell in first_row}
+    examples = {text: cell for cell, text in texts.items()}
+    for text in list(examples):
+        if is_missing(text) or fold(text) in ("none", "-", "0000-00-00"):
+            del examples[text]
+    name = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", column))
+    is_named = _DATE_NAME.search(name) and any(re.search(r"\d", text) for text in examples)
+    is_meant = bool(required or convention or is_named)
+    dates = _DateReader(examples, source.place(column=column), convention, is_meant).read(name)
+    filled = [cell for cell, text in texts.items() if text in examples]
+    unread = [cell for cell in filled if not dates[texts[cell]]]
+    if not is_meant and 2 * len(unread) >= len(filled):
         return None
-    return _parse_format(" ".join(word for word in words if word), order)
+    if unread:
+        more = f", nor can {counted(len(unread) - 1, 'other value')}" if len(unread) > 1 else ""
+        raise InputError(
+            f"{source.place(first_row[unread[0]], column)}: {unread[0][:60]!r} cannot be read as a "
+            f"date{more}. Write dates as 2024-03-31, or leave the cell empty. If this column holds "
+            "no dates, add --period none."
+        )
+    return {cell: parsed for cell in filled if (parsed := dates[texts[cell]])}
 
 
-@cache
-def _parse_format(words: str, order: str) -> Date | None:
-    for precision, forms in [*_FORMS.items(), ("day", ORDERS[order])]:
-        for form in forms:
-            with suppress(ValueError):
-                if (day := datetime.strptime(words, form).date()).year in _YEARS:
-                    return Date(day, precision)
+class _DateReader(NamedTuple):
+    """Reads the forms whose meaning shows only in the whole column, or must be asked."""
+
+    examples: dict[str, str]
+    """Each distinct text without its time, and a cell that it came from."""
+    place: str
+    convention: str | None
+    is_meant: bool
+
+    def read(self, name: str) -> Dates:
+        """Return the date of each text, or None where it is none. `name` is the column's."""
+        texts = self.examples
+        dates = {text: _parse_words(text) for text in texts}
+        dates |= self._parts_of_years([text for text in texts if _year_and_number(text)], name)
+        if self.is_meant:
+            dates |= self._counts([text for text in texts if text[:2] in (_DAYS, _SECONDS)])
+        ordered = self._in_order([text for text in texts if _THREE_NUMBERS.fullmatch(text)])
+        return dates | self._unswapped(dates, ordered) | ordered
+
+    def _in_order(self, texts: list[str]) -> Dates:
+        """Read dates such as 3/4/2024 in the order that fits the most."""
+        readings = {
+            order: {text: _parse_forms(_words(text), forms, "day") for text in texts}
+            for order, forms in _ORDERS.items()
+        }
+        if self.convention in readings:
+            return readings[self.convention]
+        most = max(len(_days(dates)) for dates in readings.values())
+        fitting = {order: dates for order, dates in readings.items() if len(_days(dates)) == most}
+        first = next(iter(fitting.values()))
+        # 15/03/24 fits year-first too. That is only in doubt if it brings the dates closer.
+        if len(fitting) > 1 and _span(readings["year-first"]) >= _span(first):
+            fitting.pop("year-first", None)
+        # Only those who put the day first write it with full stops.
+        if "day-first" in fitting and all(re.match(r"\d+\. ?\d+\.", text) for text in texts):
+            fitting.pop("month-first", None)
+        return self._only(fitting, lambda order: f"The {order.removesuffix('-first')} comes first")
+
+    def _parts_of_years(self, texts: list[str], name: str) -> Dates:
+        """Read a year with a number, such as 2023.3, which may be a month, a quarter or a week."""
+        pairs = {text: pair for text in texts if (pair := _year_and_number(text))}
+        readings = {
+            convention: {text: _part_of_year(*pair, part) for text, pair in pairs.items()}
+            for convention, part in _PARTS.items()
+        }
+        if self.convention in readings:
+            return readings[self.convention]
+        if not self.is_meant and any(map(str.isdigit, texts)):
+            return {}
+        # A number loses its last zero, so that 2023.1 beside 2023.09 is October.
+        decimals = {len(text) for text in texts if re.fullmatch(r"\d{4}[.,]\d\d?", text)}
+        if len(decimals) > 1:
+            return {text: day for text, day in readings["year-month"].items() if len(text) > 6}
+        if named := _PART_NAME.search(name):
+            dates = readings[list(_PARTS)[named.lastindex - 1]] if named.lastindex else {}
+            may_be_first_months = named[2] and any(len(text) > 6 for text in texts)
+            if dates and all(dates.values()) and not may_be_first_months:
+                return dates
+        elif 6 not in decimals and any(n > 4 or len(text) > 6 for text, (_, n) in pairs.items()):
+            return readings["year-month"]
+        if not self.is_meant:
+            return {}
+        return self._only(
+            {key: dates for key, dates in readings.items() if all(dates.values())},
+            lambda key: f"They are {_PARTS[key]}s",
+            always=True,
+        )
+
+    def _counts(self, texts: list[str]) -> Dates:
+        """Read counts of days or seconds, from the epoch that puts none of them in the future."""
+        readings = {
+            epoch: {text: _after(start, int(text[2:])) for text in texts}
+            for epoch, start in _EPOCHS.items()
+        }
+        if self.convention in readings:
+            return readings[self.convention]
+        latest = date.today() + timedelta(366)
+        fitting = {
+            epoch: dates
+            for epoch, dates in readings.items()
+            if all(parsed and parsed.day <= latest for parsed in dates.values())
+        }
+        if all(text.startswith(_SECONDS) for text in texts):  # no spreadsheet counts seconds
+            fitting.pop("excel", None)
+            if "unix" in fitting:
+                return readings["unix"]
+        else:
+            fitting.pop("spss", None)
+        dates = self._only(
+            fitting, lambda epoch: f"They count from {_EPOCHS[epoch]}, as in {_PROGRAMS[epoch]}"
+        )
+        if dates and (parsed := dates[texts[0]]):
+            log.warning(
+                "%s: its numbers are read as dates, so that %s is %s. If that is wrong, name the "
+                "program that wrote them with --dates.",
+                self.place,
+                self.examples[texts[0]],
+                parsed.day,
+            )
+        return dates
+
+    def _unswapped(self, dates: Dates, ordered: Dates) -> Dates:
+        """Return corrections for the dates whose day and month a spreadsheet has swapped.
+
+        One that expects the other order converts 05/03/2024 wrongly, and leaves 14/03/2024 as text.
+        """
+        converted = {text: d.day for text, d in dates.items() if d and d.precision == "day"}
+        changed = [text for text, day in converted.items() if day.day != day.month]
+        left = _days(ordered)
+        is_half_converted = (
+            changed
+            and all(day.day <= 12 for day in converted.values())
+            and all(day.day > 12 for day in left)
+        )
+        if self.convention == "swapped":
+            if changed and not is_half_converted:
+                raise InputError(f"{self.place}: not all its dates can be swapped. Drop --dates.")
+            return {
+                text: Date(date(day.year, day.day, day.month), "day")
+                for text, day in converted.items()
+            }
+        if is_half_converted and left:
+            text = next(text for text, parsed in ordered.items() if parsed)
+            doubt = (
+                f"{self.place}: a spreadsheet may have swapped day and month. Its dates such as "
+                f"{self.examples[changed[0]]!r} all have a day of 12 or less, and those such as "
+                f"{self.examples[text]!r} all have a later one."
+            )
+            if self.convention is None:
+                order = "day-first" if int(_words(text).split()[0]) > 12 else "month-first"
+                raise InputError.two_readings(
+                    doubt,
+                    ("Day and month are swapped in the former", "--dates swapped"),
+                    ("All are right as they stand", f"--dates {order}"),
+                )
+            log.warning("%s If so, use --dates swapped.", doubt)
+        return {}
+
+    def _only(
+        self, readings: dict[str, Dates], describe: Callable[[str], str], *, always: bool = False
+    ) -> Dates:
+        """Return the one result of the `readings`, or ask which is meant if they differ."""
+        first = next(iter(readings.values()), {})
+        for text, parsed in first.items():
+            if always or any(dates[text] != parsed for dates in readings.values()):
+                raise InputError.two_readings(
+                    f"{self.place}: its dates, such as {self.examples[text]!r}, can be read in "
+                    "more than one way.",
+                    *[(describe(key), f"--dates {key}") for key in readings],
+                )
+        return first
+
+
+def _without_time(cell: str) -> str:
+    """Return the part of `cell` that tells its day. A count becomes a mark and whole days."""
+    if ":" in cell:
+        return _TIME.sub(" ", cell).strip(" ·,-") or cell
+    if compact := _COMPACT.fullmatch(cell):
+        return "-".join(filter(None, compact.groups()))
+    if not (count := _COUNT.fullmatch(cell)):
+        return cell
+    digits = count[1]
+    if len(digits) == 5:
+        return _DAYS + digits
+    fraction = (len(digits) - 9) // 3 * 3  # the digits of milli-, micro- or nanoseconds
+    return f"{_SECONDS}{int(digits) // (86_400 * 10**fraction)}"
+
+
+def _days(dates: Dates) -> list[date]:
+    return [parsed.day for parsed in dates.values() if parsed]
+
+
+def _span(dates: Dates) -> timedelta:
+    days = _days(dates)
+    return max(days) - min(days) if days else timedelta.max
+
+
+def _after(epoch: date, days: int) -> Date | None:
+    day = epoch + timedelta(days)
+    return Date(day, "day") if day.year in _YEARS else None
+
+
+def _words(text: str) -> str:
+    return " ".join(filter(None, _SEPARATOR.split(_DECORATION.sub("", fold(text)))))
+
+
+def _year_and_number(text: str) -> tuple[int, int] | None:
+    match = _YEAR_AND_NUMBER.fullmatch(text) or _NUMBER_AND_YEAR.fullmatch(text)
+    return (int(match["year"]), int(match["number"])) if match else None
+
+
+def _parse_words(text: str) -> Date | None:
+    """Return the date of a `text` that can be read in only one way."""
+    if len(text) >= 40 or not re.search(r"\d{4}|\d.*[A-Za-z]{3}.*\d", text):
+        return None
+    words = _words(text)
+    if part := re.fullmatch(r"(\d{4}) (q|w) (\d\d?)", _year_first(words)):
+        return _part_of_year(int(part[1]), int(part[3]), "quarter" if part[2] == "q" else "week")
+    if not _DATE_WORDS.fullmatch(words) or (words.isdigit() and len(text) != 4):
+        return None
+    for precision, forms in _FORMS.items():
+        if parsed := _parse_forms(words, forms, precision):
+            return parsed
     return None
 
 
-def _parse_number(text: str) -> Date | None:
-    if not (number := re.fullmatch(r"(\d+)(\.\d+)?", text)):
-        return None
-    digits = number[1]
-    match len(digits):
-        case 5:  # a spreadsheet's count of days
-            return Date(date(1899, 12, 30) + timedelta(int(digits)), "day")
-        case 8:
-            return _parse_format(f"{digits[:4]} {digits[4:6]} {digits[6:]}", "day-first")
-        case 9 | 10 | 12 | 13:  # seconds or milliseconds since 1970
-            seconds = int(digits[:-3] if len(digits) > 10 else digits)
-            return Date(date(1970, 1, 1) + timedelta(seconds // 86_400), "day")
+def _year_first(words: str) -> str:
+    """Turn `q 1 2024`, and SPSS's `1 q 2024` and `11 wk 2024`, into the form `2024 q 1`."""
+    words = re.sub(r"^(\d\d?) (q|w)k? ", r"\2 \1 ", words)
+    return re.sub(r"^([qw] \d\d?) (\d{4})$", r"\2 \1", words)
+
+
+def _parse_forms(words: str, forms: Collection[str], precision: str) -> Date | None:
+    for form in forms:
+        with suppress(ValueError):
+            if (day := datetime.strptime(words, form).date()).year in _YEARS:
+                return Date(day, precision)
+    return None
+
+
+def _part_of_year(year: int, number: int, part: str) -> Date | None:
+    if year in _YEARS:
+        with suppress(ValueError):
+            if part == "week":
+                return Date(date.fromisocalendar(year, number, 1), part)
+            return Date(date(year, number if part == "month" else 3 * number - 2, 1), part)
     return None

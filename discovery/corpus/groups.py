@@ -6,18 +6,17 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from discovery.corpus.dates import Date, read_dates
+from discovery.corpus.dates import Date, read_date_column
 from discovery.corpus.rows import CorpusRow
-from discovery.errors import InputError, counted, suggestion
-from discovery.files.tables import Source
+from discovery.errors import InputError, counted, listing, suggestion
+from discovery.files.tables import Source, is_missing
 from discovery.names import Names, fold
+from discovery.progress import log
 
 MOST_GROUPS = 200
 PERIODS = ("day", "week", "month", "quarter", "year")
 NO_PERIOD = "none"
 
-_DATE_NAME = re.compile(r"(?<![a-z])(date|datetime|datum|timestamp|created|published|posted)")
-_NO_DATE = {"", "na", "n/a", "nat", "nan", "null", "none"}
 _MOST_PERIODS = 24
 _ANSWERS_A_PERIOD = 20
 
@@ -50,7 +49,7 @@ def group_texts(
         answered: The items that people have answered.
         period: One of `PERIODS`, or `none` to take dates as plain values. By default, it is the
             shortest period that gives most groups enough answered texts.
-        order: `day-first` or `month-first`, for dates that can be read in both ways.
+        order: One of `dates.CONVENTIONS`, for dates that can be read in several ways.
 
     Returns:
         The groups, in natural order.
@@ -69,18 +68,19 @@ def group_texts(
         cell = row.cells[0].strip()
         cells[cell].append(row.item)
         first_row.setdefault(cell, row.number)
-    dates = (
-        None if period == NO_PERIOD else _read_date_column(first_row, source, column, period, order)
-    )
+    dates = None
+    if period != NO_PERIOD:
+        dates = read_date_column(first_row, source, column, convention=order, required=bool(period))
     if dates:
         period = _choose_period(dates, cells, answered, period, source.place(column=column))
-        groups = _merge_groups(
-            cells, {cell: _period_name(parsed.day, period) for cell, parsed in dates.items()}
-        )
+        periods = {parsed: _period_name(parsed.day, period) for parsed in set(dates.values())}
+        groups = _merge_groups(cells, {cell: periods[parsed] for cell, parsed in dates.items()})
     else:
         period = None
         names = Names([])
-        groups = _merge_groups(cells, {cell: names.spell(cell) for cell in cells if cell})
+        missing = missing_cells(cells, source.place(column=column))
+        named = {cell: names.spell(cell) for cell in cells if cell not in missing}
+        groups = _merge_groups(cells, named)
     if not groups:
         raise InputError(f"{source.place(column=column)}: is empty. Give --by another column.")
     if len(groups) > MOST_GROUPS:
@@ -92,26 +92,30 @@ def group_texts(
     return Grouping(column, period, groups)
 
 
-def _read_date_column(
-    first_row: Mapping[str, int], source: Source, column: str, period: str | None, order: str | None
-) -> dict[str, Date] | None:
-    """Return each value's date, or None unless the options, name or values point to dates."""
-    words = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", column))
-    filled = [cell for cell in first_row if fold(cell) not in _NO_DATE]
-    is_named = _DATE_NAME.search(words) and any(re.search(r"\d", cell) for cell in filled)
-    is_meant = bool(period or order or is_named)
-    read = read_dates(filled, order, numbers=is_meant, place=source.place(column=column))
-    dates = {cell: parsed for cell, parsed in read.items() if parsed}
-    if not is_meant and 2 * len(dates) <= len(filled):
-        return None
-    if unread := [cell for cell in filled if cell not in dates]:
-        more = f", nor can {counted(len(unread) - 1, 'other value')}" if len(unread) > 1 else ""
-        raise InputError(
-            f"{source.place(first_row[unread[0]], column)}: {unread[0][:60]!r} cannot be read as a "
-            f"date{more}. Write dates as 2024-03-31, or leave the cell empty. If this column holds "
-            f"no dates, add --period {NO_PERIOD}."
+def missing_cells(cells: Collection[str], place: str) -> set[str]:
+    """Return those of a column's distinct `cells` that stand for no value, and warn of them.
+
+    Among codes such as `DE` and `EU`, `NA` is kept: it may be Namibia or North America.
+    """
+    missing = {cell for cell in cells if is_missing(cell)}
+    others = [cell for cell in cells if cell not in missing]
+    are_codes = others and all(re.fullmatch("[A-Z]{2,5}|[a-z]{2}", cell) for cell in others)
+    if are_codes and (kept := missing & {"NA", "na"}):
+        missing -= kept
+        log.warning(
+            "%s: %r is taken as a group, since the other values are codes too. If it stands for "
+            "a missing value, empty those cells.",
+            place,
+            min(kept),
         )
-    return dates
+    if spelled := sorted(missing - {""}):
+        log.warning(
+            "%s: rows with %s are taken to have no value, and are in no group. If that is a "
+            "group, give it another name.",
+            place,
+            listing(spelled),
+        )
+    return missing
 
 
 def _choose_period(

@@ -6,7 +6,7 @@ import pytest
 from discovery import InputError
 from discovery.corpus.groups import group_texts
 from discovery.corpus.rows import CorpusRow
-from discovery.files.tables import Frame, open_table
+from discovery.files.tables import Frame, open_table, read_table
 
 
 def grouped(cells, column="when", *, items=None, answered=(), **options):
@@ -27,6 +27,11 @@ def grouped(cells, column="when", *, items=None, answered=(), **options):
         *("15 March 2024", "MARCH 15TH, 2024", "15-Mar-24", "Friday, March 15, 2024 at 9:30 am"),
         *("Fri Mar 15 20:19:24 +0000 2024", "Fri, 15 Mar 2024 20:19:24 GMT"),
         *("20240315", "1710500000", "1710500000123", "1710500000.0", "45366"),
+        "Fri Mar 15 2024 08:30:00 GMT+0000 (Coordinated Universal Time)",
+        *("2024-03-15 10:00 GMT+2", "2024-03-15 10:00:00 UTC-05:00", "9:30 PM · Mar 15, 2024"),
+        *("2024-03-15T10:00+01:00[Europe/Paris]", "2024-03-15 10:00:00 +0100 CET"),
+        *("15mar2024", "15MAR2024:10:00:00", "15/Mar/2024:10:00:00 +0000", "2024年3月15日"),
+        *("20240315103000", "20240315T103000Z", "1710500000123456789", "13929840000", "45366,5"),
     ],
 )
 def test_a_date_is_read_however_it_is_spelled(written):
@@ -35,7 +40,7 @@ def test_a_date_is_read_however_it_is_spelled(written):
 
 def test_the_order_of_day_and_month_is_never_guessed():
     with pytest.raises(
-        InputError, match=r"(?s)'3/4/2024', can be read in two ways.*--dates day-first"
+        InputError, match=r"(?s)'3/4/2024', can be read in more than one way.*--dates day-first"
     ):
         grouped(["3/4/2024", "5/6/2024"])
     assert [*grouped(["3/4/2024", "5/6/2024"], order="month-first", period="month").groups] == [
@@ -76,9 +81,13 @@ def test_years_are_periods_and_cannot_be_split():
 
 
 def test_groups_ignore_case_and_hold_each_text_once():
-    found = grouped(["Video 10", "video 2", " VIDEO 10", "", "NA", "video 2"], items=[*"abacda"])
+    found = grouped(["Video 10", "video 2", " VIDEO 10", "", "None", "video 2"], items=[*"abacda"])
     assert found.period is None
-    assert [*found.groups.items()] == [("NA", ["d"]), ("video 2", ["b", "a"]), ("Video 10", ["a"])]
+    assert [*found.groups.items()] == [
+        ("None", ["d"]),
+        ("video 2", ["b", "a"]),
+        ("Video 10", ["a"]),
+    ]
 
 
 def test_a_column_of_ids_or_of_nothing_is_refused():
@@ -86,3 +95,74 @@ def test_a_column_of_ids_or_of_nothing_is_refused():
         grouped([f"user{n}" for n in range(300)])
     with pytest.raises(InputError, match="is empty"):
         grouped(["", " "])
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "period", "groups"),
+    [
+        ("quarter", ["2023.3", "2024.1"], "quarter", ["2023-Q3", "2024-Q1"]),
+        ("when", ["2023q3", "Q4 2023", "1 Q 2024"], "quarter", ["2023-Q3", "2023-Q4", "2024-Q1"]),
+        ("month", ["2023.3", "2024.1"], "month", ["2023-03", "2024-01"]),
+        ("when", ["2023-03", "2023m4", "5/2023"], "month", ["2023-03", "2023-04", "2023-05"]),
+        ("date", ["202303", "202311"], "month", ["2023-03", "2023-11"]),
+        ("week", ["2024-02", "2024-W11"], "week", ["2024-01-08", "2024-03-11"]),
+        ("when", ["2023.3", "2024.1"], None, ["2023.3", "2024.1"]),
+        ("semester", ["2023-01", "2023-02"], None, ["2023-01", "2023-02"]),
+        ("postcode", ["45366", "202303"], None, ["45366", "202303"]),
+    ],
+)
+def test_a_part_of_a_year_is_only_read_where_its_unit_is_known(column, cells, period, groups):
+    assert bool(grouped(cells, column).period) == bool(period)
+    assert [*grouped(cells, column, period=period).groups] == groups
+
+
+@pytest.mark.parametrize(
+    ("cells", "convention", "groups"),
+    [
+        (["23450"], "stata", ["2024-03"]),
+        (["19797"], "unix", ["2024-03"]),
+        (["24-03-15", "24-04-02"], "year-first", ["2024-03", "2024-04"]),
+        (["2023.3", "2023.4"], "year-month", ["2023-03", "2023-04"]),
+        (["2024-05-03", "14/02/2024", "2024-01-01"], "swapped", ["2024-01", "2024-02", "2024-03"]),
+        (["45415", "14/02/2024"], "swapped", ["2024-02", "2024-03"]),
+    ],
+)
+def test_dates_in_doubt_are_asked_about_with_a_flag_that_works(cells, convention, groups):
+    with pytest.raises(InputError, match=f"--dates {convention}"):
+        grouped(cells, "date", period="month")
+    assert [*grouped(cells, "date", period="month", order=convention).groups] == groups
+
+
+def test_a_month_that_lost_its_zero_is_not_january():
+    with pytest.raises(InputError, match=r"'2023\.1' cannot be read"):
+        grouped(["2023.09", "2023.1", "2023.11"], "month")
+
+
+def test_missing_values_are_in_no_group_but_namibia_is(caplog):
+    cells = ["old", "NA", "#N/A", "NaN", "NULL", ".", "<NA>", "Nan"]
+    assert [*grouped(cells).groups] == ["Nan", "old"]
+    assert "are taken to have no value" in caplog.text
+    assert [*grouped(["ZA", "NA", "BW", "NULL"]).groups] == ["BW", "NA", "ZA"]
+    assert "'NA' is taken as a group" in caplog.text
+
+
+def test_the_date_types_of_stata_spss_and_parquet_are_read(tmp_path):
+    import pyreadstat
+
+    def first_row(name):
+        return list(next(iter(read_table(tmp_path / name))).cells.values())
+
+    formats = ["%tdDD/NN/CCYY", "%tcCCYY", "%tm", "%tq", "%th", "%tw"]
+    counts = pd.DataFrame([[23450, 2026116e6, 770, 256, 128, 3338]], columns=[*"abcdef"])
+    pyreadstat.write_dta(
+        counts, tmp_path / "t.dta", variable_format=dict(zip(counts, formats, strict=True))
+    )
+    expected = ["2024-03-15", "2024-03-15T10:00:00", "2024-03", "2024-Q1", "2024-H1", "2024-03-11"]
+    assert first_row("t.dta") == expected
+    seconds = pd.DataFrame({"a": [13929840000.0], "b": [13929840000.0]})
+    pyreadstat.write_sav(seconds, tmp_path / "t.sav", variable_format={"a": "QYR8", "b": "MOYR8"})
+    assert first_row("t.sav") == ["2024-Q1", "2024-03"]
+    days = pd.to_datetime(["2024-03-15", None])
+    periods = pd.DataFrame({"a": days.to_period("M"), "b": days.to_period("Q"), "c": days.date})
+    periods.to_parquet(tmp_path / "t.parquet")
+    assert first_row("t.parquet") == ["2024-03", "2024Q1", "2024-03-15"]

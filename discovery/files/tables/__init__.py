@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from discovery.errors import InputError
-from discovery.files.tables.cells import is_rounded
+from discovery.files.tables.cells import is_missing, is_rounded
 from discovery.files.tables.delimited import DelimitedSource, TextLinesSource, is_table
 from discovery.files.tables.folder import TextFolderSource
 from discovery.files.tables.origin import Frame, Origin, Tables, origins
@@ -25,6 +25,7 @@ __all__ = [
     "Table",
     "TableOptions",
     "Tables",
+    "is_missing",
     "is_rounded",
     "open_table",
     "origins",

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 _LIST_OF_ONE = re.compile(r"""\[\s*(?:"([^"\\]*)"|'([^'\\]*)'|(-?\d+))?\s*\]""")
+_MISSING = re.compile(r"|(?i:#?n/a|na|<na>|#?null!?)|nan|NaN|NAN|NaT|\\N|\.[a-z]?")
 _NOT_PROSE = re.compile(r"""https?://\S*|\[?\s*\{\s*["'].*|[!-~]*[\d_/@][!-~]*""", re.DOTALL)
 
 
@@ -38,6 +39,11 @@ def as_texts(values: object) -> list[str]:
     """Return `values`, which may be one value or several, as a list of cell texts."""
     several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return list(map(cell_text, several))
+
+
+def is_missing(cell: str) -> bool:
+    """Return whether `cell` is blank, or is how a program writes a missing value, such as `NA`."""
+    return _MISSING.fullmatch(cell.strip()) is not None
 
 
 def is_rounded(identifier: str) -> bool:

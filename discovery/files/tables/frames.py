@@ -1,6 +1,9 @@
 """DataFrames, and the SPSS and Stata files that are read into one."""
 
+import re
 from collections.abc import Collection, Iterator
+from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +13,9 @@ from discovery.files.tables.cells import cell_text
 from discovery.files.tables.grid import GridSource
 from discovery.files.tables.origin import Origin
 from discovery.files.tables.source import BATCH, TableOptions
+
+# The display formats that make a number a date. pyreadstat converts only the commonest.
+_DATE_FORMAT = re.compile(r"%-?(t[cCdwmqh]|d)|(QYR|MOYR|WKYR|[AEJS]?DATE|YMDHMS)")
 
 
 class FrameSource(GridSource):
@@ -63,6 +69,36 @@ class StatisticsSource(FrameSource):
                 f"{path}: cannot be read as {'SPSS' if kind == 'spss' else 'Stata'} data "
                 f"({error}). Save it again, or export it as CSV."
             ) from None
+        for name, display in metadata.original_variable_types.items():
+            unit = _DATE_FORMAT.match(display or "")
+            if unit and pd.api.types.is_numeric_dtype(data[name]):
+                as_date = partial(_date_text, unit[1] or unit[2])
+                data[name] = data[name].map(as_date, na_action="ignore")
         super().__init__(path, data, options, expect)
         labels = metadata.column_names_to_labels
         self.aliases |= {label: name for name, label in labels.items() if label}
+
+
+def _date_text(unit: str, number: float) -> str:
+    """Return the date that `number` stands for in a Stata or SPSS format, such as `tq`."""
+    count = int(number // 1)
+    try:
+        match unit:
+            case "tm":
+                return f"{1960 + count // 12}-{count % 12 + 1:02}"
+            case "tq":
+                return f"{1960 + count // 4}-Q{count % 4 + 1}"
+            case "th":
+                return f"{1960 + count // 2}-H{count % 2 + 1}"
+            case "tw":
+                return str(date(1960 + count // 52, 1, 1) + timedelta(weeks=count % 52))
+            case "td" | "d":
+                return str(date(1960, 1, 1) + timedelta(count))
+            case "tc" | "tC":
+                return (datetime(1960, 1, 1) + timedelta(milliseconds=count)).isoformat()
+        day = date(1582, 10, 14) + timedelta(seconds=count)
+    except (OverflowError, ValueError):
+        return cell_text(number)
+    if unit == "QYR":
+        return f"{day.year}-Q{(day.month + 2) // 3}"
+    return str(day)[:7] if unit == "MOYR" else str(day)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,6 +20,9 @@ class ParquetSource(Source):
         super().__init__(path, options)
         with self._open() as file:
             self.columns = _flat(file.schema_arrow.empty_table()).column_names
+            from_pandas = (file.schema_arrow.pandas_metadata or {}).get("columns", [])
+        types = {column.get("field_name"): str(column.get("numpy_type")) for column in from_pandas}
+        self._periods = {name: kind for name, kind in types.items() if kind.startswith("period[")}
         self.check_width(len(self.columns))
 
     def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
@@ -27,9 +31,17 @@ class ParquetSource(Source):
         with self._open() as file:
             for batch in file.iter_batches(8 * BATCH, columns=list(dict.fromkeys(names))):
                 table = _flat(pa.Table.from_batches([batch]))
-                cells = [list(map(cell_text, table[name].to_pylist())) for name in names]
+                cells = [self._cells(name, table[name].to_pylist()) for name in names]
                 yield Batch(range(start, start + len(table)), cells)
                 start += len(table)
+
+    def _cells(self, name: str, values: list[Any]) -> list[str]:
+        if name in self._periods:  # pandas stores a month or a quarter as a bare count
+            import pandas as pd
+
+            frequency = self._periods[name].removeprefix("period[").removesuffix("]")
+            values = [n if n is None else pd.Period(ordinal=n, freq=frequency) for n in values]
+        return list(map(cell_text, values))
 
     @contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:
