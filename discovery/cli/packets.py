@@ -72,6 +72,7 @@ def sheets(
         return
     sent = [packet.assignment for packet in result.packets]
     texts = counted(len({item for packet in sent for item in packet.items}), "text")
+    version = max(packet.codebook for packet in sent)
     rows = []
     for packet in sent:
         answers = sum(len(packet.asked(item)) for item in packet.items)
@@ -79,7 +80,7 @@ def sheets(
     print_table(
         ["Annotator", "Questions", "Texts", "Answers"],
         rows,
-        title=f"Round {result.round!r}: {texts}, codebook v{sent[0].codebook}",
+        title=f"Round {result.round!r}: {texts}, codebook v{version}",
         left=2,
     )
     if most := max(len(packet.checks) for packet in sent):

@@ -16,7 +16,7 @@ from discovery.codebook.versions import read_versions
 from discovery.config import Config, load_config
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
-from discovery.files.atomic import remove_unfinished, writing
+from discovery.files.atomic import finish_replacing, remove_unfinished, writing
 from discovery.files.stored import read_json, read_jsonl, write_json
 from discovery.predictions.labels import LabelStore
 from discovery.store.run_record import RunRecord
@@ -45,6 +45,7 @@ class Folder:
     path: Path
 
     def __post_init__(self) -> None:
+        finish_replacing(self.path)
         self.sample = self.path / "sample.jsonl"
         self.mentions = self.path / "mentions.jsonl"
         self.mentions_table = self.path / "mentions.csv"
