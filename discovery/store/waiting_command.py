@@ -33,10 +33,11 @@ def remember_if_waiting(folder: Folder, name: str, **options: object) -> Iterato
     except AwaitingReply:
         arguments = []
         for option, value in options.items():
+            flag = "--" + option.replace("_", "-")
             if value is True:
-                arguments.append(f"--{option}")
+                arguments.append(flag)
             elif value is not None and value is not False:
-                arguments += [f"--{option}", str(value)]
+                arguments += [flag, str(value)]
         write_json(path, _WaitingCommand(name=name, arguments=arguments))
         raise
     if path.exists() and read_json(path, _WaitingCommand).name == name:
