@@ -15,6 +15,7 @@ LABEL_NAMES = (LABEL, "prediction", "predicted", "stance")
 _PROBABILITY_NAMES = ("{}", "p_{}", "p {}", "prob_{}", "prob {}", "probability_{}")
 _PREDICTION_WORDS = {"pred", "preds", "predicted", "prediction", "predictions"}
 _GOLD_WORDS = {"gold", "true", "truth", "human", "actual", "reference"}
+_HUMAN_SOURCES = {"people", "person", "ruling"}
 _CELLS_INSPECTED = 1000
 
 
@@ -43,7 +44,7 @@ class AnswerColumns:
 
 
 def find_answer_columns(
-    table: Table, book: Codebook, keys: Iterable[str | None], label_column: str | None
+    table: Table, book: Codebook, keys: Collection[str | None], label_column: str | None
 ) -> AnswerColumns:
     """Find the columns of `table` that answer the questions of `book`.
 
@@ -57,6 +58,10 @@ def find_answer_columns(
         InputError: If the table answers no question, or several columns could be the prediction.
     """
     probabilities, incomplete = _probability_columns(table, book)
+    if own := _own_output(table, book, probabilities, label_column):
+        return own
+    if short_named := _label_probability_columns(table, book):
+        probabilities[LABEL] = short_named
     plain, marked = _dimension_columns(table, book)
     taken = {*keys, *plain.values(), *marked.values()}.union(*probabilities.values())
     free = [column for column in table.columns if column not in taken]
@@ -74,10 +79,47 @@ def find_answer_columns(
     if not answers and not probabilities:
         raise InputError.together(incomplete or [_no_answers_message(table, book)])
 
-    is_own_output = bool(table.find("labelled_by") and table.find("item"))
-    has_named_gold = any(_name_words(column) & _GOLD_WORDS for column in other_labels)
-    is_certain = bool(predicted) or has_named_gold or is_own_output
-    return AnswerColumns(answers, probabilities, other_labels, is_certain, is_own_output)
+    has_named_gold = any(name_words(column) & _GOLD_WORDS for column in other_labels)
+    is_certain = bool(predicted) or has_named_gold
+    return AnswerColumns(answers, probabilities, other_labels, is_certain, is_own_output=False)
+
+
+def _own_output(
+    table: Table, book: Codebook, probabilities: dict[str, list[str]], named: str | None
+) -> AnswerColumns | None:
+    """Return the model's own columns if `discovery label` wrote `table`, and otherwise None.
+
+    There a question's column holds people's answer wherever they gave one. The corpus's columns
+    stand beside it, and are only read if the user has `named` one.
+    """
+    answers, unmarked = {}, {}
+    is_own = bool(table.find("labelled_by") and table.find("item"))
+    for question in book.questions:
+        best, model = table.find(question), table.find(f"{question}_model")
+        source = table.find(f"{question}_source")
+        if model and (source or _holds_answers(table.cells[model], book.options(question))):
+            answers[question], is_own = model, True
+        elif best and source and _HUMAN_SOURCES.intersection(map(fold, set(table.cells[source]))):
+            if question not in probabilities:
+                raise InputError(
+                    f"{table.place(column=best)}: holds people's answers, as {source!r} shows. "
+                    f"Add the column '{question}_model', which has the model's own."
+                )
+            is_own = True
+        elif best:
+            unmarked[question] = best
+    # Earlier releases wrote the model's answers alone, under the questions' names.
+    answers = answers or unmarked
+    if not is_own or not (answers or probabilities):
+        return None
+    column = table.require(named, "--prediction-column") if named else None
+    if column and column not in (table.find(LABEL), answers.get(LABEL)):
+        return AnswerColumns({LABEL: column}, {}, [], label_is_certain=True, is_own_output=True)
+    return AnswerColumns(answers, probabilities, [], label_is_certain=True, is_own_output=True)
+
+
+def _holds_answers(cells: list[str], options: list[str]) -> bool:
+    return any(read_answer(cell, options) for cell in set(cells[:_CELLS_INSPECTED]))
 
 
 def first_column(table: Table, names: Iterable[str | None]) -> str | None:
@@ -120,7 +162,7 @@ def _holds_labels(table: Table, column: str, book: Codebook) -> bool:
     return 2 * sum(cell in labels for cell in cells) > len(cells)
 
 
-def _name_words(name: str) -> set[str]:
+def name_words(name: str) -> set[str]:
     """Return the words of a column's `name` in lower case: `predictedLabel` has two."""
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
     return set(re.findall(r"[^\W_]+", fold(spaced)))
@@ -130,7 +172,7 @@ def _predicted_column(table: Table, candidates: Collection[str], named: str | No
     """Return the column that the user named, or else the one whose name marks a prediction."""
     if named:
         return table.require(named, "--prediction-column")
-    marked = [c for c in dict.fromkeys(candidates) if _name_words(c) & _PREDICTION_WORDS]
+    marked = [c for c in dict.fromkeys(candidates) if name_words(c) & _PREDICTION_WORDS]
     if len(marked) > 1:
         raise InputError(
             f"{table.place()}: has several columns of predictions: {listing(marked)}. Name one "
@@ -141,9 +183,9 @@ def _predicted_column(table: Table, candidates: Collection[str], named: str | No
 
 def _marked_column(table: Table, names: Iterable[str]) -> str | None:
     """Return a column that adds a word for a prediction to one of `names`, as `noise_pred` does."""
-    wanted = [_name_words(name) for name in names]
+    wanted = [name_words(name) for name in names]
     for column in table.columns:
-        words = _name_words(column)
+        words = name_words(column)
         if words & _PREDICTION_WORDS and words - _PREDICTION_WORDS in wanted:
             return column
     return None
@@ -163,8 +205,6 @@ def _probability_columns(table: Table, book: Codebook) -> tuple[dict[str, list[s
                 f"{table.place()}: has {listing(present)}, but no probability of "
                 f"{listing(lacking)}. Give one for every answer, or for none."
             )
-    if short_named := _label_probability_columns(table, book):
-        complete[LABEL] = short_named
     return complete, incomplete
 
 

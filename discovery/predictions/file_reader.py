@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 
 from discovery.codebook.model import Codebook
 from discovery.errors import InputError, counted, listing
-from discovery.files.tables import Origin, Table, read_table
+from discovery.files.tables import Frame, Origin, Table, Tables, origins, read_table
+from discovery.files.tables.cells import as_texts
 from discovery.names import fold
 from discovery.predictions.file_columns import (
     LABEL_NAMES,
@@ -19,14 +21,16 @@ from discovery.predictions.file_columns import (
     find_answer_columns,
     read_answer,
 )
-from discovery.predictions.matching import KeyColumns, StudyTexts, find_key_columns, match_rows
+from discovery.predictions.key_columns import KeyColumns, StudyTexts, find_key_columns
+from discovery.predictions.matching import match_rows
 from discovery.predictions.table import NO_ANSWER, Labels, Predictions
 from discovery.progress import log
 from discovery.ratings.layout import flag
 from discovery.scale import LABEL, NOT_ADDRESSED, spelled
 
-# How pandas, Python and JSON write a missing value.
-_MISSING_MARKS = {"", "nan", "none", "null"}
+# How pandas, Python, R, JSON and spreadsheets write a missing value.
+_MISSING_MARKS = {"", "nan", "<na>", "none", "na", "null", "#n/a"}
+_MANY_SCORES = 20
 _SUM_TOLERANCE = 0.02  # This leaves room for probabilities that were printed to two places.
 
 
@@ -36,6 +40,22 @@ class _BadCell(NamedTuple):
     row: int
     column: str | None
     message: str
+
+
+def prediction_origins(tables: Tables) -> list[Origin]:
+    """Return the origin of each of `tables`. A Series holds one system's labels, indexed by id."""
+
+    def as_table(table: Any) -> Any:
+        if not isinstance(table, pd.Series):
+            return table
+        frame = table.to_frame(table.name if isinstance(table.name, str) else "prediction")
+        # Unnamed numbers are likely to be positions, which count from 0.
+        holds_ids = not any(table.index.names) and table.index.inferred_type == "string"
+        return frame.rename_axis("id") if holds_ids else frame
+
+    if isinstance(tables, Mapping):
+        return origins({name: as_table(table) for name, table in tables.items()})
+    return origins(list(map(as_table, tables)) if isinstance(tables, list) else as_table(tables))
 
 
 def read_predictions(
@@ -48,7 +68,7 @@ def read_predictions(
     """Read a table that has a row for each text, with a system's answers or probabilities.
 
     Args:
-        origin: The file or DataFrame.
+        origin: The file or DataFrame, or a folder of Parquet files such as `labels/`.
         book: The codebook whose questions the table answers.
         texts: The texts that the table may name.
         label_column: The column of the predicted label, if the user has named it.
@@ -62,10 +82,11 @@ def read_predictions(
         InputError: If the columns, the ids or the answers cannot be read without a guess.
     """
     expected = [*texts.id_names, *texts.text_names, *LABEL_NAMES, *book.questions, *book.categories]
-    table = read_table(origin, expect=expected)
+    table = read_table(_joined_parts(origin), expect=expected)
     table.source.warn()
+    table = _rows_on_target(table, book, texts)
     keys = find_key_columns(table, texts)
-    columns = find_answer_columns(table, book, keys, label_column)
+    columns = find_answer_columns(table, book, [keys.id, keys.text, *keys.context], label_column)
 
     labels, bad_cells = _read_labels(table, columns, book)
     answers = np.column_stack([column.completed().codes for column in labels.values()])
@@ -80,6 +101,34 @@ def read_predictions(
     positions = np.fromiter(rows.values(), np.intp)
     matched = {question: column.take(positions) for question, column in labels.items()}
     return Predictions(book.scale, pd.Index(list(rows)), matched)
+
+
+def _joined_parts(origin: Origin) -> Origin:
+    """Return a folder of Parquet files as one table, and any other `origin` as it is."""
+    parts = sorted(origin.glob("*.parquet")) if isinstance(origin, Path) else []
+    try:
+        return Frame(pd.concat(map(pd.read_parquet, parts)), str(origin)) if parts else origin
+    except (ValueError, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{origin}: has a damaged file ({cause}). Write it again.") from None
+
+
+def _rows_on_target(table: Table, book: Codebook, texts: StudyTexts) -> Table:
+    """Return the rows on the study's target, if the table has rows on others too."""
+    column = table.find("target")
+    selected = {fold(name): values for name, values in texts.settings.where.items()}
+    # The corpus's own column of targets says where a text came from, and all its rows count.
+    if not column or (texts.corpus and texts.corpus.source.find("target") and not selected):
+        return table
+    targets = dict.fromkeys(table.cells[column])
+    ours = {fold(name) for name in [book.target, *as_texts(selected.get("target", ()))]}
+    others = [name for name in targets if fold(name) not in ours and name.strip()]
+    if not others or not ours.intersection(map(fold, targets)):
+        return table
+    kept = table.only([fold(cell) in ours or not cell.strip() for cell in table.cells[column]])
+    rows = counted(len(table) - len(kept), "row")
+    log.warning("%s: left out %s on other targets: %s.", table.place(), rows, listing(others))
+    return kept
 
 
 def _read_labels(
@@ -98,6 +147,11 @@ def _read_labels(
             codes[failed_rows] = NO_ANSWER
         if question in columns.probabilities:
             probabilities = _read_probabilities(table, columns.probabilities[question], bad_cells)
+            if question in columns.answers and not np.isnan(probabilities).all():
+                # A blank that has no probabilities either is a failure, and not a lost N/A.
+                cells = table.cells[columns.answers[question]]
+                is_blank = np.array([not cell.strip() for cell in cells], bool)
+                codes[is_blank & np.isnan(probabilities[:, 0])] = NO_ANSWER
         labels[question] = Labels(codes, probabilities)
     return labels, bad_cells
 
@@ -122,6 +176,8 @@ def _read_codes(
     """Return the code of each answer in `column`, and add the unreadable cells to `bad_cells`."""
     cells = table.cells[column]
     answers = {cell: read_answer(cell, options) for cell in dict.fromkeys(cells)}
+    if NOT_ADDRESSED in answers and "NA" in answers and "NA" not in options:
+        answers["NA"] = None  # R's missing value, since the column spells N/A otherwise.
     # pandas reads N/A as a missing value, and then writes an empty cell.
     blanks = [c for c in answers if fold(c) in _MISSING_MARKS and not spelled(c, options)]
     has_lost_na = NOT_ADDRESSED in options and NOT_ADDRESSED not in answers.values()
@@ -221,7 +277,18 @@ def _check_probabilities(
 ) -> None:
     """Check that the stated answers are the most probable ones, or else columns were swapped."""
     disagreeing = int(_is_not_most_probable(labels).sum())
+    names = listing(columns.probabilities[question])
+    # Some tools sort each row's scores, so that a column is a rank and not a label.
+    scores = np.unique(labels.probabilities[labels.has_probabilities], axis=0)
+    is_ranked = len(scores) >= _MANY_SCORES and _has_one_ranking(scores)
     if not disagreeing:
+        if is_ranked and not columns.is_own_output:
+            log.warning(
+                "%s: %s rank alike in every row. Check that each column is one label's, and that "
+                "the scores were not sorted.",
+                table.place(),
+                names,
+            )
         return
     compared = int((labels.has_answer & labels.has_probabilities).sum())
     finding = (
@@ -229,10 +296,14 @@ def _check_probabilities(
         f"{disagreeing:,} of {counted(compared, 'row')}."
     )
     # The light classifier moves its thresholds, so the labels of `discovery label` may disagree.
-    if 2 * disagreeing > compared and not columns.is_own_output:
-        names = listing(columns.probabilities[question])
+    if (is_ranked or 2 * disagreeing > compared) and not columns.is_own_output:
         raise InputError(f"{finding} Check the order of {names}, or remove those or the label.")
     log.warning("%s Both the label and the probabilities are used as they are.", finding)
+
+
+def _has_one_ranking(scores: NDArray[np.floating[Any]]) -> bool:
+    in_order = scores[:, np.argsort(scores.mean(axis=0))]
+    return bool((np.diff(in_order, axis=1) >= 0).all())
 
 
 def _is_not_most_probable(labels: Labels) -> NDArray[np.bool_]:
@@ -245,8 +316,10 @@ def _warn_of_unread_columns(
     table: Table, columns: AnswerColumns, keys: KeyColumns, texts: StudyTexts
 ) -> None:
     other_ids = {table.find(name) for name in texts.id_names}
-    read = columns.used | other_ids | {keys.text}
-    if unread := [column for column in table.columns if column not in read]:
-        label = columns.answers.get(LABEL)
+    read = columns.used | other_ids | {keys.id, keys.text, *keys.context}
+    label = columns.answers.get(LABEL)
+    if columns.is_own_output:
+        log.info("%s: only the model's own answers are read, and none of people's.", table.place())
+    elif unread := [column for column in table.columns if column not in read]:
         note = f" The label is read from {label!r}." if label else ""
         log.warning("%s: columns not read: %s.%s", table.place(), listing(unread), note)

@@ -1,28 +1,25 @@
 """Match the rows of a table of predictions to the study's texts.
 
-A row names its text by an id or by its wording. Where it has both, the wording checks the id.
+A row names its text by an id, or by its wording and context. Where it has both, they must agree.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from discovery.config import CorpusSettings
-from discovery.corpus.cleaning import Account, unescaped
-from discovery.corpus.columns import Corpus
-from discovery.corpus.rows import other_columns, read_rows
-from discovery.corpus.texts import Text, is_same_text, item_id
+from discovery.corpus.cleaning import Account, _contexts, unescaped
+from discovery.corpus.rows import CorpusRow, read_rows
+from discovery.corpus.texts import Text, canonical, is_same_text, item_id
 from discovery.errors import InputError, counted, listing
 from discovery.files.tables import Table, is_rounded
 from discovery.names import fold
-from discovery.predictions.file_columns import first_column
+from discovery.predictions.key_columns import KeyColumns, check_row_numbers, normal_id
+from discovery.predictions.key_columns import StudyTexts as StudyTexts
 from discovery.progress import log
-from discovery.scale import plain
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
@@ -32,76 +29,20 @@ _LEAST_SHARED_WORDS = 0.6
 _MOST_UNRECOGNISED = 0.1
 
 
-@dataclass(frozen=True)
-class StudyTexts:
-    """The texts that a table of predictions may name.
+class _KnownText(NamedTuple):
+    """A text of the study.
 
     Attributes:
-        settings: The config's settings for the corpus.
-        corpus: The open corpus, or None if its file is gone.
-        drawn: The texts of the sample and the rounds, with the ids that they had when they were
-            drawn. If there are any, only the predictions for these texts are returned.
-        drawn_id_column: The corpus's column of ids when the sample was drawn.
+        wording: The hash of what the table shows of a text, which may lack its context.
+        is_gone: Whether it was drawn and has since left the corpus.
     """
-
-    settings: CorpusSettings
-    corpus: Corpus | None
-    drawn: Sequence[Text] = ()
-    drawn_id_column: str | None = None
-
-    @property
-    def id_column(self) -> str | None:
-        """The corpus's column of ids, or None if its texts are known by their row numbers."""
-        return self.corpus.id if self.corpus else self.drawn_id_column
-
-    @property
-    def id_names(self) -> list[str]:
-        """The names that a table's column of ids may have, in order of preference."""
-        return [name for name in ("item", "source_id", self.id_column, "id") if name]
-
-    @property
-    def text_names(self) -> list[str]:
-        """The names that a table's column of texts may have, in order of preference."""
-        name = self.corpus.text if self.corpus else self.settings.text
-        return [name, "text"] if name else ["text"]
-
-
-class KeyColumns(NamedTuple):
-    """A table's columns of ids and of texts. It has at least one of the two."""
-
-    id: str | None
-    text: str | None
-
-
-class _KnownText(NamedTuple):
-    """A text of the study. It `is_gone` if it was drawn and has since left the corpus."""
 
     position: int
     item: str
     source_id: str
     text: str
+    wording: str
     is_gone: bool = False
-
-
-def find_key_columns(table: Table, texts: StudyTexts) -> KeyColumns:
-    """Return the columns of `table` that say which of `texts` each row is about.
-
-    Raises:
-        InputError: If no column names the texts.
-    """
-    id_column = first_column(table, texts.id_names)
-    text_column = first_column(table, texts.text_names)
-    if not id_column and not text_column:
-        raise InputError(
-            f"{table.place()}: has no column of ids among {listing(table.columns)}. Call it "
-            "`item`, or `source_id` if it holds the corpus's own ids, or give the texts in a "
-            "column `text`."
-        )
-    # A corpus may have a column `text` beside the one that the study reads, such as `title`.
-    other_names = map(fold, other_columns(texts.corpus)) if texts.corpus else []
-    if id_column and text_column and fold(text_column) in other_names:
-        return KeyColumns(id_column, None)
-    return KeyColumns(id_column, text_column)
 
 
 def match_rows(
@@ -118,9 +59,10 @@ def match_rows(
         answers: The codes of each row's answers, which show whether repeated rows agree.
 
     Raises:
-        InputError: If an id is rounded or ambiguous, stands beside another text, or is repeated
-            with other answers, or if no row names a text of the study.
+        InputError: If a row could name several texts, if an id is rounded or stands beside another
+            text, if a text is repeated with other answers, or if no row names a text of the study.
     """
+    check_row_numbers(table, keys, texts)
     matcher = _Matcher(table, keys, texts)
     matches = matcher.match()
     matcher.check_texts(matches)
@@ -134,39 +76,43 @@ class _Matcher:
         self.table, self.keys, self.texts = table, keys, texts
         self.key_column = keys.id or keys.text or ""
         self.drawn_items = {text.item for text in texts.drawn}
-        # For each row, its id and the item that its text hashes to. Either may be empty.
-        self.ids = self.text_items = [""] * len(table)
+        # For each row, its id and the hash of its text and context. Either may be empty.
+        self.ids = self.wordings = [""] * len(table)
         if keys.id:
-            self.ids = [_normal_id(cell) for cell in table.cells[keys.id]]
+            self.ids = [normal_id(cell) for cell in table.cells[keys.id]]
         if keys.text:
-            self.text_items = [self._item_of(cell) for cell in table.cells[keys.text]]
+            contexts = _contexts([table.cells[name] for name in keys.context], texts.settings)
+            cells = table.cells[keys.text]
+            self.wordings = list(map(self._wording_of, cells, contexts or [""] * len(table)))
 
+        self.copies = Counter[str]()
         self.by_name: dict[str, list[_KnownText]] = defaultdict(list)
         self.by_folded_name: dict[str, list[_KnownText]] = defaultdict(list)
-        wanted = {fold(name) for name in self.ids + self.text_items if name}
+        wanted = {fold(name) for name in self.ids + self.wordings if name}
         for known in self._known_texts():
-            for name in (known.item, _normal_id(known.source_id)):
+            for name in {known.item, known.wording, normal_id(known.source_id)}:
                 if fold(name) in wanted:
                     self.by_name[name].append(known)
                     self.by_folded_name[fold(name)].append(known)
 
     def match(self) -> dict[int, _KnownText]:
         """Return the text of each row that names one, and report the other rows."""
-        matches, unmatched, problems = {}, [], []
-        for row in range(len(self.table)):
-            name = self.ids[row] or self.text_items[row]
+        matches, unmatched, ambiguous = {}, [], []
+        chosen: dict[tuple[str, str], _KnownText | None] = {}
+        for row, wording in enumerate(self.wordings):
+            name = self.ids[row] or wording
             candidates = self.by_name.get(name) or self.by_folded_name.get(fold(name))
             if not candidates:
                 unmatched.append(row)
-            elif chosen := _choose(candidates, self.text_items[row]):
-                matches[row] = chosen
-            elif any(self._is_wanted(candidate.item) for candidate in candidates):
-                problems.append(
-                    f"{self._place(row)}: several texts have the id {name!r}, because the corpus "
-                    "repeats it or has been renumbered. Add a column `item` or `text`."
-                )
-        if problems:
-            raise InputError.together(problems)
+                continue
+            if (name, wording) not in chosen:
+                chosen[name, wording] = _choose(candidates, wording)
+                if not chosen[name, wording] and any(self._is_wanted(c.item) for c in candidates):
+                    ambiguous.append(row)
+            if known := chosen[name, wording]:
+                matches[row] = known
+        if ambiguous:
+            raise InputError.together(map(self._ambiguity, ambiguous), most=3)
         self._report_unmatched(unmatched, none_matched=not matches)
         return matches
 
@@ -175,12 +121,19 @@ class _Matcher:
         if not self.keys.text:
             return
         cells = self.table.cells[self.keys.text]
-        inexact = [row for row in matches if self.text_items[row] not in ("", matches[row].item)]
+        inexact = [row for row in matches if self.wordings[row] not in ("", matches[row].wording)]
         unlike = []
         for row in inexact:
             cell, expected = cells[row], matches[row].text
-            if self.text_items[row] in self.by_name and not is_same_text(cell, expected):
-                raise self._wrong_text_error(row, expected)  # It is another text of the study.
+            if self.wordings[row] in self.by_name:  # It is another text of the study.
+                if canonical(cell) == canonical(expected):
+                    raise InputError(
+                        f"{self._place(row)}: the id {self.ids[row]!r} stands beside another "
+                        f"context than in the corpus. If the ids are another file's, remove the "
+                        f"column {self.keys.id!r}, and the texts will be matched."
+                    )
+                if not is_same_text(cell, expected):
+                    raise self._wrong_text_error(row, expected)
             if not _resembles(cell, expected):
                 unlike.append(row)
             if len(unlike) > _MOST_UNRECOGNISED * len(inexact):
@@ -201,15 +154,19 @@ class _Matcher:
         chosen: dict[str, int] = {}
         first_rows: dict[tuple[str, str], int] = {}
         disagreeing = set()
+        times = Counter(known.item for known in matches.values())
         for row in sorted(matches, key=lambda row: matches[row].position):
             item, name = matches[row].item, self.ids[row]
             if not self._is_wanted(item):
                 continue
             first = first_rows.setdefault((item, name), row)
-            if name and first != row and (answers[row] != answers[first]).any():
+            # Without ids, a text that the corpus repeats may have a row for each copy.
+            is_repeat = first != row and (name or times[item] > self.copies[item])
+            if is_repeat and (answers[row] != answers[first]).any():
+                what = f"the id {name!r}" if name else "the text"
                 raise InputError(
-                    f"{self._place(row)}: the id {name!r} is repeated from row "
-                    f"{self.table.numbers[first]}, with other answers. Keep one row for each text."
+                    f"{self._place(row)}: {what} is repeated from row {self.table.numbers[first]}, "
+                    "with other answers. Keep one row for each text, on this study's target."
                 )
             counted_row = chosen.setdefault(item, row)
             if counted_row != row and (answers[row] != answers[counted_row]).any():
@@ -227,13 +184,37 @@ class _Matcher:
     def _known_texts(self) -> Iterator[_KnownText]:
         """Yield the corpus's rows, and then the drawn texts under the ids that they had."""
         corpus, position, gone = self.texts.corpus, 0, set(self.drawn_items)
-        rows = read_rows(corpus, self.texts.settings, Account()) if corpus else []
+        columns = [self.keys.joined_on] if self.keys.joined_on else []
+        rows = read_rows(corpus, self.texts.settings, Account(), columns) if corpus else []
         for position, row in enumerate(rows):
             gone.discard(row.item)
-            # The wording is only kept where it is needed, since a corpus may be large.
-            yield _KnownText(position, row.item, row.source_id, row.text if self.keys.text else "")
+            if not self.keys.id:
+                self.copies[row.item] += 1
+            yield self._known(position, row, row.cells[0] if columns else row.source_id)
+        # Texts that were drawn by their row numbers do not answer to the ids of a column.
+        has_other_ids = columns or (self.texts.id_column and not self.texts.drawn_id_column)
         for later, text in enumerate(self.texts.drawn, start=position + 1):
-            yield _KnownText(later, text.item, text.source_id, text.text, text.item in gone)
+            known = self._known(later, text, "" if has_other_ids else text.source_id)
+            yield known._replace(is_gone=text.item in gone)
+
+    def _known(self, position: int, text: CorpusRow | Text, source_id: str) -> _KnownText:
+        if not self.keys.text:  # The text is only kept where it is needed, to save memory.
+            return _KnownText(position, text.item, source_id, "", text.item)
+        wording = item_id(text.text) if text.context and not self.keys.context else text.item
+        return _KnownText(position, text.item, source_id, text.text, wording)
+
+    def _ambiguity(self, row: int) -> str:
+        context = listing(self.texts.settings.context or ["context"])
+        if not self.ids[row]:
+            return (
+                f"{self._place(row)}: the corpus has this text in several contexts. Add the "
+                f"column {context}, or a column of ids."
+            )
+        fix = f"`text` and {context}" if self.texts.settings.context else "`text`"
+        return (
+            f"{self._place(row)}: several texts have the id {self.ids[row]!r}, because the corpus "
+            f"repeats it or has been renumbered. Add a column `item`, or {fix}."
+        )
 
     def _report_unmatched(self, rows: Sequence[int], *, none_matched: bool) -> None:
         """Warn of the `rows` that name no text, or refuse the table if its ids are unusable."""
@@ -242,11 +223,6 @@ class _Matcher:
             if is_rounded(cell):
                 raise InputError(
                     f"{self._place(row)}: a spreadsheet has rounded the id {cell}. Save it as text."
-                )
-            if self.ids[row] == "0" and not self.texts.id_column:
-                raise InputError(
-                    f"{self._place(row)}: these ids count from 0. The corpus has no ids, so its "
-                    "rows count from 1. Add 1 to each, or name texts by a column `text`."
                 )
         if none_matched:
             examples = f", such as {listing(cells, most=3)}" if cells else ""
@@ -266,11 +242,11 @@ class _Matcher:
     def _is_wanted(self, item: str) -> bool:
         return not self.drawn_items or item in self.drawn_items
 
-    def _item_of(self, cell: str) -> str:
-        """Return the item id that `cell` would have as a text of the corpus; "" if it is blank."""
+    def _wording_of(self, cell: str, context: str) -> str:
+        """Return the item id that `cell` would have in the corpus; "" if it is blank."""
         for unwanted in self.texts.settings.strip:
             cell = cell.replace(unwanted, "")
-        return item_id(unescaped(cell)) if cell.strip() else ""
+        return item_id(unescaped(cell), context) if cell.strip() else ""
 
     def _place(self, row: int) -> str:
         return self.table.place(self.table.numbers[row], self.key_column)
@@ -285,21 +261,15 @@ class _Matcher:
         )
 
 
-def _choose(candidates: Sequence[_KnownText], text_item: str) -> _KnownText | None:
-    """Return the one that a row means of the texts with its id, or None if that stays open."""
-    if len({candidate.item for candidate in candidates}) == 1:
-        return candidates[0]
-    for candidate in candidates:
-        if candidate.item == text_item:
-            return candidate
+def _choose(candidates: Sequence[_KnownText], wording: str) -> _KnownText | None:
+    """Return the one that a row means of the texts that it names, or None if that stays open."""
+    worded = [candidate for candidate in candidates if candidate.wording == wording]
     # A text that was edited after people had answered it keeps its id.
     gone = [candidate for candidate in candidates if candidate.is_gone]
-    return gone[0] if len({candidate.item for candidate in gone}) == 1 else None
-
-
-def _normal_id(cell: str) -> str:
-    """Return the id in `cell`. pandas writes 12 as 12.0 in a column that has a gap."""
-    return plain(cell) if cell.endswith("0") and "." in cell else cell.strip()
+    texts = worded or (
+        gone if len({candidate.item for candidate in candidates}) > 1 else candidates
+    )
+    return texts[0] if len({candidate.item for candidate in texts}) == 1 else None
 
 
 def _resembles(first: str, second: str) -> bool:

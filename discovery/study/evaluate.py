@@ -10,9 +10,9 @@ from discovery.errors import InputError, counted, listing, suggestion
 from discovery.evaluation.compare import PERSON, compare, gold_labels
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import read_json, write_json
-from discovery.files.tables import Origin, Tables, origins
-from discovery.predictions.file_reader import read_predictions
-from discovery.predictions.matching import StudyTexts
+from discovery.files.tables import Origin, Tables
+from discovery.predictions.file_reader import prediction_origins, read_predictions
+from discovery.predictions.key_columns import StudyTexts
 from discovery.predictions.systems import (
     KeptSystem,
     System,
@@ -48,7 +48,8 @@ def evaluate(
             )
         kept = read_systems(folder.path)
         earlier = _without(kept, remove)
-        new = _read_new(origins(predictions), earlier, scored, prediction_column, allow_missing)
+        tables = prediction_origins(predictions)
+        new = _read_new(tables, earlier, scored, prediction_column, allow_missing)
         new_names = {system.name for system in new}
         earlier = [system for system in earlier if system.name not in new_names]
         systems = scored_systems(scored, new, earlier)
