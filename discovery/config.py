@@ -12,13 +12,15 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
     field_validator,
 )
 
 from discovery.errors import listing
 from discovery.files.schema import Section, check, short_for
-from discovery.files.stored import FORMAT, added_field, check_format
+from discovery.files.stored import FORMAT, added_field, check_format, fingerprint
 from discovery.files.tables import TableOptions
 from discovery.files.yaml import read_yaml
 from discovery.names import fold
@@ -57,9 +59,10 @@ Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v
 
 
 class CorpusSettings(TableOptions):
-    """The config's `corpus`: the file, and how its texts are read."""
+    """The config's `corpus`: its files, and how their texts are read."""
 
-    path: ConfigPath
+    path: ConfigPath | tuple[ConfigPath, ...]
+    """A file, a folder of texts or a pattern, or a list of those."""
     text: str | None = None
     id: str | Literal[False] | None = None
     """The column of source ids; found by name if unset, and `false` for row numbers."""
@@ -70,6 +73,25 @@ class CorpusSettings(TableOptions):
     weight: str | None = added_field(None)
     cluster: str | None = added_field(None)
     """The column that rows share if they are not independent, such as a respondent's id."""
+
+    @field_validator("path", mode="wrap")
+    @classmethod
+    def _one_or_several(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        paths = given if isinstance(given, list | tuple) else [given]
+        if not paths or not all(isinstance(path, str | Path) and path for path in paths):
+            raise ValueError("must be a file's path, a pattern or a list, such as [a.csv, b.csv].")
+        return validate(given)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The entries of `path`. `corpus.files.corpus_files` gives the files that they match."""
+        return (self.path,) if isinstance(self.path, Path) else self.path
+
+    @property
+    def name(self) -> str:
+        """The corpus, as a message calls it."""
+        first, *others = self.paths
+        return f"{first} and {len(others)} more" if others else str(first)
 
     @property
     def text_settings(self) -> dict[str, Any]:
@@ -202,6 +224,23 @@ class Config(Section):
     mask: MaskSettings | None = None
     annotation: AnnotationSettings = AnnotationSettings()
     output: ConfigPath
+    _own_corpus: str = PrivateAttr("unread")
+    _has_other_corpus: bool = PrivateAttr(default=False)
+
+    @property
+    def own_corpus(self) -> str:
+        """A fingerprint of `corpus.path` as the file spells it, wherever the file is moved."""
+        return self._own_corpus
+
+    @property
+    def has_other_corpus(self) -> bool:
+        """Whether `overridden` has replaced the file's corpus."""
+        return self._has_other_corpus
+
+    @field_validator("corpus", mode="before")
+    @classmethod
+    def _list_of_files(cls, given: Any) -> Any:
+        return {"path": given} if isinstance(given, list) else given
 
     @field_validator("mask", mode="before")
     @classmethod
@@ -272,7 +311,9 @@ class Config(Section):
             changes["sample"] = SampleSettings(size=self.sample.size, seed=seed)
         if output is not None:
             changes["output"] = Path(output)
-        return self.model_copy(update=changes)
+        copy = self.model_copy(update=changes)
+        copy._has_other_corpus |= corpus is not None
+        return copy
 
 
 def _other_model(settings: ModelSettings, name: str) -> ModelSettings:
@@ -295,4 +336,6 @@ def load_config(path: Path) -> Config:
     config = check(document, Config, content)
     document.raise_problems()
     assert config is not None
+    corpus = content["corpus"]
+    config._own_corpus = fingerprint(corpus["path"] if isinstance(corpus, dict) else corpus)
     return config

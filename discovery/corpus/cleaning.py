@@ -10,6 +10,8 @@ from pydantic import BaseModel
 
 from discovery.config import CorpusSettings
 from discovery.corpus.columns import Corpus
+from discovery.corpus.files import ROWS_PER_FILE, JoinedSource
+from discovery.corpus.ids import IdsAcrossFiles
 from discovery.errors import InputError, counted
 from discovery.files.tables.where import RowFilter
 from discovery.progress import log
@@ -90,10 +92,40 @@ def usable_rows(
     Raises:
         InputError: Too many rows are damaged, or no row passes `where`.
     """
-    where = RowFilter(corpus.source, settings.where, "`corpus.where`")
+    files = corpus.files or {"": corpus}
+    filters = [RowFilter(file.source, settings.where, "`corpus.where`") for file in files.values()]
+    if isinstance(corpus.source, JoinedSource):
+        ids = IdsAcrossFiles()
+        for index, (name, file) in enumerate(files.items()):
+            own_names = corpus.source.own_names[index]
+            own_others = [own_names.get(column) for column in others]
+            for rows in _rows_of_file(file, settings, filters[index], account, own_others):
+                if file.id:
+                    texts = list(zip(rows.texts, rows.contexts, strict=True))
+                    own_ids = ids.distinct(name, list(map(str, rows.ids)), texts)
+                else:
+                    own_ids = [f"{name}:{number}" for number in rows.ids]
+                numbers = [number + index * ROWS_PER_FILE for number in rows.numbers]
+                yield rows._replace(ids=own_ids, numbers=numbers)
+            ids.end_file(name, file.source.place())
+    else:
+        yield from _rows_of_file(corpus, settings, filters[0], account, others)
+    if account.filtered and account.filtered + account.damaged == account.rows:
+        raise filters[0].nothing_matched()
+
+
+def _rows_of_file(
+    corpus: Corpus,
+    settings: CorpusSettings,
+    where: RowFilter,
+    account: Account,
+    others: Sequence[str | None],
+) -> Iterator[TextBatch]:
+    """Yield what `usable_rows` does, for one file. A column of `others` that it lacks is None."""
+    before = account.model_copy()
     names = [corpus.text, corpus.id] if corpus.id else [corpus.text]
     names += [*corpus.context, *where.allowed]
-    beside = [name for name in dict.fromkeys(others) if name not in names]
+    beside = [name for name in dict.fromkeys(others) if name and name not in names]
     names += beside
     damage: list[str] = []
     for batch in corpus.source.batches(names):
@@ -104,12 +136,13 @@ def usable_rows(
             if message.startswith(tuple(places)):
                 del batch.damage[index]
         # A damaged row is counted too, so that fixing it gives no other row a new id.
-        ids = columns[corpus.id] if corpus.id else range(account.rows + 1, account.rows + size + 1)
+        start = account.rows - before.rows + 1
+        ids = columns[corpus.id] if corpus.id else range(start, start + size)
         keep = where.matches(columns) or [True] * size
         for index in batch.damage:
             keep[index] = False
         contexts = _contexts([columns[name] for name in corpus.context], settings) or [""] * size
-        cells = [columns[name] for name in others]
+        cells = [columns[name] if name else [""] * size for name in others]
         rows = TextBatch(columns[corpus.text], ids, batch.numbers, contexts, cells).only(keep)
         texts = _stripped(rows.texts, settings)
         filled = rows._replace(texts=texts).only(texts)
@@ -122,9 +155,7 @@ def usable_rows(
         account.empty += len(texts) - len(filled.texts)
         account.removed += len(filled.texts) - len(usable.texts)
         yield usable
-    _report_damage(damage, account)
-    if account.filtered and account.filtered + account.damaged == account.rows:
-        raise where.nothing_matched()
+    _report_damage(damage, account.damaged - before.damaged, account.rows - before.rows)
 
 
 def _stripped(cells: Sequence[str], settings: CorpusSettings) -> list[str]:
@@ -153,12 +184,12 @@ def unescaped(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text).strip() or text
 
 
-def _report_damage(damage: list[str], account: Account) -> None:
-    tolerated = min(max(2, MOST_DAMAGED * account.rows), account.rows / 2)
-    if damage and account.damaged > tolerated:
-        share = f"{account.damaged:,} of {counted(account.rows, 'row')} cannot be read"
+def _report_damage(damage: list[str], damaged: int, rows: int) -> None:
+    tolerated = min(max(2, MOST_DAMAGED * rows), rows / 2)
+    if damage and damaged > tolerated:
+        share = f"{damaged:,} of {counted(rows, 'row')} cannot be read"
         raise InputError(f"{damage[0]}\nIn all, {share}, which is too many to leave out.")
     for message in damage:
         log.warning("Left out: %s", message)
-    if more := account.damaged - len(damage):
+    if more := damaged - len(damage):
         log.warning("Left out: %s.", counted(more, "more damaged row"))

@@ -1,14 +1,20 @@
 """Opening a corpus, and finding the columns that hold its texts and their ids."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from filecmp import cmp
+from itertools import combinations
+from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from discovery.config import CorpusSettings
+from discovery.corpus.files import JoinedSource, corpus_files
 from discovery.errors import InputError, listing
 from discovery.files.tables import Source, open_table
 from discovery.files.tables.cells import is_prose
 from discovery.names import fold
+from discovery.progress import log
 
 TEXT_NAMES = (
     "text tweet sentence comment argument post body content message full_text tweet_text "
@@ -28,6 +34,8 @@ class Corpus(NamedTuple):
     context: Sequence[str] = ()
     weight: str | None = None
     cluster: str | None = None
+    files: Mapping[str, "Corpus"] = MappingProxyType({})
+    """For a list or a pattern: each of the files that `source` joins, by its name."""
 
 
 def open_corpus(settings: CorpusSettings, *, flags: bool = False) -> Corpus:
@@ -41,11 +49,29 @@ def open_corpus(settings: CorpusSettings, *, flags: bool = False) -> Corpus:
         The open corpus.
 
     Raises:
-        InputError: The file cannot be read, or it is unclear which column holds the texts.
+        InputError: A file cannot be read or lacks a column, or its column of texts is unclear.
     """
+    paths = corpus_files(settings)
+    files = {name: _open_file(path, settings, flags) for name, path in paths.items()}
+    if "" in files:
+        return files[""]
+    for earlier, later in combinations(filter(Path.is_file, paths.values()), 2):
+        if cmp(earlier, later, shallow=False):
+            log.warning("%s: is a copy of %s, so its rows count twice. Remove one.", later, earlier)
+    first = next(iter(files.values()))
+    renamed = [dict(zip(_in_use(first), _in_use(file), strict=True)) for file in files.values()]
+    source = JoinedSource(settings.name, [file.source for file in files.values()], renamed)
+    return first._replace(source=source, files=files)
+
+
+def _in_use(corpus: Corpus) -> list[str]:
+    return [corpus.text, *corpus.context, *filter(None, [corpus.weight, corpus.cluster])]
+
+
+def _open_file(path: Path, settings: CorpusSettings, flags: bool) -> Corpus:
     named = settings.text, settings.id, *settings.where, *settings.context
     configured = [name for name in named if name]
-    source = open_table(settings.path, settings, expect=[*configured, *TEXT_NAMES, *ID_NAMES])
+    source = open_table(path, settings, expect=[*configured, *TEXT_NAMES, *ID_NAMES])
     source.require_header("--header-row {}" if flags else "`header_row: {}` under `corpus`")
     source.warn()
 

@@ -1,5 +1,6 @@
 """Streaming or searching every usable row of a corpus, whether or not a sample has drawn it."""
 
+from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, repeat
 from typing import NamedTuple
@@ -77,6 +78,12 @@ def read_rows(
         )
     if clusters:
         clusters.warn()
+
+
+def check_rows(corpus: Corpus, settings: CorpusSettings) -> None:
+    """Check the weights and clusters of `corpus`, if its `settings` name any."""
+    if corpus.weight or corpus.cluster:
+        deque(read_rows(corpus, settings, Account()), maxlen=0)
 
 
 def other_columns(corpus: Corpus) -> list[str]:

@@ -114,6 +114,7 @@ def draw_sample(
 
 def _check_ids(corpus: Corpus, ids: dict[int, str]) -> None:
     """Refuse ids that a spreadsheet has rounded to 15 digits, by an exponent or with zeros."""
+    ids = {number: value.rpartition(":")[2] for number, value in ids.items()}  # after a file's name
     rounded = [number for number, value in ids.items() if is_rounded(value)]
     long = {n: value for n, value in ids.items() if len(value) > 16 and value.isdecimal()}
     if len(long) > 2 and not any(value[15:].strip("0") for value in long.values()):

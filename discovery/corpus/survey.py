@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 
+from discovery.corpus.files import ROWS_PER_FILE
 from discovery.errors import InputError, counted
 from discovery.files.tables import Source, is_rounded
 from discovery.progress import log
@@ -21,6 +21,7 @@ class Weights:
     def __init__(self, source: Source, column: str) -> None:
         self._source = source
         self._column = column
+        self._doubts: dict[int, str | None] = {}
 
     def read(self, cells: Sequence[str], numbers: Sequence[int]) -> list[float]:
         """Return the weights in `cells`, which are in the rows `numbers`, or raise `InputError`."""
@@ -32,8 +33,12 @@ class Weights:
 
     def _weight(self, cell: str, number: int) -> float:
         has_comma = _COMMA_NUMBER.fullmatch(cell)
-        if has_comma and self._comma_doubt:
-            raise self._error(number, cell, self._comma_doubt)
+        if has_comma:
+            file = number // ROWS_PER_FILE
+            if file not in self._doubts:
+                self._doubts[file] = self._comma_doubt(file)
+            if doubt := self._doubts[file]:
+                raise self._error(number, cell, doubt)
         try:
             weight = float(cell.replace(",", ".") if has_comma else cell)
         except ValueError:
@@ -49,13 +54,14 @@ class Weights:
         fix = "Write a number such as 1.25, or 0 for a row that should not count"
         raise self._error(number, cell, f"{cause}. {fix}")
 
-    @cached_property
-    def _comma_doubt(self) -> str | None:
-        """Why a comma in this column need not be a decimal mark, or None if it must be one."""
+    def _comma_doubt(self, file: int) -> str | None:
+        """Return why a comma in the weights of a `file` need not be a decimal mark, if so."""
         fix = "Save the column with a decimal point and no mark for thousands, as in 1234.5"
         is_decimal = False
         for batch in self._source.batches([self._column]):
-            for cell in batch.columns[0]:
+            for number, cell in zip(batch.numbers, batch.columns[0], strict=True):
+                if number // ROWS_PER_FILE != file:
+                    continue
                 if re.search(r"\d\.\d", cell):
                     return f"has a comma, but {cell.strip()[:30]!r} has a point. {fix}"
                 if not is_decimal and _COMMA_NUMBER.fullmatch(cell):

@@ -71,15 +71,15 @@ class ModelWork:
             self._keeping_warnings(),
             self._models.open(self.annotator.settings, self.folder.cache) as chat,
         ):
-            stored = self._reader(chat).stored([text.text for text in texts.values()], [wording])
-        queries = {item: Query(text.text, wording) for item, text in texts.items()}
+            stored = self._reader(chat).stored([text.passage for text in texts.values()], [wording])
+        queries = {item: Query(text.passage, wording) for item, text in texts.items()}
         return {item: stored[query] for item, query in queries.items() if query in stored}
 
     def read(
         self, items: Sequence[str], wordings: Sequence[Wording]
     ) -> Iterator[tuple[Wording, str, Reading]]:
         """Read the sampled `items` on `wordings`. Yield each wording and item with its reading."""
-        item_of = {self.findings.texts[item].text: item for item in items}
+        item_of = {self.findings.texts[item].passage: item for item in items}
         with self._chat(self.annotator) as chat:
             for query, reading in self._reader(chat).stream(list(item_of), wordings):
                 self.has_called_annotator |= chat.sent.calls > 0
@@ -122,7 +122,7 @@ class ModelWork:
         sample = ExtractedSample(self._masked_texts, self._mentions_near(entries), self._embedder)
         codebook = Consolidator(settings, sample.issues, chat, chat.afresh())
         # A chatbot reads the texts in the same answer, which saves a paste.
-        texts = [text.text for text in self.findings.texts.values()]
+        texts = [text.passage for text in self.findings.texts.values()]
         reader = self._reader(chat) if is_chatbot and self.annotator == self.writer else None
         reading_task = reader.follow_on_prompt(texts) if reader else None
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from discovery.codebook.consolidation import Entry
 from discovery.codebook.model import Codebook, Dimension
-from discovery.corpus.texts import Passage
+from discovery.corpus.texts import Passage, in_context
 from discovery.errors import listing
 from discovery.predictions.table import Labels
 from discovery.progress import log, track
@@ -83,7 +83,9 @@ def wordings_of(codebook: Codebook) -> dict[str, Wording]:
 
 def wording_of(dimension: Dimension | Entry) -> Wording:
     """Return a `dimension` of a codebook or of the consolidation file as the reader takes it."""
-    examples = tuple(WorkedExample(e.text, e.answer, e.reason) for e in dimension.examples)
+    examples = tuple(
+        WorkedExample(in_context(e.text, e.context), e.answer, e.reason) for e in dimension.examples
+    )
     return Wording(
         dimension.favor, dimension.against, dimension.name, dimension.definition, examples
     )

@@ -7,7 +7,7 @@ implies. So embeddings choose the texts to ask about, and both have a vote.
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from discovery.corpus.texts import Passage, text_and_context
 from discovery.errors import InputError, listing
@@ -46,6 +46,8 @@ _EVEN_ODDS = -5.0
 _WORTH_ASKING = 0.3
 _SMALLEST_PROBABILITY = 1e-6
 
+T = TypeVar("T")
+
 
 def local_strategies(
     task: ReadingTask, endpoint: Endpoint
@@ -83,12 +85,12 @@ class Judge(Protocol):
         """What tells this judge's way of asking from any other."""
         ...
 
-    def request(self, text: Passage, position: str) -> Request:
-        """Return the call that asks whether `text` holds `position`."""
+    def requests(self, text: Passage, position: str) -> list[Request]:
+        """Return the calls that ask whether `text` holds `position`."""
         ...
 
-    def log_odds(self, request: Request, reply: Reply) -> float | None:
-        """Return the log odds that `reply` gives to `request`, or None if it is unreadable."""
+    def log_odds(self, requests: Sequence[Request], replies: Sequence[Reply]) -> float | None:
+        """Return the log odds that `replies` give to `requests`, or None if they are unreadable."""
         ...
 
 
@@ -104,16 +106,16 @@ class ClaimJudge:
         """A hash of its prompt."""
         return self.prompt.digest
 
-    def request(self, text: Passage, position: str) -> Request:
+    def requests(self, text: Passage, position: str) -> list[Request]:
         """Return the call that asks whether `text` holds `position`."""
         words, _ = text_and_context(text)
         values = {"target": self.target, "text": readable(words), "claim": position}
         messages = add_context(self.prompt.messages(**values, overall=False), text)
-        return choice_request(messages, "Yes", "No")
+        return [choice_request(messages, "Yes", "No")]
 
-    def log_odds(self, request: Request, reply: Reply) -> float | None:
-        """Return the log odds of Yes in the `reply` to `request`."""
-        return log_odds(request, reply)
+    def log_odds(self, requests: Sequence[Request], replies: Sequence[Reply]) -> float | None:
+        """Return the log odds of Yes in the one of `replies`, to the one of `requests`."""
+        return log_odds(requests[0], replies[0])
 
 
 @dataclass(frozen=True)
@@ -125,13 +127,13 @@ class EntailmentJudge:
         """Its name, since it has no prompt."""
         return "entailment"
 
-    def request(self, text: Passage, position: str) -> Request:
-        """Return the call that asks whether `text` entails `position`."""
-        return entailment_request(as_premise(text), position)
+    def requests(self, text: Passage, position: str) -> list[Request]:
+        """Return the calls that ask whether `text` entails `position`."""
+        return _entailment_requests(text, position)
 
-    def log_odds(self, request: Request, reply: Reply) -> float:
-        """Return the probability in `reply` as log odds."""
-        probability = min(max(float(reply.text), _SMALLEST_PROBABILITY), 1 - _SMALLEST_PROBABILITY)
+    def log_odds(self, requests: Sequence[Request], replies: Sequence[Reply]) -> float:
+        """Return the probability in `replies` as log odds."""
+        probability = min(max(_entailed(replies), _SMALLEST_PROBABILITY), 1 - _SMALLEST_PROBABILITY)
         return math.log(probability / (1 - probability))
 
 
@@ -176,16 +178,19 @@ class NearTextsStrategy(SingleStrategy):
         yield from super().read(near, chat)
 
     def requests_for(self, query: Query) -> list[Request]:
-        """Return a call for each pole of `query`. Template poles mean the overall stance."""
+        """Return the calls for each pole of `query`. Template poles mean the overall stance."""
         is_template = query.wording.has_template_poles(self._target)
         poles = label_poles(self._target) if is_template else query.wording
-        return [self._judge.request(query.text, pole) for pole in (poles.favor, poles.against)]
+        ask = self._judge.requests
+        return ask(query.text, poles.favor) + ask(query.text, poles.against)
 
     def reading_of(self, query: Query, replies: Sequence[Reply]) -> Reading:
         """Return the likeliest answer, from the text's nearness and the odds of each pole."""
         from scipy.special import softmax
 
-        favor, against = map(self._judge.log_odds, self.requests_for(query), replies)
+        favor, against = map(
+            self._judge.log_odds, _by_pole(self.requests_for(query)), _by_pole(replies)
+        )
         if favor is None or against is None:
             return Reading(None, "unreadable: the reply was neither Yes nor No")
         best = max(favor, against)
@@ -225,17 +230,39 @@ class OverallEntailment(SingleStrategy):
         return text_hash(f"entailment {STATED}")
 
     def requests_for(self, query: Query) -> list[Request]:
-        """Return a call for each pole of `query`."""
+        """Return the calls for each pole of `query`."""
         poles = query.wording.favor, query.wording.against
-        return [entailment_request(as_premise(query.text), pole) for pole in poles]
+        return [call for pole in poles for call in _entailment_requests(query.text, pole)]
 
     def reading_of(self, query: Query, replies: Sequence[Reply]) -> Reading:
         """Return the likeliest answer, from the probability of each pole."""
-        favor, against = (float(reply.text) for reply in replies)
+        favor, against = map(_entailed, _by_pole(replies))
         weights = {self.poles.against: against, self.poles.favor: favor}
         if neutral := self.task.scale.neutral:
             weights[neutral] = STATED
         return _likeliest(weights)
+
+
+def _by_pole(calls: Sequence[T]) -> tuple[Sequence[T], Sequence[T]]:
+    return calls[: len(calls) // 2], calls[len(calls) // 2 :]
+
+
+def _entailment_requests(passage: Passage, position: str) -> list[Request]:
+    """Return the call on `passage` and, if it has a context, those on each of its two parts."""
+    text, context = text_and_context(passage)
+    parts = [shown_context(passage), text] if context else []
+    return [entailment_request(premise, position) for premise in (as_premise(passage), *parts)]
+
+
+def _entailed(replies: Sequence[Reply]) -> float:
+    """Return the probability that a text holds a position, from its `_entailment_requests`.
+
+    The model cannot tell who says what. So as far as the context alone entails the position, the
+    text is judged without it.
+    """
+    whole, *parts = (float(reply.text) for reply in replies)
+    context, text = parts or (0, 0)
+    return max(whole - context, 0) + context * text
 
 
 def _poles(task: ReadingTask) -> Poles:

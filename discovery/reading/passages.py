@@ -70,7 +70,7 @@ def add_context(messages: tuple[Message, ...], passage: Passage) -> tuple[Messag
 def as_premise(passage: Passage) -> str:
     """Return `passage` as one string, for a model that takes no instructions."""
     text, context = text_and_context(passage)
-    return f'In reply to "{readable(shown_context(passage))}", I say: {text}' if context else text
+    return f"{readable(shown_context(passage))} {text}" if context else text
 
 
 def with_instruction(messages: tuple[Message, ...], instruction: str) -> tuple[Message, ...]:

@@ -96,9 +96,11 @@ class Stages(_Part):
 class CorpusUsed(_Part):
     """The corpus that the sample was drawn from."""
 
-    path: str
+    path: str | list[str]
     """Relative to the study's folder."""
     sha256: str
+    instead_of: str | None = None
+    """After `run --corpus`, a fingerprint of the config's `corpus.path`, and otherwise empty."""
 
 
 class ModelUsed(_Part):

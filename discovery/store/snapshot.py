@@ -29,13 +29,14 @@ from discovery.answers.store import add_annotations, by_people, not_yet_stored, 
 from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
 from discovery.config import Config, CorpusSettings
+from discovery.corpus.files import MissingCorpus, corpus_digest, corpus_files
 from discovery.corpus.texts import Text
-from discovery.errors import InputError
+from discovery.errors import InputError, listing
 from discovery.files.stored import fingerprint
-from discovery.files.tables.folder import corpus_hash
 from discovery.files.text import file_hash
 from discovery.names import Names, file_safe
 from discovery.progress import log
+from discovery.store.corpus_choice import chosen_corpus
 from discovery.store.folder import Folder
 
 T = TypeVar("T")
@@ -73,24 +74,23 @@ class Snapshot:
 
     @cached_property
     def corpus(self) -> CorpusSettings:
-        """The config's corpus settings, with the path of the file that the study was sampled from.
+        """The settings of the study's corpus. It raises `InputError` if a file of it is gone."""
+        corpus_files(self.corpus_settings)
+        self.warn_of_other_context()
+        return self.corpus_settings
 
-        It logs a warning if that file has changed, and raises `InputError` if it is gone.
-        """
-        path, recorded = self._corpus_file[0], self.folder.record().corpus
-        if recorded and self.corpus_hash is None:
-            raise InputError(
-                f"{path}: the corpus that this study was sampled from is gone. "
-                "Put it back, or point `corpus.path` in the config to a copy."
-            )
-        if recorded and self.corpus_hash != recorded.sha256:
-            log.warning("%s has changed since the study's sample was drawn.", path)
-        return self.config.corpus.model_copy(update={"path": path})
+    @cached_property
+    def corpus_settings(self) -> CorpusSettings:
+        """The config's `corpus`, with the file that `run --corpus` named if that still stands."""
+        return chosen_corpus(self.config, self.folder)
 
-    @property
+    @cached_property
     def corpus_hash(self) -> str | None:
-        """The hash of the corpus's file, or None if that is gone."""
-        return self._corpus_file[1]
+        """The hash of the corpus's files, or None if one is gone."""
+        try:
+            return corpus_digest(self.corpus_settings)
+        except MissingCorpus:
+            return None
 
     @property
     def corpus_fingerprint(self) -> str | None:
@@ -101,21 +101,26 @@ class Snapshot:
         settings = self.config.corpus.model_dump(exclude={"path"}, exclude_defaults=True)
         return fingerprint(self.corpus_hash, settings)
 
-    @cached_property
-    def _corpus_file(self) -> tuple[Path, str | None]:
-        """The path and hash of the sampled corpus if it can be found, else of its changed copy."""
-        recorded = self.folder.record().corpus
-        paths = [self.config.corpus.path]
-        if recorded:
-            paths.insert(0, (self.folder.path.resolve() / recorded.path).resolve())
-        changed: list[tuple[Path, str | None]] = []
-        for path in paths:
-            if path.exists():
-                digest = corpus_hash(path)
-                if not recorded or digest == recorded.sha256:
-                    return path, digest
-                changed.append((path, digest))
-        return changed[0] if changed else (paths[0], None)
+    def warn_of_other_context(self) -> None:
+        """Warn if `corpus.context` has changed the ids of the texts that the study holds."""
+        sampled = self.folder.record().config.get("corpus", {})
+        context = list(self.config.corpus.context)
+        is_changed = bool(sampled) and sampled.get("context", []) != context
+        kinds = {any(text.context for text in each.texts) for each in self.rounds.values()}
+        if kinds and (is_changed or bool(context) not in kinds):
+            log.warning(
+                "`corpus.context` is not what it was when %s drawn. A context is part of a text's "
+                "id, so the corpus's texts now have other ids than those that people were asked "
+                "about. No answer is lost: `score` and `export` still use them all, but `estimate` "
+                "cannot. Either put `corpus.context` back as it was, or run `discovery run` and "
+                "draw a new round with `discovery sheets --round NAME`.",
+                f"round {listing(self.rounds)} was" if len(self.rounds) == 1 else "the rounds were",
+            )
+        elif is_changed:
+            log.warning(
+                "`corpus.context` has changed, and with it the texts' ids. `discovery run` draws "
+                "the sample anew, and leaves your decisions and codebook as they are."
+            )
 
     @cached_property
     def codebooks(self) -> list[Codebook]:

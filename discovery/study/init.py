@@ -1,15 +1,18 @@
 """The `init` stage, which writes a config for the user's corpus or copies the example study."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from discovery.config import CorpusSettings, ModelSettings
 from discovery.corpus.columns import Corpus, open_corpus
+from discovery.corpus.rows import check_rows
 from discovery.errors import InputError, listing
 from discovery.files.atomic import write_bytes, write_text
 from discovery.files.tables import Frame, Origin, TableOptions, read_table
+from discovery.files.tables.cells import as_texts
 from discovery.files.templates import render, shipped
 from discovery.files.text import read_text
 from discovery.models.endpoint import resolve
@@ -28,12 +31,18 @@ def write_config(
     text: str | None,
     header_row: int | None,
     model: str | None,
+    context: str | Sequence[str] = (),
+    weight: str | None = None,
+    cluster: str | None = None,
 ) -> Path:
     """Write a commented config that names the columns found in the corpus.
 
     A DataFrame is saved beside it, since later stages read the corpus again. `Study.init` describes
     the arguments. The result is the config's `path`.
     """
+    for flag, name in [("--weight", weight), ("--cluster", cluster)]:
+        if name is not None and not name.strip():
+            raise InputError(f"{flag} is empty. Name a column of the corpus.")
     if not target.strip():
         raise InputError("--target is empty. Say what the texts take a stance on.")
     if path.exists():
@@ -43,15 +52,28 @@ def write_config(
             raise InputError("--model is empty. Name `chatbot`, `local` or provider/name.")
         resolve(ModelSettings(name=model))
     corpus_path = _saved(origin, path) if isinstance(origin, Frame) else origin
-    settings = CorpusSettings(path=corpus_path, text=text, header_row=header_row)
+    settings = CorpusSettings(
+        path=corpus_path,
+        text=text,
+        header_row=header_row,
+        context=tuple(as_texts(context)),
+        weight=weight,
+        cluster=cluster,
+    )
     corpus = open_corpus(settings, flags=True)
+    check_rows(corpus, settings)
+    files = corpus.files.values() or [corpus]
     config = render(
         "config.yaml",
         target=target.strip(),
         path=relative_path(corpus_path, path.parent),
         columns=corpus.source.columns,
-        text=corpus.text,
-        id=corpus.id,
+        # Files that call these columns by different names are left to detection.
+        text=corpus.text if len({file.text for file in files}) == 1 else None,
+        id=corpus.id if len({file.id for file in files}) == 1 else None,
+        context=corpus.context,
+        weight=corpus.weight,
+        cluster=corpus.cluster,
         model=model,
         model_choices=render("model_choices.txt"),
         where=_target_column(corpus, target),

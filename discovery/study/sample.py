@@ -3,31 +3,33 @@
 import time
 
 from discovery.config import Config
+from discovery.corpus.columns import open_corpus
+from discovery.corpus.files import corpus_digest, corpus_files
+from discovery.corpus.rows import check_rows
 from discovery.corpus.sample import draw_sample
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted, listing
 from discovery.files.stored import fingerprint, write_jsonl
-from discovery.files.tables.folder import corpus_hash
 from discovery.progress import log
+from discovery.store.corpus_choice import corpus_used
 from discovery.store.folder import Folder, relative_path
-from discovery.store.run_record import CorpusUsed, SampleStage, is_current
+from discovery.store.run_record import SampleStage, is_current
+from discovery.store.snapshot import Snapshot
 
 
 def sample(config: Config, folder: Folder) -> list[Text]:
     """Return the sample in `folder`, drawing it anew if the corpus or `config` has changed."""
     started = time.monotonic()
     corpus = config.corpus
-    if not corpus.path.exists():
-        raise InputError(
-            f"{corpus.path}: there is no such corpus. Correct `corpus.path` in the config (it "
-            "is relative to the config), or name the file with --corpus."
-        )
-    digest = corpus_hash(corpus.path)
+    digest = corpus_digest(corpus)
     inputs = fingerprint(digest, corpus.text_settings, config.sample)
     with folder.lock():
+        Snapshot(config, folder).warn_of_other_context()
         if not is_current(folder.record().stages.sample, inputs, folder.sample):
             drawn = draw_sample(corpus, config.sample.size, config.sample.seed)
-            log.info("Read column %r of %s, %s.", drawn.text_column, corpus.path, drawn.account)
+            files = corpus_files(corpus)
+            name = files.get("") or f"{counted(len(files), 'file')} ({listing(files)})"
+            log.info("Read column %r of %s, %s.", drawn.text_column, name, drawn.account)
             if len(drawn.texts) < config.sample.size:
                 log.warning(
                     "The corpus has only %s, fewer than the sample size of %d. All are used.",
@@ -45,10 +47,27 @@ def sample(config: Config, folder: Folder) -> list[Text]:
                     text_column=drawn.text_column,
                     id_column=drawn.id_column,
                 )
+        _warn_of_bad_weights(config, folder, digest)
         with folder.recording() as record:
-            record.config = _as_recorded(config, folder)
-            record.corpus = CorpusUsed(path=relative_path(corpus.path, folder.path), sha256=digest)
+            record.corpus = corpus_used(config, folder, digest)
+            record.config = _as_recorded(config, folder, record.corpus.path)
         return folder.sampled_texts()
+
+
+def _warn_of_bad_weights(config: Config, folder: Folder, digest: str) -> None:
+    """Check new weights and clusters early. Discovery needs neither, so it goes on."""
+    corpus, record = config.corpus, folder.record()
+    recorded = record.config.get("corpus", {})
+    checked = (
+        record.corpus and record.corpus.sha256,
+        recorded.get("weight"),
+        recorded.get("cluster"),
+    )
+    if (corpus.weight or corpus.cluster) and checked != (digest, corpus.weight, corpus.cluster):
+        try:
+            check_rows(open_corpus(corpus), corpus)
+        except InputError as error:
+            log.warning("%s `label` and `estimate` will stop at this.", error)
 
 
 def _warn_of_moved_ids(folder: Folder, drawn: list[Text]) -> None:
@@ -69,9 +88,9 @@ def _warn_of_moved_ids(folder: Folder, drawn: list[Text]) -> None:
         )
 
 
-def _as_recorded(config: Config, folder: Folder) -> dict[str, object]:
+def _as_recorded(config: Config, folder: Folder, corpus: str | list[str]) -> dict[str, object]:
     plain = config.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"output"})
-    plain["corpus"]["path"] = relative_path(config.corpus.path, folder.path)
+    plain["corpus"]["path"] = corpus
     plain["prompts"] = {
         name: relative_path(path, folder.path) for name, path in config.prompts.items()
     }

@@ -3,12 +3,32 @@ target: {{ target | yaml }}
 
 corpus:
   path: {{ path | yaml }}
+  # For several files: path: ["a.csv", "b.xlsx"], or a pattern such as "batches/*.csv"
   # Its columns: {{ columns | map("yaml") | join(", ") }}
+{% if text %}
   text: {{ text | yaml }}
+{% endif %}
 {% if id %}
   id: {{ id | yaml }}
 {% else %}
   # id: "..."                      # a column of ids; without one, rows are numbered
+{% endif %}
+{% if context | length > 1 %}
+  context: [{{ context | map("yaml") | join(", ") }}]
+{% elif context %}
+  context: {{ context[0] | yaml }}
+{% else %}
+  # context: "..."                 # a question, title or parent post to show with each text
+{% endif %}
+{% if weight %}
+  weight: {{ weight | yaml }}
+{% else %}
+  # weight: "..."                  # a column of survey weights
+{% endif %}
+{% if cluster %}
+  cluster: {{ cluster | yaml }}
+{% else %}
+  # cluster: "..."                 # what rows that belong together share: a respondent, a thread
 {% endif %}
 {% if where %}
   where: {{ "{" }}{{ where | yaml }}: {{ target | yaml }}{{ "}" }}

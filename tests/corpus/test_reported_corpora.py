@@ -131,4 +131,4 @@ def test_a_moved_study_whose_corpus_was_edited_draws_its_rounds(tmp_path, caplog
     config = old / "study.yaml"
     config.write_bytes(config.read_bytes().replace(b"corpus.csv", b"renamed.csv"))
     assert len(Study(config).sheets(["dee"], round="more", size=2)) == 1
-    assert "renamed.csv has changed" in caplog.text
+    assert "WARNING" not in caplog.text
