@@ -12,13 +12,26 @@ from discovery.errors import InputError
 
 
 def init(
-    corpus: Annotated[Path | None, typer.Argument(metavar="CORPUS", help="Your texts.")] = None,
+    corpus: Annotated[
+        Path | None,
+        typer.Argument(metavar="CORPUS", help="Your texts: a file, or a quoted pattern."),
+    ] = None,
     target: Annotated[str | None, typer.Option(help="What the texts take a stance on.")] = None,
     config: Annotated[Path, typer.Option("--config", "-o", help="The file to write.")] = Path(
         "study.yaml"
     ),
     text: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column of texts, if it is unclear.")
+    ] = None,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Each text's question or parent post. Repeatable."),
+    ] = None,
+    weight: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of survey weights.")
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The respondent or thread of each row.")
     ] = None,
     header_row: HeaderRow = None,
     model: Annotated[
@@ -36,7 +49,15 @@ def init(
         wrote = [example / name for name in names]
     elif corpus and target is not None and not example:
         discovery.Study.init(
-            corpus, target=target, config=config, text=text, header_row=header_row, model=model
+            corpus,
+            target=target,
+            config=config,
+            text=text,
+            header_row=header_row,
+            model=model,
+            context=context or (),
+            weight=weight,
+            cluster=cluster,
         )
         wrote = [config]
         if model is None:

@@ -141,7 +141,9 @@ def _rows_of_file(
         keep = where.matches(columns) or [True] * size
         for index in batch.damage:
             keep[index] = False
-        contexts = _contexts([columns[name] for name in corpus.context], settings) or [""] * size
+        contexts = (
+            joined_contexts([columns[name] for name in corpus.context], settings) or [""] * size
+        )
         cells = [columns[name] if name else [""] * size for name in others]
         rows = TextBatch(columns[corpus.text], ids, batch.numbers, contexts, cells).only(keep)
         texts = _stripped(rows.texts, settings)
@@ -164,7 +166,7 @@ def _stripped(cells: Sequence[str], settings: CorpusSettings) -> list[str]:
     return list(map(str.strip, cells))
 
 
-def _contexts(columns: list[list[str]], settings: CorpusSettings) -> list[str]:
+def joined_contexts(columns: list[list[str]], settings: CorpusSettings) -> list[str]:
     """Return each row's context: one column's cell, or a line `name: cell` for each of several."""
     columns = [list(map(unescaped, _stripped(cells, settings))) for cells in columns]
     if len(columns) == 1:

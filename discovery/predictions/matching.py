@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from discovery.corpus.cleaning import Account, _contexts, unescaped
+from discovery.corpus.cleaning import Account, joined_contexts, unescaped
 from discovery.corpus.rows import CorpusRow, read_rows
 from discovery.corpus.texts import Text, canonical, is_same_text, item_id
 from discovery.errors import InputError, counted, listing
@@ -81,7 +81,7 @@ class _Matcher:
         if keys.id:
             self.ids = [normal_id(cell) for cell in table.cells[keys.id]]
         if keys.text:
-            contexts = _contexts([table.cells[name] for name in keys.context], texts.settings)
+            contexts = joined_contexts([table.cells[name] for name in keys.context], texts.settings)
             cells = table.cells[keys.text]
             self.wordings = list(map(self._wording_of, cells, contexts or [""] * len(table)))
 

@@ -93,6 +93,9 @@ class Study:
         text: str | None = None,
         header_row: int | None = None,
         model: str | None = None,
+        context: str | Sequence[str] = (),
+        weight: str | None = None,
+        cluster: str | None = None,
     ) -> Self:
         """Write a commented config for a corpus, and open it.
 
@@ -105,13 +108,24 @@ class Study:
             header_row: The row that names the columns, or 0 if there is none. By default, it is
                 detected.
             model: The model to write into the config. By default, the local one.
+            context: The column, or the columns, with each text's question, title or parent post.
+            weight: The column of survey weights.
+            cluster: The column that rows share if they are not independent, such as a respondent's.
 
         Returns:
             The new study.
         """
         origin = Frame(corpus) if isinstance(corpus, pd.DataFrame) else Path(corpus)
         path = write_config(
-            origin, target, Path(config), text=text, header_row=header_row, model=model
+            origin,
+            target,
+            Path(config),
+            text=text,
+            header_row=header_row,
+            model=model,
+            context=context,
+            weight=weight,
+            cluster=cluster,
         )
         return cls(path)
 

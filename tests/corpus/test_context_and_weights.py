@@ -1,6 +1,6 @@
 import pytest
 
-from discovery.config import CorpusSettings
+from discovery.config import CorpusSettings, load_config
 from discovery.corpus.cleaning import Account
 from discovery.corpus.columns import open_corpus
 from discovery.corpus.rows import find_texts, read_rows
@@ -93,3 +93,12 @@ def test_a_broken_cell_beside_a_text_leaves_no_row_out(tmp_path):
     settings.path.write_bytes(settings.path.read_bytes().replace(b"x" * 9, b"\xff"))
     rows = rows_of(settings.model_copy(update={"encoding": "utf-8"}), ["other"])
     assert rows[-1].cells == ("\ufffd",)
+
+
+def test_init_writes_and_checks_the_three_keys(tmp_path, cli):
+    config = tmp_path / "study.yaml"
+    init = "init", survey(tmp_path).path, "--target", "Care", "-o", config
+    assert "'A' is not a number" in cli(*init, "--weight", "other").err
+    cli(*init, "--context", "question", "--cluster", "other")
+    corpus = load_config(config).corpus
+    assert (corpus.text, corpus.context, corpus.cluster) == ("text", ("question",), "other")
