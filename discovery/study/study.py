@@ -553,6 +553,7 @@ class Study:
         predictions: File | pd.DataFrame | None = None,
         prediction_column: str | None = None,
         sample: int | str | None = None,
+        learn: bool = True,
         workers: int | None = None,
         scheduler: str | None = None,
         retry_failed: bool = False,
@@ -561,8 +562,8 @@ class Study:
     ) -> Labelled | DryRun:
         """Label every text of the corpus, and store the labels in `labels/`.
 
-        A language model reads a random sample of the texts. A light classifier learns from its
-        answers, and labels the rest.
+        A language model reads a random sample of the texts. A classifier learns from its answers,
+        from people's and from the codebook, and labels every text.
 
         Args:
             model: The annotator, such as "entailment" or "provider/name". By default,
@@ -572,7 +573,8 @@ class Study:
             prediction_column: The column of `predictions` that holds the predicted label. By
                 default, it is detected.
             sample: How many texts the language model reads, or "all". By default, 2,000, or 180
-                for a chatbot.
+                for a chatbot. With 0, no language model is used.
+            learn: Learn from people's answers and rulings. Without it, the labels have seen none.
             workers: Run local models in this many processes.
             scheduler: The address of a Dask scheduler, to run local models on its cluster.
             retry_failed: Ask again wherever the model failed before.
@@ -585,7 +587,9 @@ class Study:
                 corpus. With `dry_run`, the estimate is returned instead.
         """
         config, folder = self._source.open()
-        remembering = remember_if_waiting(folder, "label", model=model, sample=sample)
+        remembering = remember_if_waiting(
+            folder, "label", model=model, sample=sample, no_learn=not learn or None
+        )
         with _each_warning_once(), nullcontext() if dry_run else remembering:
             return label(
                 config,
@@ -594,6 +598,7 @@ class Study:
                 predictions=predictions,
                 prediction_column=prediction_column,
                 sample=sample,
+                learn=learn,
                 workers=workers,
                 scheduler=scheduler,
                 retry_failed=retry_failed,
