@@ -18,12 +18,12 @@ from discovery.codebook.model import Codebook
 from discovery.config import CorpusSettings
 from discovery.corpus.cleaning import Account
 from discovery.corpus.columns import open_corpus
+from discovery.corpus.files import corpus_digest
 from discovery.corpus.rows import CorpusRow, in_parts, other_columns, read_rows
 from discovery.errors import InputError
 from discovery.estimation.evidence import chance_column
 from discovery.files.atomic import remove_file, replace_path, write_bytes, writing
 from discovery.files.stored import FORMAT, fingerprint, read_json, write_json
-from discovery.files.tables.folder import corpus_hash
 from discovery.names import fold
 from discovery.predictions.table import NO_ANSWER, Labels, Predictions
 from discovery.scale import Scale
@@ -124,7 +124,7 @@ class CorpusToLabel:
     def fingerprint(self, *more: object) -> str:
         """Return a hash of the corpus, its settings, the codebook and any `more` inputs."""
         settings = self.settings.model_dump(exclude={"path"})
-        return fingerprint(corpus_hash(self.settings.path), settings, self.book, *more)
+        return fingerprint(corpus_digest(self.settings), settings, self.book, *more)
 
     def manifest(self, predictions: Predictions, inputs: str, labelled_by: str) -> Manifest:
         """Return the manifest of `predictions`. `Manifest` describes the other arguments."""

@@ -100,6 +100,7 @@ def label(
     predictions: File | pd.DataFrame | None,
     prediction_column: str | None,
     sample: int | str | None,
+    learn: bool,
     workers: int | None,
     scheduler: str | None,
     retry_failed: bool,
