@@ -33,6 +33,7 @@ class PackageSettings(BaseModel):
         epsilon: The evaluation's `--epsilon`, or None if no stance model was evaluated.
         other_answers: The names of the files `annotations-<name>.jsonl`.
         versions: The version of Python and of each library.
+        has_checksums: Whether `checksums.json` lists the export's files. Earlier releases had none.
     """
 
     format: int = FORMAT
@@ -45,6 +46,7 @@ class PackageSettings(BaseModel):
     simulated: bool
     versions: dict[str, str]
     estimates: EstimateSettings | None
+    has_checksums: bool = False
 
 
 @dataclass(frozen=True)
@@ -117,18 +119,16 @@ class Materials:
         estimates = self.corpus.estimates(book) if self.corpus else []
         return PublishedFigures(Agreement([target]), others, evaluation, estimates)
 
-    def write(self, package: Path) -> list[Path]:
-        """Write into `package` all but the answers, rulings and codebook, and return the files."""
-        wrote = [
+    def write(self, package: Path) -> None:
+        """Write into `package` all but the answers, the rulings and the codebook."""
+        for name, answers in self.other_answers.items():
             write_jsonl(package / f"annotations-{name}.jsonl", annotation_rows(answers, self.book))
-            for name, answers in self.other_answers.items()
-        ]
         if self.systems:
             kept = [KeptSystem.of(system, "", self.book) for system in self.systems]
-            wrote.append(write_systems(package, kept))
+            write_systems(package, kept)
         if self.corpus:
-            wrote += self.corpus.write(package)
-        return [*wrote, write_json(package / MANIFEST, self.settings)]
+            self.corpus.write(package)
+        write_json(package / MANIFEST, self.settings)
 
     @classmethod
     def read(cls, bundle: Path) -> Self:

@@ -1,94 +1,180 @@
-"""Writing a benchmark's replication package."""
+"""Gathering what an export publishes, and writing its replication package."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from discovery.corpus.cleaning import Account, unescaped, usable_rows
+from discovery.corpus.columns import open_corpus
 from discovery.errors import listing
 from discovery.files.stored import write_json
 from discovery.predictions.systems import System, read_systems
 from discovery.progress import log
+from discovery.publishing.choices import ExportChoices, without_folders
 from discovery.publishing.materials import Materials, PackageSettings
-from discovery.publishing.provenance import package_versions, write_provenance
-from discovery.publishing.redaction import Redactor
-from discovery.publishing.shares import CorpusMaterials, EstimateSettings
+from discovery.publishing.provenance import drafts, package_versions, write_provenance
+from discovery.publishing.shares import CorpusMaterials, split_columns
+from discovery.publishing.wording import Withheld, naming, quoting, wordings_in
 from discovery.report.benchmark import with_pseudonyms
-from discovery.store.results import current_evaluation
-from discovery.store.scored_answers import ScoredAnswers, scored_systems
+from discovery.report.origins import origin_facts
+from discovery.store.proposals import read_proposals
+from discovery.store.results import current_evaluation, read_estimates
+from discovery.store.scored_answers import (
+    ScoredAnswers,
+    annotator_names,
+    masking_names,
+    scored_systems,
+)
+from discovery.store.snapshot import Snapshot
 
-# Files that an earlier export may have written and this one not. The researcher's own files stay.
-_OPTIONAL = ("annotations-*.jsonl", "corpus-*.parquet", "systems.json", "published/*.json")
 
+@dataclass(frozen=True)
+class Publication:
+    """All that an export publishes of a study.
 
-def write_package(package: Path, scored: ScoredAnswers, redactor: Redactor | None) -> None:
-    """Write how the study was made, its published figures, and the data behind them.
-
-    Args:
-        package: The folder to write into.
-        scored: The answers that the benchmark publishes.
-        redactor: If given, the package holds no text and no annotator's name.
+    Attributes:
+        materials: The answers and the other data, with only what the `choices` allow.
+        withheld: The wording that is left out.
+        with_ids: Whether the corpus's own ids are published.
+        replication: Whether there is a replication package.
     """
-    materials = _gather(scored)
-    if redactor:
-        materials = _anonymous(materials, redactor)
-    published = materials.figures().by_file()
-    write_provenance(package, scored.snapshot, redactor)
-    wrote = [write_json(package / "published" / name, own) for name, own in published.items()]
-    wrote += materials.write(package)
-    for stale in {path for pattern in _OPTIONAL for path in package.glob(pattern)} - set(wrote):
-        stale.unlink()
+
+    snapshot: Snapshot
+    choices: ExportChoices
+    materials: Materials
+    withheld: Withheld
+    with_ids: bool
+    replication: bool
 
 
-def _gather(scored: ScoredAnswers) -> Materials:
-    answers, others = scored.answers, _other_answers(scored)
-    epsilon, systems = _evaluated_systems(scored)
-    corpus = CorpusMaterials.gather(scored)
+def gather_publication(
+    scored: ScoredAnswers, choices: ExportChoices, *, replication: bool
+) -> Publication:
+    """Return what the `choices` allow of `scored`, with or without a `replication` package.
+
+    The sentences of `scored` must have been made under the same choices.
+
+    Raises:
+        InputError: If the choices name a column that no estimate uses.
+    """
+    snapshot = scored.snapshot
+    stored = read_estimates(snapshot.folder.estimates)
+    columns = {name for split in (stored.splits if stored else []) for name in split_columns(split)}
+    choices.check_columns(sorted(columns))
+    materials, withheld = _gather(scored, choices, replication=replication), Withheld()
+    if not choices.text:
+        materials = _with_pseudonyms(materials)
+        rulings = materials.rulings[["item", "question", "answer"]]
+        reasons = []
+        if choices.allows("reasons"):
+            mask = masking_names(snapshot)
+            rulings = rulings.assign(reason=materials.rulings["reason"].map(mask))
+            reasons = [*rulings["reason"], *map(mask, snapshot.excluded.values())]
+        if not choices.allows("quotations"):
+            withheld = _find_withheld(snapshot, reasons, replication=replication)
+        materials = _without(withheld, replace(materials, rulings=rulings))
+    with_ids = choices.allows_ids([text.source_id for text in snapshot.known_texts])
+    sampled = snapshot.folder.record().stages.sample
+    if sampled and sampled.id_column in columns and not choices.allows("ids"):
+        # The ids are the names of groups then.
+        with_ids = with_ids and choices.names_groups([sampled.id_column or ""])
+    return Publication(snapshot, choices, materials, withheld, with_ids, replication)
+
+
+def write_package(package: Path, publication: Publication) -> None:
+    """Write how the study was made, its figures and their data into the new folder `package`."""
+    write_provenance(
+        package,
+        publication.snapshot,
+        publication.choices,
+        publication.withheld,
+        with_ids=publication.with_ids,
+    )
+    for name, content in publication.materials.figures().by_file().items():
+        write_json(package / "published" / name, content)
+    publication.materials.write(package)
+
+
+def _gather(scored: ScoredAnswers, choices: ExportChoices, *, replication: bool) -> Materials:
+    snapshot, answers = scored.snapshot, scored.answers
+    others = _other_answers(scored) if replication else {}
+    epsilon, systems = _evaluated_systems(scored, choices) if replication else (None, [])
+    corpus = CorpusMaterials.gather(scored, choices) if replication else None
     settings = PackageSettings(
         codebook=answers.codebook.version,
-        seed=scored.snapshot.config.sample.seed,
+        seed=snapshot.config.sample.seed,
         epsilon=epsilon if systems else None,
         other_answers=list(others),
-        facts=scored.facts,
+        facts=[*origin_facts(answers.codebook, read_proposals(snapshot.folder)), *scored.facts],
         disclosures=scored.disclosures,
         simulated=answers.simulated,
         versions=package_versions(),
         estimates=corpus.settings if corpus else None,
+        has_checksums=True,
     )
     return Materials(
         settings, answers.codebook, answers.frame, others, scored.rulings, systems, corpus
     )
 
 
-def _anonymous(materials: Materials, redactor: Redactor) -> Materials:
-    """Return `materials` without quotations, and with one pseudonym a person in every table."""
-    corpus, settings = materials.corpus, materials.settings
+def _with_pseudonyms(materials: Materials) -> Materials:
+    """Return `materials` with one pseudonym for each person, in every table."""
+    corpus = materials.corpus
     tables = [materials.answers, *materials.other_answers.values()]
     if corpus:
         tables.append(corpus.answers)
     answers, *others = with_pseudonyms(tables)
     if corpus:
-        redacted = _redact_settings(corpus.settings, redactor)
-        corpus = replace(corpus, settings=redacted, answers=others.pop())
-        settings = settings.model_copy(update={"estimates": redacted})
-    return replace(
-        materials,
-        settings=settings,
-        book=redactor.codebook(materials.book),
-        answers=answers,
-        other_answers=dict(zip(materials.other_answers, others, strict=True)),
-        corpus=corpus,
-    )
+        corpus = replace(corpus, answers=others.pop())
+    other_answers = dict(zip(materials.other_answers, others, strict=True))
+    return replace(materials, answers=answers, other_answers=other_answers, corpus=corpus)
 
 
-def _redact_settings(settings: EstimateSettings, redactor: Redactor) -> EstimateSettings:
-    """Remove quotations, and number the groups that lose their name, so that they stay apart."""
-    redacted = EstimateSettings.model_validate(redactor.redact(settings.model_dump()))
-    for split, original in zip(redacted.splits, settings.splits, strict=True):
-        for index, name in enumerate(split.groups):
-            if name != original.groups[index]:
-                split.groups[index] = f"{name} {index + 1}"
-    return redacted
+def _without(withheld: Withheld, materials: Materials) -> Materials:
+    """Return `materials` without the codebook's examples, and without the `withheld` wording."""
+
+    def cleaned(settings: Any) -> Any:
+        sentences = settings.model_dump(include={"facts", "disclosures", "warnings"})
+        return settings.model_copy(update=withheld.removed_from(sentences))
+
+    corpus, settings = materials.corpus, cleaned(materials.settings)
+    if corpus:
+        corpus = replace(corpus, settings=cleaned(corpus.settings))
+        settings = settings.model_copy(update={"estimates": corpus.settings})
+    book, rulings = withheld.codebook(materials.book), materials.rulings.map(withheld.removed_from)
+    return replace(materials, settings=settings, book=book, rulings=rulings, corpus=corpus)
+
+
+def _find_withheld(snapshot: Snapshot, reasons: Iterable[str], *, replication: bool) -> Withheld:
+    """Check every wording of the study, and these `reasons`, for quotations and for names."""
+    books = [book.model_dump() for book in snapshot.codebooks]
+    own = [dimension.model_dump() for dimension in snapshot.config.dimensions]
+    wordings = {*wordings_in([books, own]), *(reason.rstrip(".") for reason in reasons)}
+    if replication:
+        wordings.update(wordings_in(drafts(snapshot.folder)))
+    else:  # the methods name the candidates that were rewritten
+        proposals = read_proposals(snapshot.folder)
+        wordings.update(draft.name for proposal in proposals for draft in proposal.drafts)
+    book = snapshot.codebook()
+    vocabulary = " ".join([book.target, *book.categories])
+    found = quoting(wordings, _all_texts(snapshot), book.target)
+    return Withheld(found | naming(wordings, annotator_names(snapshot), vocabulary))
+
+
+def _all_texts(snapshot: Snapshot) -> Iterator[str]:
+    """Yield every text and context that the study knows, and those of its whole corpus."""
+    for text in snapshot.texts.values():
+        yield from (text.text, text.context)
+    if snapshot.corpus_hash is None:
+        log.warning("The corpus is gone, so wording is checked against the study's own texts only.")
+        return
+    settings = snapshot.corpus.model_copy(update={"where": {}})
+    for rows in usable_rows(open_corpus(settings), settings, Account()):
+        yield from map(unescaped, rows.texts)
+        yield from set(rows.contexts)
 
 
 def _other_answers(scored: ScoredAnswers) -> dict[str, pd.DataFrame]:
@@ -102,8 +188,10 @@ def _other_answers(scored: ScoredAnswers) -> dict[str, pd.DataFrame]:
     }
 
 
-def _evaluated_systems(scored: ScoredAnswers) -> tuple[float | None, list[System]]:
-    """Return the epsilon and the systems of the report's evaluation."""
+def _evaluated_systems(
+    scored: ScoredAnswers, choices: ExportChoices
+) -> tuple[float | None, list[System]]:
+    """Return the epsilon and the systems of the report's evaluation, under their public names."""
     if not (stored := current_evaluation(scored)):
         return None, []
     kept = read_systems(scored.snapshot.folder.path)
@@ -111,4 +199,10 @@ def _evaluated_systems(scored: ScoredAnswers) -> tuple[float | None, list[System
     names = [system.name for system in stored.systems]
     if lost := [name for name in names if name not in known]:
         log.warning("The package lacks %s. Run `discovery evaluate` on it again.", listing(lost))
-    return stored.epsilon, [known[name] for name in names if name in known]
+    systems = []
+    for number, system in enumerate((known[name] for name in names if name in known), 1):
+        name = system.name if system.model else choices.name(system.name, f"system {number}")
+        systems.append(
+            System(without_folders(name), system.predictions, without_folders(system.model))
+        )
+    return stored.epsilon, systems

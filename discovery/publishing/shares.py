@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel
@@ -14,9 +15,12 @@ from discovery.estimation.corpus import estimate_corpus
 from discovery.estimation.results import Estimates
 from discovery.files.atomic import write_bytes
 from discovery.progress import log
-from discovery.store.estimate_inputs import read_estimate_inputs
+from discovery.publishing.choices import ExportChoices, without_folders
+from discovery.report.estimates.sources import corpus_fact, label_facts, label_warnings
+from discovery.store.estimate_inputs import EstimateInputs, read_estimate_inputs
+from discovery.store.proposals import named
 from discovery.store.results import current_estimates
-from discovery.store.scored_answers import ScoredAnswers
+from discovery.store.scored_answers import ScoredAnswers, answer_facts, change_disclosures
 
 
 class CorpusSplit(BaseModel):
@@ -25,6 +29,11 @@ class CorpusSplit(BaseModel):
     by: str
     period: str | None
     groups: list[str]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the corpus that the split uses."""
+        return [self.by]
 
 
 class EstimateSettings(BaseModel):
@@ -55,23 +64,22 @@ class CorpusMaterials:
     groups: pd.DataFrame
 
     @classmethod
-    def gather(cls, scored: ScoredAnswers) -> Self | None:
-        """Read the materials of the estimates that go with `scored`, if there are any."""
+    def gather(cls, scored: ScoredAnswers, choices: ExportChoices) -> Self | None:
+        """Read what the `choices` allow of the estimates that go with `scored`, if there are any.
+
+        Estimates that the materials do not give again are left out, with a warning.
+        """
         if not (stored := current_estimates(scored)):
             return None
         whole = stored.whole
         inputs = read_estimate_inputs(scored.snapshot, whole.rounds, whole.drawn_at_random)
-        groupings = [inputs.groups(s.by or "", s.period, s.dates) for s in stored.splits]
-        settings = EstimateSettings(
-            splits=[
-                CorpusSplit(by=g.column, period=g.period, groups=[*g.groups]) for g in groupings
-            ],
-            refused=inputs.refused,
-            labelled_by=whole.labelled_by,
-            simulated=whole.simulated,
-            warnings=whole.warnings,
-            facts=whole.facts,
-        )
+        splits = [split for split in stored.splits if choices.keeps_split(split_columns(split))]
+        groupings = [inputs.groups(split.by or "", split.period, split.dates) for split in splits]
+        settings = _describe(inputs, whole, choices)
+        for grouping in groupings:
+            column, period = grouping.column, grouping.period
+            names = choices.group_names([column], [*grouping.groups], period or "group")
+            settings.splits.append(CorpusSplit(by=column, period=period, groups=names))
         members = [
             (item, split, group)
             for split, grouping in enumerate(groupings)
@@ -84,13 +92,14 @@ class CorpusMaterials:
             answers=inputs.sample.answers[["item", "annotator", "question", "answer"]],
             groups=pd.DataFrame(members, columns=["item", "split", "group"]),
         )
-        if materials._estimate(inputs.book).estimates != whole.estimates:
-            log.warning(
-                "The package's estimates are not those of %s, which has outlived its corpus or "
-                "release. Run `discovery estimate` again.",
-                scored.snapshot.folder.estimates_page,
-            )
-        return materials
+        if all(map(_are_same, materials.estimates(inputs.book), [whole, *splits])):
+            return materials
+        log.warning(
+            "%s is from an earlier corpus or release, so its estimates are left out. Run "
+            "`discovery estimate` again, and then export.",
+            scored.snapshot.folder.estimates_page,
+        )
+        return None
 
     def estimates(self, book: Codebook) -> list[Estimates]:
         """Return the shares under `book` of the whole corpus, and then those of each split."""
@@ -101,13 +110,11 @@ class CorpusMaterials:
             found.append(replace(self._estimate(book, groups, split.period), by=split.by))
         return found
 
-    def write(self, package: Path) -> list[Path]:
-        """Write the three tables into `package`, and return their files."""
+    def write(self, package: Path) -> None:
+        """Write the three tables into `package`."""
         tables = {"labels": self.labels, "answers": self.answers, "groups": self.groups}
-        return [
+        for name, table in tables.items():
             write_bytes(package / f"corpus-{name}.parquet", table.to_parquet(index=False))
-            for name, table in tables.items()
-        ]
 
     @classmethod
     def read(cls, package: Path, settings: EstimateSettings) -> Self:
@@ -134,7 +141,49 @@ class CorpusMaterials:
             refused=settings.refused,
         )
         described = settings.model_dump(exclude={"splits", "refused"})
+        described["warnings"] = list(dict.fromkeys([*settings.warnings, *found.warnings]))
         return replace(found, target=book.target, typical=[], **described)
+
+
+def split_columns(split: Estimates) -> list[str]:
+    """Return the columns of the corpus that the stored estimates `split` use."""
+    return [split.by] if split.by else []
+
+
+def _describe(inputs: EstimateInputs, whole: Estimates, choices: ExportChoices) -> EstimateSettings:
+    """Return the settings of `whole`, with no splits yet.
+
+    Stored sentences may quote groups, reasons and files, so each is made anew from what is allowed.
+    """
+    snapshot, manifest, labelled_by = inputs.snapshot, inputs.manifest, None
+    facts, warnings = [corpus_fact(inputs.account, len(inputs.items))], list(inputs.sample_warnings)
+    if manifest:
+        model = named(snapshot.folder.record(), manifest.labelled_by)
+        manifest = manifest.model_validate(without_folders(manifest.model_dump()))
+        if manifest.outside:
+            manifest.labelled_by = choices.name(manifest.labelled_by, "a file of predictions")
+        warnings += label_warnings(manifest, inputs.book, inputs.labels, inputs.items)
+        if inputs.labelled_by:
+            labelled_by = manifest.labelled_by
+            facts += label_facts(manifest, model)
+    if not inputs.sample.answers.empty:
+        answers = snapshot.answers(whole.rounds)
+        facts.append(inputs.sample.description(whole.drawn_at_random))
+        facts += answer_facts(answers, with_round_names=choices.allows("names"))
+        facts += change_disclosures(snapshot, answers, with_reasons=choices.allows("reasons"))
+    return EstimateSettings(
+        splits=[],
+        refused=inputs.refused,
+        labelled_by=labelled_by,
+        simulated=whole.simulated,
+        warnings=warnings,
+        facts=facts,
+    )
+
+
+def _are_same(first: Estimates, second: Estimates) -> bool:
+    one, other = (np.array([s.value for s in each.estimates], float) for each in (first, second))
+    return one.shape == other.shape and np.allclose(one, other, rtol=0, atol=1e-9, equal_nan=True)
 
 
 def _read(path: Path) -> pd.DataFrame:

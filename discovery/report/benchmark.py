@@ -30,6 +30,7 @@ def item_rows(
     texts: Mapping[str, Text],
     *,
     with_text: bool,
+    with_ids: bool = True,
 ) -> BenchmarkRows:
     """Return a row for each text that people answered. It starts with SemEval's columns.
 
@@ -38,7 +39,8 @@ def item_rows(
         rulings: The rulings, which replace the majority as a text's gold answer.
         book: The codebook that the answers were counted under.
         texts: The study's texts, by item.
-        with_text: Whether the rows hold the texts' wording.
+        with_text: Whether the rows hold the texts' wording, and their contexts if they have any.
+        with_ids: Whether they hold the corpus's own ids.
     """
     people = HumanVotes(answers, book, rulings)
     classes, stances = conflict_classes(answers, book), _stance_names(book)
@@ -47,6 +49,7 @@ def item_rows(
         options = book.options(question)
         gold[question] = [None if code == NO_ANSWER else options[code] for code in votes.gold]
 
+    with_context = with_text and any(texts[item].context for item in people.items)
     rows = []
     for position, item in enumerate(people.items):
         row: dict[str, Any] = {"ID": item, "Target": book.target}
@@ -55,7 +58,10 @@ def item_rows(
         row["Stance"] = stances.get(gold[LABEL][position], NO_MAJORITY)
         if book.ordered:
             row["step"] = gold[LABEL][position]
-        row["source_id"] = texts[item].source_id
+        if with_context:
+            row["context"] = texts[item].context
+        if with_ids:
+            row["source_id"] = texts[item].source_id
         row["conflicting"] = {CONFLICTING: True, CONSISTENT: False}.get(classes.get(item, ""))
         if len(rulings):
             ruled = [q for q, votes in people.votes.items() if votes.ruled[position] != NO_ANSWER]

@@ -128,6 +128,15 @@ class Tokens(_Part):
     output: int
 
 
+class Scope(_Part):
+    """The answers behind a result under `reports/`."""
+
+    rounds: list[str]
+    codebook: int | None
+    """The version that was asked for, or None for the newest."""
+    inputs: str
+
+
 class RunRecord(_Part):
     """The content of `run.json`."""
 
@@ -140,6 +149,8 @@ class RunRecord(_Part):
     """The hash of each file that a person might edit, as we last wrote it."""
     inputs: dict[str, str | None] | None = None
     """For each folder of results, a fingerprint of its inputs. See `store.results`."""
+    scopes: dict[str, Scope] | None = None
+    """The answers behind each report and benchmark of named rounds or of an earlier codebook."""
     defaults: Defaults | None = None
     model: ModelUsed | None = None
     revisions: dict[str, list[str]] | None = None

@@ -1,7 +1,8 @@
 """People's answers as `score`, `evaluate`, `adjudicate` and `export` all read them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,13 @@ from discovery.answers.counting import CountedAnswers
 from discovery.answers.report_sentences import (
     codebook_disclosures,
     conduct_facts,
+    correction_disclosures,
+    exclusion_disclosure,
     method_facts,
     ruling_disclosures,
     why_nothing_counts,
 )
-from discovery.answers.rounds import is_pilot
+from discovery.answers.rounds import ADJUDICATOR, MAIN_ROUND, is_pilot
 from discovery.answers.store import unknown_text_error
 from discovery.codebook.model import Codebook
 from discovery.errors import InputError, counted, listing
@@ -41,6 +44,7 @@ class ScoredAnswers:
         conduct: How each annotator worked, including the excluded ones.
         results: Where their results go: the study's folder for the headline figures, and a folder
             under `reports/` for named rounds or an earlier codebook.
+        named_rounds: The rounds that were asked for, if any.
         scope: Those rounds and that codebook, in words for the report's title.
         facts: Sentences for the methods paragraph.
         disclosures: Sentences that are shown beside the figures.
@@ -51,6 +55,7 @@ class ScoredAnswers:
     rulings: pd.DataFrame
     conduct: list[Conduct]
     results: Path
+    named_rounds: list[str]
     scope: str
     facts: list[str]
     disclosures: list[str]
@@ -106,6 +111,8 @@ def read_scored_answers(
     version: int | None = None,
     *,
     needs_texts: bool = False,
+    with_reasons: bool = True,
+    with_round_names: bool = True,
 ) -> ScoredAnswers:
     """Return people's answers that count, with their rulings, facts and disclosures.
 
@@ -114,6 +121,8 @@ def read_scored_answers(
         rounds: The rounds to read. By default, all but the pilots.
         version: The codebook version to read them under. By default, the newest.
         needs_texts: Treat an answer on a text that the study lacks as an error, not a warning.
+        with_reasons: Whether the disclosures give the reasons for exclusions.
+        with_round_names: Whether the facts name the rounds, or number them.
 
     Raises:
         InputError: If no answer counts.
@@ -144,14 +153,61 @@ def read_scored_answers(
         rulings=rulings,
         conduct=conduct,
         results=folder.results(named_rounds, earlier_version),
+        named_rounds=named_rounds,
         scope="; ".join(scope),
-        facts=[*method_facts(answers), *conduct_facts(conduct, snapshot.excluded)],
+        facts=[
+            *answer_facts(answers, with_round_names=with_round_names),
+            *conduct_facts(conduct, snapshot.excluded),
+        ],
         disclosures=[
             *codebook_disclosures(answers, snapshot.codebooks),
-            *snapshot.disclose_changes(answers),
+            *change_disclosures(snapshot, answers, with_reasons=with_reasons),
             *ruling_disclosures(rulings, simulated=snapshot.has_simulated_rulings),
         ],
     )
+
+
+def answer_facts(answers: CountedAnswers, *, with_round_names: bool) -> list[str]:
+    """Return sentences on how `answers` were given and counted, with rounds named or numbered."""
+    rounds = tuple(
+        name if with_round_names or name == MAIN_ROUND else f"round {number}"
+        for number, name in enumerate(answers.rounds, 1)
+    )
+    return list(method_facts(replace(answers, rounds=rounds)))
+
+
+def change_disclosures(
+    snapshot: Snapshot, answers: CountedAnswers, *, with_reasons: bool = True
+) -> list[str]:
+    """Return sentences on what exclusions and corrections did to the figures of `answers`."""
+    sentences = []
+    if unexcluded := snapshot.unexcluded(answers):
+        mask = masking_names(snapshot)
+        reasons = {
+            name: mask(reason) if with_reasons else "for reasons that are not published"
+            for name, reason in snapshot.excluded.items()
+        }
+        sentences.append(exclusion_disclosure(answers, unexcluded, reasons))
+    if first := snapshot.uncorrected(answers):
+        sentences += correction_disclosures(answers, first)
+    return sentences
+
+
+def annotator_names(snapshot: Snapshot) -> set[str]:
+    """Return the name of every person who has answered, ruled or been sent a packet."""
+    records = snapshot.records
+    names = set(records.loc[records["kind"] != "model", "annotator"])
+    names.update(packet.annotator for packet in snapshot.packets.values() if not packet.crowd)
+    return names - {ADJUDICATOR, ""}
+
+
+def masking_names(snapshot: Snapshot) -> Callable[[str], str]:
+    """Return a function that masks each annotator's name in a text, and each word of a name."""
+    names = annotator_names(snapshot)
+    parts = names | {part for name in names for part in re.findall(r"[^\W\d_]{2,}", name)}
+    choices = "|".join(map(re.escape, sorted(parts, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE)
+    return lambda text: pattern.sub("[name]", text) if parts else text
 
 
 def scored_systems(

@@ -26,9 +26,9 @@ def with_details(table: pd.DataFrame, details: StageDetails) -> ResultFrame[Stag
 
 
 def texts_table(texts: Iterable[Text]) -> pd.DataFrame:
-    """Return a row for each of `texts`, with its `item`, `source_id` and `text`."""
-    rows = [text.model_dump() for text in texts]
-    return pd.DataFrame(rows, columns=["item", "source_id", "text"])
+    """Return a row for each of `texts`, with its `item`, `source_id`, `text` and any `context`."""
+    table = pd.DataFrame(map(dict, texts), columns=list(Text.model_fields))
+    return table if table["context"].any() else table.drop(columns="context")
 
 
 def candidates_table(discovery: Discovery) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from discovery.report.evaluation import evaluation_section
 from discovery.report.origins import origin_facts
 from discovery.store.folder import Folder
 from discovery.store.proposals import named, read_proposals
-from discovery.store.results import current_estimates, current_evaluation
+from discovery.store.results import current_estimates, current_evaluation, record_report
 from discovery.store.run_record import Stage
 from discovery.store.scored_answers import ScoredAnswers, read_scored_answers, score_answers
 from discovery.store.snapshot import Snapshot
@@ -44,12 +44,6 @@ def score(
         return score_and_report(read_scored_answers(snapshot, rounds, codebook))
 
 
-def with_origins(scored: ScoredAnswers) -> ScoredAnswers:
-    """Return `scored` with facts on who worded each dimension, ahead of its other facts."""
-    origins = origin_facts(scored.answers.codebook, read_proposals(scored.snapshot.folder))
-    return replace(scored, facts=[*origins, *scored.facts])
-
-
 def score_and_report(scored: ScoredAnswers) -> StudyAgreement:
     """Return the agreement of `scored`, and write its report. The caller holds the study's lock.
 
@@ -68,7 +62,7 @@ def score_and_report(scored: ScoredAnswers) -> StudyAgreement:
         scored.answers.codebook,
         seed=config.sample.seed,
         texts={item: text.text for item, text in snapshot.texts.items()},
-        facts=with_origins(scored).facts,
+        facts=[*origin_facts(scored.answers.codebook, read_proposals(folder)), *scored.facts],
         disclosures=scored.disclosures,
     )
     target = replace(target, warnings=(*scored.conduct_warnings(), *target.warnings))
@@ -83,8 +77,7 @@ def score_and_report(scored: ScoredAnswers) -> StudyAgreement:
         with folder.recording() as record:
             seconds = time.monotonic() - started
             record.stages.score = Stage(inputs=snapshot.fingerprint, seconds=seconds)
-    else:
-        folder.record_inputs(scored.results, snapshot.fingerprint)
+    record_report(scored)
     return StudyAgreement(target, wrote, pilot=scored.is_pilot)
 
 

@@ -7,7 +7,6 @@ import pytest
 from discovery import InputError, Study
 from discovery.config import load_config
 from discovery.files.atomic import write_text
-from discovery.publishing.redaction import Redactor
 from tests.support.annotated import NAMES, WORDS, weighing_answers
 from tests.support.market import answer, draw_round, market_corpus, market_study, true_answers
 from tests.support.models import fake_models, market_texts
@@ -81,7 +80,7 @@ def test_one_command_recomputes_the_reports_figures_anywhere(study, bundle, cli,
     copy, out = shutil.copytree(bundle, tmp_path / "copy"), tmp_path / "out"
     result = cli("replicate", copy, "--output", out)
     assert (result.code, "come out the same" in result.out) == (0, True)
-    for name in ("tables.tex", "agreement.csv", "loss.csv"):
+    for name in ("agreement.csv", "loss.csv"):
         assert (out / "report" / name).read_bytes() == (study.folder / "report" / name).read_bytes()
     then, now = (read(folder / "evaluation.json") for folder in (study.folder, out))
     assert (now["differences"], now["rulings"], now["epsilon"]) == (then["differences"], 1, 0.2)
@@ -126,23 +125,13 @@ def test_it_holds_how_the_study_was_made_and_stays_up_to_date(study):
     assert (package / "published" / "agreement.json").exists()
 
 
-def test_a_long_part_of_a_text_is_removed_but_the_target_is_not():
-    target = "a charge on cars in the middle of the city"
-    text = (
-        f"I am against {target}, since my mother drives me to the clinic there every single week."
-    )
-    redact = Redactor([text], target).redact
-    assert redact(f"The author is against {target}.") == f"The author is against {target}."
-    assert redact(f"Like “{text[5:-6]}”.") == "Like “[text removed]”."
-
-
 def test_the_estimates_are_recomputed_without_the_corpus(tmp_path):
     corpus = market_corpus(120)
     study = market_study(tmp_path, corpus)
     study.api.label(predictions=true_answers(corpus).assign(litter="N/A"))
     answer(study, draw_round(study, 50))
-    found = study.api.estimate(by="ward")
-    bundle = study.api.export(text=False, replication=True)
+    study.api.estimate(by="ward")
+    bundle = study.api.export(replication=True)
     (tmp_path / "corpus.csv").unlink()
 
     result = Study.replicate(bundle, output=tmp_path / "again")
@@ -150,4 +139,3 @@ def test_the_estimates_are_recomputed_without_the_corpus(tmp_path):
     for name in ("shares.csv", "by-ward.csv", "by-ward-differences.csv", "by-ward.tex"):
         again = tmp_path / "again" / "estimates" / name
         assert again.read_bytes() == (study.folder.estimates / name).read_bytes()
-    assert all(found.typical[0].text not in text for text in contents(bundle))

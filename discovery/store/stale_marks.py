@@ -1,0 +1,77 @@
+"""Marking the pages and folders on disk whose inputs have changed since they were written."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import filelock
+
+from discovery.errors import InputError
+from discovery.files.atomic import remove_file, write_bytes, write_text
+from discovery.store import results
+from discovery.store.folder import BENCHMARK, BENCHMARK_NO_TEXT, ConfigSource
+from discovery.store.snapshot import Snapshot
+
+_NOTICE = (
+    "{} out of date: the study's answers, codebook, labels or corpus have changed since. Do not "
+    "cite or publish these figures. Run `discovery {}` again."
+)
+_BANNER = (
+    '<p id="out-of-date" role="alert" style="position: sticky; top: 0; z-index: 9; margin: 0; '
+    "padding: .6rem 1rem; font-weight: 600; color: #1d2430; background: #fff6df; "
+    'border: 3px solid #d69a00">{}</p>'
+)
+_BODY = re.compile(rb'(<body\b[^>]*>)(<p id="out-of-date".*?</p>)?')
+
+
+def mark_stale_results(source: ConfigSource) -> None:
+    """Mark each stale result of a study, and take the mark off those that are current again.
+
+    It never waits and never fails. A study that is read-only, damaged or in use by another command
+    is left as it is.
+    """
+    with suppress(InputError, OSError, filelock.Timeout):
+        config, folder = source.open()
+        if not folder.annotations.exists() and not folder.estimates.exists():
+            return
+        lock = filelock.FileLock(folder.path.resolve() / ".lock", is_singleton=True)
+        with lock.acquire(timeout=0):
+            _mark_all(Snapshot(config, folder))
+
+
+def _mark_all(snapshot: Snapshot) -> None:
+    folder = snapshot.folder
+    reports = {}
+    if stored := results.read_estimates(folder.estimates):
+        is_stale = not results.estimates_are_current(snapshot, stored)
+        _mark_page(folder.estimates_page, "estimate", is_stale)
+        _mark_folder(folder.estimates, "estimate", is_stale)
+    if folder.report.exists():
+        is_current = results.report_is_current(snapshot)
+        reports[folder.report] = not is_current or results.report_shows_stale_estimates(snapshot)
+    stale = results.stale_exports(snapshot)
+    for bundle in folder.path / BENCHMARK, folder.path / BENCHMARK_NO_TEXT:
+        _mark_folder(bundle, "export", any(path.is_relative_to(bundle) for path in stale))
+    for path, is_stale in results.scoped_results(snapshot).items():
+        if path.is_dir():
+            _mark_folder(path, "export", is_stale)
+        else:
+            reports[path] = is_stale
+    for page, is_stale in reports.items():
+        _mark_page(page, "score", is_stale)
+        _mark_folder(page.with_suffix(""), "score", is_stale)
+
+
+def _mark_page(page: Path, command: str, is_stale: bool) -> None:
+    if page.exists():
+        notice = re.sub("`(.*)`", r"<code>\1</code>", _NOTICE.format("This page is", command))
+        banner = _BANNER.format(notice).encode() if is_stale else b""
+        write_bytes(page, _BODY.sub(lambda body: body[1] + banner, page.read_bytes(), count=1))
+
+
+def _mark_folder(folder: Path, command: str, is_stale: bool) -> None:
+    notice = folder / results.STALE_NOTICE
+    if is_stale and folder.is_dir():
+        write_text(notice, _NOTICE.format("The files in this folder are", command) + "\n")
+    elif notice.exists():
+        remove_file(notice)
