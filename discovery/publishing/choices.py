@@ -17,7 +17,7 @@ PARTS = {
     "ids": "the corpus's own ids",
     "reasons": "your reasons for exclusions and rulings",
     "filters": "the values of `corpus.where` and `corpus.strip`",
-    "names": "the names of your files, rounds and evaluated systems",
+    "names": "the names of your files and rounds",
     "prompts": "your own prompts",
     "quotations": "wording that quotes a text or names an annotator",
 }

@@ -26,6 +26,8 @@ def describe_export(publication: Publication, own_files: Sequence[str]) -> Itera
         ]
     if publication.replication:
         held.append("the settings with their column names, and the candidates' wording")
+    if systems := [system.name for system in materials.systems]:
+        held.append(f"the predictions of {listing(systems)}")
     lacking = []
     for part, values in _optional_parts(publication).items():
         is_allowed = publication.with_ids if part == "ids" else choices.allows(part)
@@ -69,5 +71,5 @@ def _optional_parts(publication: Publication) -> dict[str, list[str]]:
         filters = [value for values in config.corpus.where.values() for value in values]
         parts["filters"] = [*filters, *config.corpus.strip]
         parts["prompts"] = list(config.prompts)
-        parts["names"] = [*snapshot.rounds, *(system.name for system in materials.systems)]
+        parts["names"] = [*(path.name for path in snapshot.corpus_settings.paths), *snapshot.rounds]
     return parts

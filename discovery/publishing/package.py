@@ -191,7 +191,10 @@ def _other_answers(scored: ScoredAnswers) -> dict[str, pd.DataFrame]:
 def _evaluated_systems(
     scored: ScoredAnswers, choices: ExportChoices
 ) -> tuple[float | None, list[System]]:
-    """Return the epsilon and the systems of the report's evaluation, under their public names."""
+    """Return the epsilon and the systems of the report's evaluation.
+
+    A system keeps its name, which labels its figures, unless that has part of an annotator's.
+    """
     if not (stored := current_evaluation(scored)):
         return None, []
     kept = read_systems(scored.snapshot.folder.path)
@@ -199,9 +202,11 @@ def _evaluated_systems(
     names = [system.name for system in stored.systems]
     if lost := [name for name in names if name not in known]:
         log.warning("The package lacks %s. Run `discovery evaluate` on it again.", listing(lost))
-    systems = []
+    systems, mask = [], masking_names(scored.snapshot)
     for number, system in enumerate((known[name] for name in names if name in known), 1):
-        name = system.name if system.model else choices.name(system.name, f"system {number}")
+        name = system.name
+        if mask(name) != name:
+            name = choices.name(name, f"system {number}")
         systems.append(
             System(without_folders(name), system.predictions, without_folders(system.model))
         )

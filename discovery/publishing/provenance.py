@@ -173,8 +173,7 @@ def _public_config(
 ) -> dict[str, Any]:
     """Return a config that runs beside the corpus, with the seed and model that `run` was given."""
     config, as_run = snapshot.config, snapshot.folder.record().config
-    if snapshot.corpus_hash:
-        config = config.model_copy(update={"corpus": snapshot.corpus})
+    config = config.model_copy(update={"corpus": snapshot.corpus_settings})
     settings = config.model_dump(mode="json", by_alias=True, exclude_none=True)
     settings |= {key: as_run[key] for key in ("sample", "model") if key in as_run}
     public = Config.model_validate(settings).model_dump(
