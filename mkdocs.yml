@@ -65,6 +65,7 @@ nav:
       - reference/config.md
       - reference/files.md
       - reference/tables.md
+      - reference/dates.md
       - reference/annotation.md
       - reference/models.md
       - reference/python.md

@@ -3,11 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple, Self, get_args
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from discovery.errors import InputError, suggestion
+from discovery.errors import InputError, listing, suggestion
 from discovery.names import fold
 
 LABEL = "label"
@@ -36,8 +39,20 @@ _SIDE_WORDS = {
     -1: {"against", "oppose", "opposes", "anti", "con"},
     0: {"neutral", "neither", "undecided"},
 }
-_DEGREE_WORDS = {"strongly", "strong", "very", "somewhat", "slightly", "weakly", "mildly", "lean"}
-_STRONG_WORDS = {"strongly", "strong", "very"}
+# These show where a step stands, but not whether it speaks for the target.
+_END_WORDS = {
+    1: {"agree", "positive", "satisfied", "likely", "approve", "good", "high"},
+    -1: {"disagree", "negative", "dissatisfied", "unlikely", "disapprove", "bad", "poor", "low"},
+    0: {"medium", "moderate"},
+}
+_WEAK_WORDS = {"somewhat", "slightly", "weakly", "mildly", "lean"}
+_STRONG_WORDS = {"strongly", "strong", "very", "extremely", "completely", "totally"}
+_NO_STEP = re.compile(
+    r"(i )?(don ?t|do not|can ?t|cannot|can not) (know|tell|say|decide|choose)|dk|no opinion|"
+    r"not sure|unsure|unclear|unknown|unrelated|irrelevant|not relevant|off topic|other|refused|"
+    r"no answer|prefer not to (say|answer)"
+)
+_OFF_SCALE = "This is no step of the scale. Choose it only where no step applies."
 _WEAKEST = "Mildly, or with reservations"
 _STRONGEST = "Firmly or emphatically"
 _DEGREES = {2: (_WEAKEST, _STRONGEST), 3: (_WEAKEST, "Plainly, with no emphasis", _STRONGEST)}
@@ -55,17 +70,25 @@ class Poles(BaseModel):
     against: Phrase
 
 
-class Scale(NamedTuple):
+@dataclass(frozen=True)
+class Scale:
     """The categories that the label and every dimension are answered in, and their poles."""
 
     categories: tuple[str, ...]
     poles: Poles | None
     ordered: bool = False
     """Whether the categories are steps from one end to the other."""
+    off_scale: tuple[str, ...] = ()
+    """The last categories of an ordered scale, if they are no steps, such as "Don't know"."""
 
     @classmethod
     def of(
-        cls, categories: Sequence[str], sides: Sequence[str] | None = None, *, ordered: bool = False
+        cls,
+        categories: Sequence[str],
+        sides: Sequence[str] | None = None,
+        *,
+        ordered: bool = False,
+        off_scale: Sequence[str] = (),
     ) -> Self:
         """Make a scale and find its poles.
 
@@ -75,19 +98,33 @@ class Scale(NamedTuple):
                 those called favor and against, or else the two ends of an ordered scale if their
                 names take opposite sides.
             ordered: Whether the categories are steps from one end to the other.
+            off_scale: The answers that are no steps, whether or not `categories` lists them. Those
+                such as "Don't know" need not be named, unless they stand in the very middle.
 
         Returns:
-            The scale. Its `poles` are None if they could not be found.
+            The scale, with its steps first. Its `poles` are None if they could not be found.
         """
+        off = _off_scale(categories, off_scale, sides or ()) if ordered else ()
+        steps = [name for name in categories if name not in off]
+        poles = None
         named = STANCES[:2] if sides is None else sides
-        match [spelled(side, categories, initials=False) for side in named]:
+        match [spelled(side, steps, initials=False) for side in named]:
             case [str(favor), str(against)] if favor != against:
-                return cls(tuple(categories), Poles(favor=favor, against=against), ordered)
-        if ordered and sides is None and categories:
-            ends = {_named_side(end): end for end in (categories[0], categories[-1])}
-            if ends.keys() == {1, -1}:
-                return cls(tuple(categories), Poles(favor=ends[1], against=ends[-1]), ordered)
-        return cls(tuple(categories), None, ordered)
+                poles = Poles(favor=favor, against=against)
+            case _ if ordered and sides is None and steps:
+                ends = {_named_side(end): end for end in (steps[0], steps[-1])}
+                if ends.keys() == {1, -1}:
+                    poles = Poles(favor=ends[1], against=ends[-1])
+        return cls((*steps, *off), poles, ordered, off)
+
+    @cached_property
+    def on_scale(self) -> tuple[str, ...]:
+        """The categories without those that are off the scale, which come last."""
+        steps = [name for name in self.categories if name not in self.off_scale]
+        # A codebook of an earlier release names none, but may end in "Don't know".
+        while self.ordered and len(steps) > 2 and _is_no_step(steps[-1], self.sides or ()):
+            steps.pop()
+        return tuple(steps)
 
     @property
     def signs(self) -> dict[str, int]:
@@ -106,7 +143,7 @@ class Scale(NamedTuple):
         between = range(min(favor, against) + 1, max(favor, against))
         neutral = [step for step in between if _named_side(self.categories[step]) == 0]
         middle = neutral[0] if neutral else (favor + against) / 2
-        for step, name in enumerate(self.categories):
+        for step, name in enumerate(self.on_scale):
             if step != middle:
                 signs[name] = 1 if (step > middle) == (favor > against) else -1
         return signs
@@ -159,7 +196,8 @@ class Scale(NamedTuple):
     @property
     def neutral(self) -> str | None:
         """The category between the poles, if there is exactly one."""
-        return self.others[0] if len(self.others) == 1 else None
+        between = [name for name in self.others if name in self.on_scale]
+        return between[0] if len(between) == 1 else None
 
     def answers(self, question: str) -> list[str]:
         """Return the possible answers to `question`: the categories, and N/A for a dimension."""
@@ -172,13 +210,17 @@ class Scale(NamedTuple):
         return (*self.answers(question), SKIP)
 
     def meanings(self, question: str) -> dict[str, str]:
-        """Return what the neutral answer and N/A mean on `question`, which no codebook changes."""
+        """Return what the answers with no side mean on `question`, which no codebook changes."""
+        off_scale = dict.fromkeys(self.categories[len(self.on_scale) :], _OFF_SCALE)
         if question == LABEL:
-            return {self.neutral: "The author is neither for nor against."} if self.neutral else {}
+            neither = "The author is neither for nor against."
+            return {self.neutral: neither, **off_scale} if self.neutral else off_scale
         if not self.neutral:
-            return {NOT_ADDRESSED: "The text does not raise this issue, or takes no side on it."}
+            no_side = "The text does not raise this issue, or takes no side on it."
+            return off_scale | {NOT_ADDRESSED: no_side}
         return {
             self.neutral: "The text raises this issue and takes neither side.",
+            **off_scale,
             NOT_ADDRESSED: "The text does not raise this issue.",
         }
 
@@ -206,20 +248,99 @@ def looks_ordered(categories: Sequence[str]) -> bool:
 
     That takes at least four, since three numbers are as often codes for favor, against and none.
     """
-    has_degrees = any(_words(name) & _DEGREE_WORDS for name in categories)
+    has_degrees = any(_words(name) & (_WEAK_WORDS | _STRONG_WORDS) for name in categories)
     return len(categories) > 3 and (has_degrees or step_numbers(categories) is not None)
+
+
+def known_order(steps: Sequence[str]) -> list[str] | None:
+    """Return `steps` from low to high, if their names show each one's place and that none lacks."""
+    positions = _positions(steps)
+    places = sorted(set(positions.values()))
+    is_whole = places == [-place for place in reversed(places)]
+    if step_numbers(steps):
+        is_whole = len({round(higher - lower, 9) for lower, higher in pairwise(places)}) < 2
+    is_known = is_whole and len(places) == len(steps)
+    return sorted(positions, key=positions.__getitem__) if is_known else None
+
+
+def order_problem(steps: Sequence[str], setting: str) -> str | None:
+    """Say what the names of `steps` show to be wrong with their order, if anything.
+
+    The words follow "The scale is ordinal, but". `setting` declares an answer to be off the scale.
+    """
+    if len(steps) < 2:
+        return "it has fewer than two steps."
+    positions = _positions(steps)
+    places = list(positions.values())
+    if places not in (sorted(places), sorted(places, reverse=True)):
+        return "its steps are not in order."
+    for end, beside in (steps[0], steps[1]), (steps[-1], steps[-2]):
+        is_past_the_end = _words(beside) & _STRONG_WORDS and beside in positions
+        if is_past_the_end and end not in positions and len(positions) > 2:
+            return f"{end!r} stands beyond {beside!r}. If it is no step, name it in {setting}."
+    return None
+
+
+def order_doubt(steps: Sequence[str], setting: str) -> str | None:
+    """Return a warning if the order of `steps` may be a mistake. It is as for `order_problem`."""
+    positions = _positions(steps)
+    unplaced = [name for name in steps if name not in positions]
+    names = [fold(name) for name in steps]
+    if unplaced and len(steps) > 2 and names == sorted(names) and max(map(len, names)) > 1:
+        return (
+            f"The steps {listing(steps)} are in alphabetical order. Unless that is their order on "
+            "the scale, the weighted figures are wrong: list them from one end to the other."
+        )
+    if len(positions) > 2 and unplaced in ([steps[0]], [steps[-1]]):
+        return f"{unplaced[0]!r} counts as an end of the scale. If it is no step, use {setting}."
+    return None
+
+
+def _positions(steps: Sequence[str]) -> dict[str, float]:
+    """Return the place on the scale of each step whose name shows it, by a number or by words."""
+    numbers = {}
+    for name in steps:
+        if number := re.match(r"[-+]?\d+(\.\d+)?(?![\w.,]\w)", plain(name).replace("−", "-")):
+            numbers[name] = float(number[0])
+    if 2 * len(numbers) > len(steps):
+        return numbers
+    positions = {}
+    for name in steps:
+        words = _words(name)
+        ends = [end for end, known in _END_WORDS.items() if words & known]
+        side = _named_side(name)
+        if side is None and len(ends) == 1:
+            side = ends[0]
+        if side is not None and not words & {"not", "no", "t"}:  # the t of "don't"
+            strength = 2 if words & _STRONG_WORDS else 1
+            positions[name] = side * (0.5 if words & _WEAK_WORDS else strength)
+    return positions
+
+
+def _is_no_step(name: str, poles: Sequence[str]) -> bool:
+    words = " ".join(re.findall(r"[^\W_]+", plain(name)))
+    return name not in poles and _NO_STEP.fullmatch(words) is not None
+
+
+def _off_scale(
+    categories: Sequence[str], declared: Sequence[str], poles: Sequence[str]
+) -> tuple[str, ...]:
+    """Return the `declared` answers, and those of `categories` that are known to be no steps."""
+    off = [spelled(name, categories, initials=False) or name for name in declared]
+    rest = [name for name in categories if name not in off]
+    known = [name for name in rest if _is_no_step(name, poles)]
+    for name in known:
+        steps = [other for other in rest if other == name or other not in known]
+        has_neutral = any(_named_side(step) == 0 for step in steps)
+        is_midpoint = 2 * steps.index(name) + 1 == len(steps) and not has_neutral
+        if not is_midpoint and len(steps) > 2:
+            off.append(name)
+    return tuple(dict.fromkeys([name for name in categories if name in off] + off))
 
 
 def is_in_order(categories: Sequence[str]) -> bool:
     """Return False if the names of `categories` show that they are out of order."""
-    positions = step_numbers(categories)
-    if positions is None:
-        positions = []
-        for name in categories:
-            side = _named_side(name)
-            if side is not None:
-                positions.append(2 * side if _words(name) & _STRONG_WORDS else side)
-    return positions in (sorted(positions), sorted(positions, reverse=True))
+    return order_problem(Scale.of(categories, ordered=True).on_scale, "") is None
 
 
 def _words(name: str) -> set[str]:

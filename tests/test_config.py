@@ -6,7 +6,7 @@ from discovery.config import load_config
 from discovery.corpus.sample import draw_sample
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
-from discovery.scale import Poles
+from discovery.scale import Poles, Scale
 from tests.support.studies import write_csv
 
 CONFIGS = Path(__file__).parent.parent / "configs"
@@ -54,7 +54,7 @@ def test_all_mistakes_come_together_with_their_lines(tmp_path):
 
 def test_answers_named_like_booleans_need_poles(tmp_path):
     base = "target: x\ncorpus: a.csv\ncategories: [Yes, No, None]\n"
-    assert load(tmp_path, base).scale == (("Yes", "No", "None"), None, False)
+    assert load(tmp_path, base).scale == Scale(("Yes", "No", "None"), None)
     assert load(tmp_path, base + "poles: {favor: Yes, against: No}").scale.poles.against == "No"
     with pytest.raises(InputError, match="line 4: `poles` must name two of"):
         load(tmp_path, base + "poles: {favor: Yes, against: Nope}")

@@ -18,6 +18,7 @@ from discovery.errors import InputError
 from discovery.progress import log
 
 MAX_LINE = 20_000_000
+MAX_JSON = 500_000_000
 MAX_GZIP_RATIO = 300
 _FREELY_UNPACKED = 20_000_000
 
@@ -29,12 +30,15 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 class _LimitedGzip(io.RawIOBase):
-    """A gzip stream that raises `InputError` once it unpacks to an implausible size."""
+    """A gzip stream that raises `InputError` once it unpacks to an implausible size or line."""
 
     def __init__(self, packed: io.BufferedReader, path: Path) -> None:
         self._packed = packed
         self._path = path
         self._file = gzip.GzipFile(fileobj=packed)
+        self._line_start = 0
+        # In bytes, of which a character takes up to four. A JSON file may be a single line.
+        self._longest = MAX_JSON if ".json" in path.suffixes else 4 * MAX_LINE
 
     def readable(self) -> bool:
         return True
@@ -45,7 +49,20 @@ class _LimitedGzip(io.RawIOBase):
                 f"{self._path}: unpacks to over {MAX_GZIP_RATIO} times its size, which is the "
                 "limit for gzip. If it is the right file, unpack it and give the result."
             )
-        return self._file.readinto(buffer)
+        block = self._file.read(len(buffer))
+        if b"\n" in block or b"\r" in block:
+            self._line_start = self._file.tell()
+        elif self._file.tell() - self._line_start > self._longest:
+            raise _long_line(str(self._path))
+        buffer[: len(block)] = block
+        return len(block)
+
+
+def _long_line(place: str) -> InputError:
+    return InputError(
+        f"{place}: is over the limit of {MAX_LINE:,} characters for one line. Save the table with "
+        "a line for each row, as CSV or JSON Lines."
+    )
 
 
 @contextmanager
@@ -119,10 +136,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
     with open_text(path, encoding) as file:
         for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
-                raise InputError(
-                    f"{path}, line {number}: is over the limit of {MAX_LINE:,} characters for one "
-                    "line. Save the table with a line for each row, as CSV or JSON Lines."
-                )
+                raise _long_line(f"{path}, line {number}")
             yield line
 
 

@@ -12,7 +12,7 @@ from discovery.ratings.cells import AnswerCells
 from discovery.ratings.layout import ColumnOptions, flag
 from discovery.ratings.marks import answer_key, doubtful_marks
 from discovery.ratings.shapes import counts, rater_columns, rater_rows
-from discovery.scale import LABEL, MAX_CATEGORIES, NOT_ADDRESSED, STANCES, plain
+from discovery.scale import LABEL, MAX_CATEGORIES, NOT_ADDRESSED, STANCES, known_order, plain
 
 _MOST_INFERRED = 20
 _MOST_LISTED = 10
@@ -38,12 +38,13 @@ def normalize_answers(cells: AnswerCells) -> AnswerCells:
     return cells.only(cells.frame["answer"] != "")
 
 
-def check_categories(cells: AnswerCells, typed: Sequence[str]) -> None:
+def check_categories(cells: AnswerCells, typed: Sequence[str], ordered: bool = False) -> None:
     """Check that every annotator answers from the same set of categories.
 
     Args:
         cells: The answers, after `normalize_answers`.
         typed: The distinct answers as they stood in the tables.
+        ordered: Whether the answers are steps on a scale.
 
     Raises:
         InputError: An answer is undeclared, may stand for no answer, or is on another scale.
@@ -55,8 +56,8 @@ def check_categories(cells: AnswerCells, typed: Sequence[str]) -> None:
     if declared is None and cells.layout.shape != counts.SHAPE:
         for target, frame in cells.frame.groupby("target", observed=True):
             uses = answers_by(frame, "target").get(target, Counter())
-            _refuse_marks(cells, frame, uses, typed)
-            _refuse_private_codes(cells, frame, uses)
+            _refuse_marks(cells, frame, uses, typed, ordered)
+            _refuse_private_codes(cells, frame, uses, ordered)
 
 
 def answers_by(frame: pd.DataFrame, field: str) -> dict[str, Counter[str]]:
@@ -157,7 +158,7 @@ def _is_other_scale(values: Counter[str], usual: Counter[str], same_question: bo
 
 
 def _refuse_marks(
-    cells: AnswerCells, frame: pd.DataFrame, uses: Counter[str], typed: Sequence[str]
+    cells: AnswerCells, frame: pd.DataFrame, uses: Counter[str], typed: Sequence[str], ordered: bool
 ) -> None:
     """Refuse cells that hold several answers, and ask about those that may hold none."""
 
@@ -180,7 +181,9 @@ def _refuse_marks(
             f"{place(marks)}: {listing(marks)} ({times}) may stand for no answer.",
             ("It does", " ".join(flag("--missing", [mark]) for mark in marks)),
             ("It means not addressed", " ".join(flag("--na", [mark]) for mark in marks)),
-            ("It is a category", flag("--categories", sorted(uses))),
+            ("It is an answer, but no step", " ".join(flag("--off-scale", [m]) for m in marks))
+            if ordered
+            else ("It is a category", _declaration(uses, ordered)),
         )
 
 
@@ -190,7 +193,9 @@ def _holds_several_answers(answer: str, uses: Counter[str]) -> bool:
     return is_joined or "\ufffd" in answer or bool(re.match(r"""[\[{]\s*(["'{]|\d+,)""", answer))
 
 
-def _refuse_private_codes(cells: AnswerCells, frame: pd.DataFrame, uses: Counter[str]) -> None:
+def _refuse_private_codes(
+    cells: AnswerCells, frame: pd.DataFrame, uses: Counter[str], ordered: bool
+) -> None:
     """Refuse an annotator who writes, say, pro and con where the others write favor and against."""
     for annotator, theirs in answers_by(frame, "annotator").items():
         others = uses - theirs
@@ -208,8 +213,16 @@ def _refuse_private_codes(cells: AnswerCells, frame: pd.DataFrame, uses: Counter
                 f"{cells.place(frame[frame['annotator'] == annotator].iloc[0])}: {annotator} "
                 f"answers {listing(sorted(only_theirs), most=5)}, and the others "
                 f"{listing(sorted(only_others), most=5)}. Give everyone the same codes or, if all "
-                f"are categories, add {flag('--categories', sorted(uses))}."
+                f"are categories, add {_declaration(uses, ordered)}."
             )
+
+
+def _declaration(uses: Counter[str], ordered: bool) -> str:
+    """Return the flag that declares these answers. Steps are only listed in their true order."""
+    in_order = known_order(list(uses))
+    if ordered and not in_order:
+        return "--categories with every step, from one end to the other"
+    return flag("--categories", in_order or sorted(uses))
 
 
 def _are_common(answers: set[str], uses: Counter[str]) -> bool:

@@ -13,7 +13,7 @@ from discovery.agreement.planning import Scenario, _simulate
 from discovery.agreement.terms import gwet
 from discovery.evaluation.votes import consensus
 from discovery.predictions.table import NO_ANSWER
-from discovery.scale import Scale, is_in_order
+from discovery.scale import Scale, order_problem
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
@@ -73,8 +73,8 @@ def test_an_order_is_never_guessed(answers):
 )
 def test_each_step_has_a_side(categories, sides, signs):
     assert [*Scale.of(categories, sides, ordered=True).signs.values()] == signs
-    assert is_in_order(categories)
-    assert not is_in_order(["favor", "against", "neutral"])
+    assert not order_problem(categories, "")
+    assert order_problem(["favor", "against", "neutral"], "")
 
 
 def test_the_consensus_of_steps_is_their_median():

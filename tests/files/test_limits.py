@@ -71,3 +71,12 @@ def test_too_many_columns(tmp_path):
     (tmp_path / "t.csv").write_text("\n".join([",".join(map(str, range(10_000)))] * 4))
     with pytest.raises(InputError, match="10,000 columns, over the limit of 5,000"):
         read_table(tmp_path / "t.csv")
+
+
+def test_a_long_line_in_a_gzip_file_is_not_unpacked_to_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "MAX_LINE", 100_000)
+    cut_short = gzip.compress(b"text\n" + b"a" * 5_000_000)[:-9]
+    (tmp_path / "t.csv.gz").write_bytes(cut_short)
+    for read in (read_table, text.file_hash):
+        with pytest.raises(InputError, match="characters for one line"):
+            read(tmp_path / "t.csv.gz")

@@ -41,6 +41,11 @@ def as_texts(values: object) -> list[str]:
     return list(map(cell_text, several))
 
 
+def ranks(values: Iterable[object]) -> dict[str, float]:
+    """Return the position of each of `values`, by its text."""
+    return {cell_text(value): rank for rank, value in enumerate(values)}
+
+
 def is_missing(cell: str) -> bool:
     """Return whether `cell` is blank, or is how a program writes a missing value, such as `NA`."""
     return _MISSING.fullmatch(cell.strip()) is not None

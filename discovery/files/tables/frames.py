@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from discovery.errors import InputError
-from discovery.files.tables.cells import cell_text
+from discovery.files.tables.cells import cell_text, ranks
 from discovery.files.tables.grid import GridSource
 from discovery.files.tables.origin import Origin
 from discovery.files.tables.source import BATCH, TableOptions
@@ -39,6 +39,9 @@ class FrameSource(GridSource):
                 [data.index.to_frame(index=False), self._data.reset_index(drop=True)], axis=1
             )
         self._read_header(expect)
+        for name, dtype in zip(self.columns, self._data.dtypes, strict=False):
+            if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+                self.codes[name] = ranks(dtype.categories)
 
     def _rows(self) -> Iterator[list[str]]:
         yield self._names
@@ -64,6 +67,7 @@ class StatisticsSource(FrameSource):
             data, metadata = read(
                 path, apply_value_formats=True, formats_as_category=False, encoding=options.encoding
             )
+            _, marks = read(path, metadataonly=True, user_missing=True, encoding=options.encoding)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
             raise InputError(
                 f"{path}: cannot be read as {'SPSS' if kind == 'spss' else 'Stata'} data "
@@ -75,6 +79,15 @@ class StatisticsSource(FrameSource):
                 as_date = partial(_date_text, unit[1] or unit[2])
                 data[name] = data[name].map(as_date, na_action="ignore")
         super().__init__(path, data, options, expect)
+        for name, names in metadata.variable_value_labels.items():
+            spans = marks.missing_ranges.get(name, [])
+            # A value that has no label is read as its number.
+            unlabelled = {value: value for value in data[name].dropna().unique()}
+            self.codes[name] = {
+                cell_text(label): float(code)
+                for code, label in (unlabelled | names).items()
+                if not isinstance(code, str) and not any(s["lo"] <= code <= s["hi"] for s in spans)
+            }
         labels = metadata.column_names_to_labels
         self.aliases |= {label: name for name, label in labels.items() if label}
 

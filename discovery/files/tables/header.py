@@ -65,7 +65,7 @@ def find_header(rows: CellRows, expect: Collection[str]) -> int | None:
 def _find_survey_header(filled: dict[int, list[str]], indices: list[int]) -> int | None:
     """Return the one of `indices` at which a survey tool's header starts, if there is one."""
     for index in indices:
-        if "responseid" in filled[index] or "collector id" in filled[index]:
+        if {"responseid", "collector id", "collector_id"}.intersection(filled[index]):
             return index
     for upper, lower in pairwise(indices):
         if _OPEN_ENDED in filled[lower]:
@@ -104,7 +104,7 @@ def _surveymonkey_header(rows: CellRows, index: int, later: list[int]) -> Header
         return None
     names = _tidy(rows[index])
     below = _tidy(rows[later[0]])
-    under = _cells_by_name(names, below)
+    under = _cells_by_name([name.replace("_", " ") for name in names], below)
     has_no_ids = under.get("respondent id") == under.get("collector id") == ""
     if not has_no_ids and _OPEN_ENDED not in map(fold, below):
         return None

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from discovery.errors import InputError
-from discovery.files.tables.cells import cell_text
+from discovery.files.tables.cells import cell_text, ranks
 from discovery.files.tables.source import BATCH, Batch, Source, TableOptions
 
 
@@ -31,11 +30,15 @@ class ParquetSource(Source):
         with self._open() as file:
             for batch in file.iter_batches(8 * BATCH, columns=list(dict.fromkeys(names))):
                 table = _flat(pa.Table.from_batches([batch]))
-                cells = [self._cells(name, table[name].to_pylist()) for name in names]
+                cells = [self._cells(name, table[name]) for name in names]
                 yield Batch(range(start, start + len(table)), cells)
                 start += len(table)
 
-    def _cells(self, name: str, values: list[Any]) -> list[str]:
+    def _cells(self, name: str, column: pa.ChunkedArray) -> list[str]:
+        if pa.types.is_dictionary(column.type) and column.type.ordered and column.chunks:
+            order = ranks(column.chunks[0].dictionary.to_pylist())
+            self.codes[name] = max(self.codes.get(name, {}), order, key=len)
+        values = column.to_pylist()
         if name in self._periods:  # pandas stores a month or a quarter as a bare count
             import pandas as pd
 

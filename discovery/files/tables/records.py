@@ -11,10 +11,8 @@ from discovery.errors import InputError, listing
 from discovery.files.tables.cells import cell_text
 from discovery.files.tables.delimited import first_lines, numbered_lines
 from discovery.files.tables.source import Batch, Source, TableOptions
-from discovery.files.text import open_text
+from discovery.files.text import MAX_JSON, open_text
 from discovery.names import fold
-
-MAX_JSON = 500_000_000
 
 Record = dict[str, Any]
 NumberedRecords = list[tuple[int, Record | InputError]]
@@ -113,16 +111,17 @@ class JsonSource(RecordSource):
     def __init__(
         self, path: Path, options: TableOptions, encoding: str, expect: Collection[str]
     ) -> None:
-        if path.stat().st_size > MAX_JSON:
-            raise InputError(
-                f"{path}: is over the limit of {MAX_JSON // 10**6} MB for JSON, which is read "
-                "whole. Save it as JSON Lines or CSV."
-            )
         with open_text(path, encoding) as file:
-            try:
-                self._values = _rows_of(_DECODER.decode(file.read()), path, expect)
-            except (json.JSONDecodeError, RecursionError) as error:
-                raise _not_json(f"{path}, line {getattr(error, 'lineno', 1)}", error) from None
+            # A gzipped file shows its size only as it is read.
+            if path.stat().st_size > MAX_JSON or len(text := file.read(MAX_JSON + 1)) > MAX_JSON:
+                raise InputError(
+                    f"{path}: is over the limit of {MAX_JSON // 10**6} MB for JSON, which is read "
+                    "whole. Save it as JSON Lines or CSV."
+                )
+        try:
+            self._values = _rows_of(_DECODER.decode(text), path, expect)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise _not_json(f"{path}, line {getattr(error, 'lineno', 1)}", error) from None
         super().__init__(path, options, expect, None)
 
     def _records(self) -> Iterator[NumberedRecords]:

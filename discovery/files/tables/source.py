@@ -117,6 +117,8 @@ class Source(NamedColumns):
         self.origin = origin
         self.options = options
         self.aliases = {}
+        self.codes: dict[str, dict[str, float]] = {}
+        """For each column whose values have an order in the file, the code or rank of each."""
         self.remarks: list[str] = []
         """Notes on what the reader skipped, which `warn` shows to the user."""
 
