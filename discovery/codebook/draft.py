@@ -17,7 +17,7 @@ GUESS_COMMENT = "# the model reads this as"
 """The start of the comment that gives the model's guess at an example's answer."""
 
 
-def draft_consolidation(discovery: Discovery, texts: Mapping[str, str]) -> str:
+def draft_consolidation(discovery: Discovery, texts: Mapping[str, Text]) -> str:
     """Return the YAML of a new consolidation file.
 
     Args:

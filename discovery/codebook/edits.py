@@ -6,7 +6,7 @@ an entry by id, never by position, so it still applies after someone else has ch
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
@@ -24,6 +24,18 @@ LONGEST_FIELD = 2000
 FieldText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_FIELD)]
 RequiredText = Annotated[FieldText, StringConstraints(min_length=1)]
 YamlMapping = dict[str, Any]
+Setting = tuple[str | None, str]
+"""An entry's id, or None for the label, and one of its keys."""
+ORDER: Setting = (None, "dimensions")
+"""Stands for the order of the entries. Its value is the list of their ids."""
+
+
+class Value(NamedTuple):
+    """The value of one key of an entry or of the label. It is None if the key is not there."""
+
+    id: str | None
+    key: str
+    value: Any
 
 
 @dataclass(frozen=True)
@@ -306,6 +318,28 @@ class RemoveExample(_Edit):
         _set_keys(content.entry(self.id), examples=others or None)
 
 
+class RestoreValues(_Edit):
+    """Put back values that another program has overwritten, and leave all others as they are."""
+
+    action: Literal["restore"]
+    values: tuple[Value, ...]
+
+    def apply(self, content: EditableContent) -> None:
+        entries = {entry["id"].strip(): entry for entry in content.entries}
+        order = list(entries)
+        for id, key, value in self.values:
+            if (id, key) == ORDER and isinstance(value, list):
+                order = value
+            elif key in Entry.model_fields:
+                is_word = value and key in ("decision", "same_meaning")
+                question = content.question(None) if id is None else entries.setdefault(id, {})
+                _set_keys(question, **{key: Bare(value) if is_word else value})
+            else:
+                raise InputError(f"The consolidation file has no key {key!r} to put back.")
+        ids = dict.fromkeys(id for id in [*order, *entries] if "id" in entries.get(id, ()))
+        content.data["dimensions"] = [entries[id] for id in ids]
+
+
 Edit = (
     Decide
     | MergeEntry
@@ -320,4 +354,5 @@ Edit = (
     | ChangeId
     | SetExample
     | RemoveExample
+    | RestoreValues
 )

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from discovery.codebook.consolidation import Entry, check_consolidation
 from discovery.codebook.draft import GUESS_COMMENT
-from discovery.codebook.edits import Edit, EditableContent, EditContext
+from discovery.codebook.edits import ORDER, Edit, EditableContent, EditContext, Setting
 from discovery.codebook.model import Codebook
 from discovery.errors import InputError
 from discovery.files.schema import check
+from discovery.files.text import text_hash
 from discovery.files.yaml import Document, Problem, parse_yaml
 from discovery.files.yaml_patch import patched
 
@@ -38,6 +40,7 @@ class WorkingCopy:
         history: The codebook versions so far, oldest first.
 
     Attributes:
+        version: A short hash of the content.
         entries: The entries by id, in the file's order.
         decisions: The decisions, as far as they can be read.
         kept: The ids of the kept entries.
@@ -50,6 +53,7 @@ class WorkingCopy:
         self, text: str, path: Path, categories: Sequence[str], history: Sequence[Codebook]
     ) -> None:
         self.text = text if text.endswith("\n") else text + "\n"
+        self.version = text_hash(self.text)[:16]
         self._categories, self._history = categories, history
         self._document = document = parse_yaml(self.text, path)
         self.entries = _entries(document)
@@ -60,6 +64,15 @@ class WorkingCopy:
     def faults(self) -> list[Fault]:
         """The mistakes in the file, each listed once."""
         return list(dict.fromkeys(self._fault(problem) for problem in self._document.problems))
+
+    @cached_property
+    def settings(self) -> dict[Setting, Any]:
+        """Every value of the label and of the entries as it is written, and the entries' order."""
+        content = self._document.content
+        entries = zip(self.entries, content.get("dimensions") or (), strict=True)
+        questions = [(None, content.get("label") or {}), *entries]
+        values = {(id, key): its[key] for id, its in questions for key in its}
+        return {**values, ORDER: list(self.entries)}
 
     def changed(self, edit: Edit, context: EditContext) -> "WorkingCopy":
         """Apply an edit, keeping the file's comments and layout.

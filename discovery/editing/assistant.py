@@ -150,11 +150,16 @@ class Assistant:
             self.drafts.pop(entry.id, None)
             self._entries[entry.id] = entry
             self.drafting.add(entry.id)
-            self.set_paused(self.paused)
+            self.retry()
 
     def set_paused(self, paused: bool) -> None:
         """Pause or resume the reading. Either way, what ended in an error is tried again."""
-        self.paused, self.error = paused, None
+        self.paused = paused
+        self.retry()
+
+    def retry(self) -> None:
+        """Try again what ended in an error. A reading that is paused stays paused."""
+        self.error = None
         self._wordings = {  # a server's errors are not stored, so these are looked up again
             wording: progress
             for wording, progress in self._wordings.items()

@@ -10,12 +10,12 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, TypeAdapter, ValidationError
 
 from discovery.candidates.drafts import Draft
-from discovery.codebook.edits import AddEntry, Edit, EditContext, FillBlanks
+from discovery.codebook.edits import AddEntry, Edit, EditContext, FillBlanks, SplitEntry
 from discovery.codebook.guidelines import guideline_blocks, guidelines_fragment
 from discovery.codebook.model import Codebook
 from discovery.codebook.versions import read_versions
 from discovery.editing.assistant import Assistant
-from discovery.editing.editor import Editor, version_of
+from discovery.editing.editor import Editor
 from discovery.editing.findings import RunFindings
 from discovery.editing.model_work import ModelWork
 from discovery.editing.similarity import shared_issue
@@ -87,7 +87,8 @@ class Review:
     def stamp(self) -> str:
         """Return a string that changes whenever `state` or `preview` may have changed."""
         folder = self._folder
-        files = _stamp(folder.consolidation, folder.annotations, folder.codebook)
+        journal = self._editor.journal_file
+        files = _stamp(folder.consolidation, journal, folder.annotations, folder.codebook)
         return fingerprint(files, self._stamp_inputs(), self._assistant.progress)
 
     def state(self, first: str | None = None) -> ReviewState:
@@ -106,10 +107,11 @@ class Review:
                 findings=self._findings,
                 assistant=assistant,
                 history=history,
-                version=version_of(copy),
+                version=copy.version,
                 label=copy.decisions.label,
                 rows=rows,
                 faults=copy.faults,
+                overwritten=editor.overwritten(),
                 can_undo=editor.can_undo,
                 can_redo=editor.can_redo,
             )
@@ -118,10 +120,11 @@ class Review:
             assistant.want(list(unread.values()), unread.get(first or ""))
             return state
 
-    def edit(self, given: Mapping[str, Any], version: str) -> Saved:
+    def edit(self, given: Mapping[str, Any], version: str, key: str | None = None) -> Saved:
         """Save the edit `given`, which is the JSON of one in `codebook.edits`.
 
-        A new entry that lacks poles has them drafted.
+        A new entry that lacks poles has them drafted. An edit with a unique `key` is made only
+        once, however often it is sent, also to a later review.
         """
         try:
             edit = _EDIT.validate_python(given)
@@ -131,27 +134,34 @@ class Review:
             raise InputError(f"This change cannot be made ({place}: {detail['msg']}).") from None
         with self._lock:
             self._catch_up()
+            if saved := self._editor.saved_as(key):
+                return Saved(saved)
             old = self._editor.read()
             if isinstance(edit, AddEntry) and not edit.name:
                 edit = edit.model_copy(update={"name": self._name_for(edit.items)})
-            new = self._editor.apply(edit, version)
+            new = self._editor.apply(edit, version, key)
             if isinstance(edit, FillBlanks) and edit.id in self._assistant.drafts:
                 self._drafts.append(self._assistant.drafts.pop(edit.id))
             if new is old:
                 return Saved(version)  # if the file has changed, the caller has yet to see that
             self.wrote[self.file] = None
             new_ids = [id for id in new.entries if id not in old.entries]
-            if len(new.entries) > len(old.entries):  # and not just an entry with another id
+            if isinstance(edit, AddEntry | SplitEntry):
                 for id in new_ids:
                     self.draft(id)
-            return Saved(version_of(new), next(iter(new_ids), None))
+            return Saved(new.version, next(iter(new_ids), None))
 
     def step(self, version: str, *, back: bool) -> Saved:
         """Undo the last edit if `back` is true, and otherwise redo one."""
         with self._lock:
             old, new = self._editor.read().entries, self._editor.step(version, back=back)
             changed = (id for id, entry in new.entries.items() if entry != old.get(id))
-            return Saved(version_of(new), next(changed, None))
+            return Saved(new.version, next(changed, None))
+
+    def forget_overwritten(self) -> None:
+        """Stop offering the edits that another program has overwritten."""
+        with self._lock:
+            self._editor.forget_overwritten()
 
     def draft(self, id: str) -> None:
         """Have the model draft what the entry `id` leaves blank."""
@@ -169,6 +179,11 @@ class Review:
         """Pause the model's reading if `paused` is true, and otherwise resume it."""
         with self._lock:
             self._assistant.set_paused(paused)
+
+    def retry(self) -> None:
+        """Try again what ended in an error. A reading that is paused stays paused."""
+        with self._lock:
+            self._assistant.retry()
 
     def show_prompt(self, shown: bool = True) -> None:
         """Put the chatbot's next prompt into `state`, or take it away if `shown` is false."""

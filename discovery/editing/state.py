@@ -10,6 +10,7 @@ from discovery.candidates.drafts import Draft
 from discovery.candidates.map import SampleMap, draw_map
 from discovery.candidates.records import Candidate
 from discovery.codebook.consolidation import WORDING, Entry, LabelEntry
+from discovery.codebook.edits import Value
 from discovery.codebook.model import Codebook, Example
 from discovery.codebook.revision import declares_same_meaning
 from discovery.codebook.working_copy import Fault, WorkingCopy
@@ -17,6 +18,7 @@ from discovery.config import Config
 from discovery.corpus.texts import Text, canonical
 from discovery.editing.assistant import Assistant
 from discovery.editing.findings import RunFindings
+from discovery.models.protocols import Stop
 from discovery.names import fold
 from discovery.predictions.driver import wording_of
 from discovery.reading.queries import Reading, Wording
@@ -80,6 +82,12 @@ class DimensionRow:
         return len(self.readings)
 
     @property
+    def unanswered(self) -> set[str]:
+        """The texts on which the model's server failed, and which can be asked again."""
+        failures = {item: reading.failure or "" for item, reading in self.readings.items()}
+        return {item for item, failure in failures.items() if failure.startswith(Stop.ERROR)}
+
+    @property
     def missed(self) -> list[str]:
         """The texts that were expected, or that a merged row has, but that were read as N/A."""
         merged = [item for part in self.takes_in for item in part.cover.items]
@@ -107,6 +115,7 @@ class ReviewState:
         label: The wording of the overall label.
         rows: The file's entries, by id and in order.
         faults: The mistakes that would stop `finalize`.
+        overwritten: The values from the page that another program has set back.
         can_undo: Whether there is an edit to undo.
         can_redo: Whether there is an edit to redo.
     """
@@ -119,6 +128,7 @@ class ReviewState:
     label: LabelEntry
     rows: dict[str, DimensionRow]
     faults: list[Fault]
+    overwritten: list[Value]
     can_undo: bool
     can_redo: bool
 
@@ -170,6 +180,20 @@ class ReviewState:
     def unread(self) -> list[DimensionRow]:
         """The rows in play that the annotator has yet to finish."""
         return [r for r in self.in_play if r.basis == "reading" and r.read < len(self.texts)]
+
+    @property
+    def unanswered(self) -> set[str]:
+        """The texts on which the model's server failed for a row in play."""
+        return {item for row in self.in_play for item in row.unanswered}
+
+    def is_settled(self, row: DimensionRow) -> bool:
+        """Return whether the count of `row` is final: no text is left that could still be read."""
+        is_read = row.read == len(self.texts) and row.read > row.cover.failed
+        return row.basis == "run" or (is_read and not row.unanswered)
+
+    def is_counted(self, row: DimensionRow) -> bool:
+        """Return whether anything is known of how many texts `row` covers."""
+        return bool(row.cover.places) or self.is_settled(row)
 
     @property
     def not_in_file(self) -> list[Candidate]:

@@ -59,9 +59,10 @@ def application(review: Review, token: str, command: Callable[..., str]) -> ASGI
         try:
             given = await request.json()
             action, version = dict(given["action"]), str(given["version"])
+            key = str(given.get("key") or "") or None
         except (ValueError, KeyError, TypeError):
             raise InputError("The request must be JSON, with an action and a version.") from None
-        return JSONResponse(await run_in_threadpool(_act, review, action, version))
+        return JSONResponse(await run_in_threadpool(_act, review, action, version, key))
 
     def refuse(_: Request, error: Exception) -> Response:
         status = 409 if isinstance(error, ChangedElsewhere) else 422
@@ -76,7 +77,7 @@ def application(review: Review, token: str, command: Callable[..., str]) -> ASGI
     return _Guard(Starlette(routes=routes, exception_handlers={InputError: refuse}), token)
 
 
-def _act(review: Review, action: dict[str, Any], version: str) -> dict[str, Any]:
+def _act(review: Review, action: dict[str, Any], version: str, key: str | None) -> dict[str, Any]:
     match action:
         case {"action": "undo" | "redo" as way}:
             return review.step(version, back=way == "undo")._asdict()
@@ -84,6 +85,10 @@ def _act(review: Review, action: dict[str, Any], version: str) -> dict[str, Any]
             review.draft(id)
         case {"action": "pause" | "resume" as way}:
             review.pause(way == "pause")
+        case {"action": "retry"}:
+            review.retry()
+        case {"action": "forget_overwritten"}:
+            review.forget_overwritten()
         case {"action": "reread", "id": str(id)}:
             review.reread(id)
         case {"action": "show_prompt" | "hide_prompt" as way}:
@@ -93,7 +98,7 @@ def _act(review: Review, action: dict[str, Any], version: str) -> dict[str, Any]
         case {"action": "finalize"}:
             review.finalize(version)
         case _:
-            return review.edit(action, version)._asdict()
+            return review.edit(action, version, key)._asdict()
     return {"version": version}
 
 

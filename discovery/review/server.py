@@ -15,7 +15,7 @@ from discovery.errors import InputError
 from discovery.review.routes import application
 
 HOST = "127.0.0.1"
-# A browser keeps what it could not save for the same address only, so a restart should find it.
+# On the same port, a restart finds by itself the edits that the browser could not save.
 USUAL_PORT = 8642
 
 
@@ -53,7 +53,26 @@ def serve(
         announce(address)
         if open_browser:  # some browsers return only when they are closed
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        uvicorn.Server(settings).run([listener])
+        _run(uvicorn.Server(settings), listener)
+
+
+def _run(server: uvicorn.Server, listener: socket.socket) -> None:
+    """Serve from a thread, since in a notebook this one has an event loop running already."""
+    stopped = threading.Event()
+
+    def run() -> None:
+        try:
+            server.run([listener])
+        finally:
+            stopped.set()
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        while not stopped.wait(0.2):  # Windows cannot interrupt a wait that has no limit
+            pass
+    finally:
+        server.should_exit = True
+        stopped.wait()
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -4,17 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, Self
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
+from discovery.corpus.texts import Text
 from discovery.editing.findings import TracedIssue
 from discovery.editing.session import Review
 from discovery.editing.state import DimensionRow, ReviewState
 from discovery.errors import InputError, counted
 from discovery.files.templates import render
 from discovery.names import fold
+from discovery.scale import LABEL
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ def render_view(review: Review, at: Address, command: Callable[..., str]) -> dic
         by_phrase=_by_phrase,
         counted=counted,
         with_code=_with_code,
+        with_names=partial(_with_names, state),
         **values,
     )
     return {"version": state.version, "html": html}
@@ -116,6 +120,9 @@ def _shown_texts(state: ReviewState, at: Address) -> list[str]:
     def covering(item: str) -> list[str]:
         return [row.id for row in state.in_play if item in row.cover.places]
 
+    def searched(text: Text) -> str:
+        return fold(f"{text.text} {text.context}")
+
     match at.show.split(":", 1):
         case ["on", id] if id in state.rows:
             items = list(state.rows[id].cover.places)
@@ -129,7 +136,7 @@ def _shown_texts(state: ReviewState, at: Address) -> list[str]:
         case _:
             items = list(state.texts)
     words = fold(at.q).split()
-    return [item for item in items if all(w in fold(state.texts[item].text) for w in words)]
+    return [item for item in items if all(w in searched(state.texts[item]) for w in words)]
 
 
 def _marker(query: str) -> Callable[[str], Markup]:
@@ -142,6 +149,19 @@ def _marker(query: str) -> Callable[[str], Markup]:
 def _with_code(message: str) -> Markup:
     """Escape `message`, and set what it has in backticks as code."""
     return _wrapped(re.compile("`([^`]*)`"), "code", message)
+
+
+def _with_names(state: ReviewState, message: str) -> str:
+    """Put each question's name for its id, where `message` quotes one or starts with `id:`."""
+    names = {d.id: d.name for book in state.history for d in book.dimensions}
+    names |= {LABEL: "The overall label"} | {id: row.name for id, row in state.rows.items()}
+
+    def named(match: re.Match[str]) -> str:
+        if name := names.get(match["quoted"] or match["first"]):
+            return f"“{name}”" if match["quoted"] else name
+        return match[0]
+
+    return re.sub(r"(?<!\bid )'(?P<quoted>[^'\s]+)'|^(?P<first>[^:\s]+)(?=:)", named, message)
 
 
 def _wrapped(pattern: re.Pattern[str], tag: str, text: str) -> Markup:

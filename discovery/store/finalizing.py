@@ -53,7 +53,7 @@ def offer_consolidation(folder: Folder, discovery: Discovery, texts: Sequence[Te
         if is_offered and not discovery.beyond:
             return folder.consolidation
         history = read_versions(folder.codebook)
-        draft = draft_consolidation(discovery, {t.item: t.text for t in texts})
+        draft = draft_consolidation(discovery, {t.item: t for t in texts})
         finalized = history and folder.consolidation.exists()
         choices = itertools.chain(
             [] if finalized else [folder.consolidation], numbered(folder.consolidation, "new")

@@ -4,7 +4,8 @@
 #                         stays as it is: out of the codebook, unless --accept-top put it in.
 #   favor, against        the positions on this dimension that speak for and against the target.
 # Reword freely, inside the "double quotes". To add a dimension, copy an entry and give it a new id.
-# A new definition or pole makes earlier answers stale, unless you add `same_meaning: true`.
+# A new definition or pole makes earlier answers stale, unless you add `same_meaning: true`,
+# which holds for one revision.
 # Examples go into the guidelines, so those texts are not scored. No command overwrites your edits.
 format: {{ format }}
 
@@ -22,7 +23,7 @@ dimensions:
 {{ comment("Note: " ~ note, 2) }}
 {% endfor %}
 {% for item in (candidate.items | reject("in", shown) | list)[:2] %}
-{{ comment("> " ~ texts[item], 2) }}
+{{ comment("> " ~ ("[" ~ texts[item].context | truncate(80) ~ "] " if texts[item].context else "") ~ texts[item].text, 2) }}
 {% endfor %}
   - id: {{ candidate.id | yaml }}
     decision: undecided
@@ -37,6 +38,9 @@ dimensions:
     examples:
 {% endif %}
 {% for item, side in shown.items() %}
-      - {{ texts[item] | yaml }}{{ "  " ~ guess ~ " " ~ side if side else "" }}
+      - {{ "text: " if texts[item].context }}{{ texts[item].text | yaml }}{{ "  " ~ guess ~ " " ~ side if side else "" }}
+{% if texts[item].context %}
+        context: {{ texts[item].context | yaml }}
+{% endif %}
 {% endfor %}
 {% endfor %}

@@ -1,17 +1,22 @@
 import json
+import re
 import threading
 
 import pandas as pd
 import pytest
 
+from discovery import Study
 from discovery.candidates.coverage import Cover
+from discovery.codebook.consolidation import Entry
 from discovery.corpus.texts import item_id
 from discovery.editing.editor import ChangedElsewhere
 from discovery.errors import InputError
 from discovery.files.atomic import write_text
 from discovery.models.pool import Models
+from discovery.review.views import Address, render_view
 from discovery.store.folder import Folder
 from discovery.store.proposals import read_proposals
+from tests.support.models import market_texts
 from tests.support.review import (
     CHATBOT,
     OTHER_TEXTS,
@@ -26,8 +31,8 @@ from tests.support.review import (
     to_the_end,
     until,
 )
-from tests.support.server import only_server
-from tests.support.studies import CONSOLIDATION, edit, sampled_study
+from tests.support.server import error, only_server
+from tests.support.studies import CONSOLIDATION, edit, sampled_study, write_csv
 
 MIXED, *SOOT, _ = map(item_id, OTHER_TEXTS)
 SOOT_WORDING = {"name": "soot", "definition": "Soot", "favor": "No soot", "against": "Much soot"}
@@ -205,14 +210,73 @@ def test_only_the_models_part_of_a_wording_is_recorded_as_its_own(tmp_path, serv
     assert "soot" in draft.against.lower()
 
 
-def test_a_draft_that_failed_can_be_tried_again(study, server):
-    review, *_ = study
+def test_trying_a_draft_again_starts_no_reading_that_she_has_not_agreed_to(tmp_path, server):
+    _, api, _ = run_study(tmp_path, on_server(server, max_cost=None))
     server.answer = lambda call: "No."
-    change(review, "add", name="soot")
-    assert "did not draft the poles" in until(review, lambda s: s.assistant.error).assistant.error
+    with reviewing(api) as review:
+        reword(review, "noise", favor="Plenty of quiet.")
+        change(review, "add", name="soot")
+        assert "did not draft" in until(review, lambda s: s.assistant.error).assistant.error
+        html = render_view(review, Address(), str)["html"]
+        assert """{"action": "retry"}'>Try again""" in html
+        assert "which may charge for it" in html
+        server.answer = server_answer
+        review.retry()
+        state = until(review, lambda state: state.assistant.drafts)
+        assert (state.assistant.paused, state.rows["noise"].read) == (True, 0)
+
+
+def test_two_entries_with_one_name_and_example_are_both_drafted(tmp_path, local):
+    with reviewing(run_study(tmp_path)[1]) as review:
+        twins = [Entry(id=id, name="soot", examples=[OTHER_TEXTS[1]]) for id in "ab"]
+        drafts = review.state().assistant.work.draft(twins)
+    assert drafts["a"] == drafts["b"]
+
+
+def test_a_text_that_failed_in_an_outage_can_be_read_again(study, server):
+    review, *_ = study
+    server.answer = lambda call: (
+        error(400, "The upstream is down.") if "washing" in call.last else server_answer(call)
+    )
+    change(review, "add", **SOOT_WORDING)
+    assert all_read(review).unanswered == {SOOT[1]}
+    html = render_view(review, Address(), str)["html"]
+    assert all(words in html for words in ("~1 text", "Read them again"))
     server.answer = server_answer
-    review.pause(False)
-    assert until(review, lambda state: state.assistant.drafts).assistant.drafts["soot"].favor
+    review.retry()
+    assert set(all_read(review).rows["soot"].cover.items) == set(SOOT)
+
+
+def test_a_count_that_is_not_known_is_not_shown_as_zero(tmp_path, local):
+    with reviewing(run_study(tmp_path, CHATBOT)[1]) as review:
+        change(review, "add", **SOOT_WORDING | {"name": "Smoke"})
+        for at in Address("dimension", "smoke"), Address(show="on:smoke"):
+            html = render_view(review, at, str)["html"]
+            assert "not known yet" in html
+            assert not re.search(r"\b0(</b>)? (of 28 )?texts", html)
+
+
+def test_a_texts_context_is_shown_read_and_kept_with_its_example(tmp_path, server):
+    rows = [(text, f"<Question {n % 2}>") for n, text in enumerate(market_texts() * 2)]
+    rows.append((rows[0][0], "<Question 1>"))
+    write_csv(tmp_path / "corpus.csv", ["text", "asked"], rows)
+    settings = "target: The night market\ncorpus: {path: corpus.csv, context: asked}\noutput: out\n"
+    api = Study(write_text(tmp_path / "study.yaml", settings + on_server(server)))
+    api.run()
+    with reviewing(api) as review:
+        change(review, "decide", id="noise", decision="keep")
+        state = review.state()
+        item = state.rows["noise"].cover.items[-1]
+        change(
+            review, "example", id="noise", item=item, value=state.rows["noise"].cover.places[item]
+        )
+        noise = review.state().rows["noise"]
+        assert item in noise.examples.keys() <= state.texts.keys()
+        assert (noise.basis, noise.read) == ("reading", len(state.texts))
+        for view in "texts", "dimension", "finalize":
+            html = render_view(review, Address(view, "noise"), str)["html"].partition("<main")[2]
+            assert re.search(r"&lt;Question \d&gt;</(p|bdi)>", html)
+        assert review.preview().revision.codebook.example_items == set(noise.examples)
 
 
 def test_typing_is_one_step_and_undoing_restores_every_byte(study):
@@ -248,6 +312,68 @@ def test_nothing_overwrites_an_outside_edit(study):
     assert not folder.codebook.exists()
 
 
+def test_an_edit_is_made_once_however_often_it_is_sent_and_to_whichever_review(study):
+    review, api, folder = study
+    first = review.state().version
+    swap = {"action": "swap", "id": "noise"}
+    saved = review.edit(swap, first, "key")
+    change(review, "swap", id="noise")  # which may bring back the version that it was made on
+    reword(review, "noise", name="Newer")
+    before = folder.consolidation.read_bytes()
+    with reviewing(api) as later:
+        assert later.edit(swap, first, "key") == saved
+        assert later.edit(swap, later.state().version, "key") == saved
+    assert folder.consolidation.read_bytes() == before
+
+
+def test_an_edit_that_did_not_reach_the_file_is_not_taken_for_saved(study, monkeypatch):
+    review, *_ = study
+    swap, first = {"action": "swap", "id": "noise"}, review.state().version
+    with monkeypatch.context() as patch:
+        patch.setattr("discovery.editing.editor.write_text", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            review.edit(swap, first, "key")
+    assert review.edit(swap, first, "key").version == review.state().version != first
+
+
+def test_edits_that_an_outdated_buffer_overwrites_are_named_and_can_be_put_back(study):
+    review, api, folder = study
+    review.pause(True)
+    buffer = folder.consolidation.read_text(encoding="utf-8")
+    reword(review, "noise", name="Din")
+    change(review, "add", **SOOT_WORDING)
+    change(review, "id", id="litter", value="rubbish")
+    change(review, "merge", id="rubbish", into="noise")
+    change(review, "move", id="noise", by=2)
+    own = {id: row.entry for id, row in review.state().rows.items()}
+    write_text(folder.consolidation, buffer.replace('"Parking"', '"Cars"'))
+    html = render_view(review, Address(), str)["html"].partition('id="overwritten"')[2]
+    assert all(words in html for words in ("Din</q>", "“<bdi>Soot</bdi>”", "The order of"))
+
+    review.step(review.state().version, back=True)
+    assert (list(review.state().rows), review.state().can_undo) == (list(own), True)
+    write_text(folder.consolidation, buffer.replace('"Parking"', '"Vans"'))
+    with reviewing(api) as later:
+        later.pause(True)
+        change(later, "restore", values=json.loads(json.dumps(later.state().overwritten)))
+        own["parking"] = own["parking"].model_copy(update={"name": "Vans"})
+        assert [row.entry for row in later.state().rows.values()] == list(own.values())
+        assert not later.state().overwritten
+        write_text(folder.consolidation, buffer)
+        later.forget_overwritten()
+        assert not later.state().overwritten
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_an_edit_keeps_the_line_ends_of_windows(study, encoding):
+    review, _, folder = study
+    review.pause(True)
+    folder.consolidation.write_text(CONSOLIDATION, encoding=encoding, newline="\r\n")
+    reword(review, "noise", name="Din")
+    wanted = CONSOLIDATION.replace('"Noise"', '"Din"').replace("\n", "\r\n")
+    assert folder.consolidation.read_bytes() == wanted.encode()
+
+
 def test_a_preview_writes_nothing_and_has_the_warnings(study, caplog):
     review, _, folder = study
     change(review, "decide", id="noise", decision="keep")
@@ -258,6 +384,8 @@ def test_a_preview_writes_nothing_and_has_the_warnings(study, caplog):
     assert not caplog.records
     assert not folder.codebook.exists()
     assert review.next_step() == ("finalize",)
+    html = render_view(review, Address("finalize"), str)["html"]
+    assert re.search("still undecided: “(Litter”, “Parking|Parking”, “Litter)”", html)
 
 
 def test_a_later_runs_candidates_are_offered(study):

@@ -1,5 +1,6 @@
 """The page in real Chromium."""
 
+import re
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -7,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from discovery.codebook.consolidation import read_consolidation
+from discovery.codebook.working_copy import WorkingCopy
 from discovery.scale import STANCES
 from tests.support.packets import fill, opinion
 from tests.support.review import CHATBOT, OTHER_TEXTS, chatbot_answer, run_study
@@ -161,6 +163,26 @@ def test_by_keyboard_alone(tab, address, study):
     assert not decisions.undecided
 
 
+def test_typing_is_never_a_command(tab, address, study):
+    page = tab(address + NOISE)
+    page.get_by_label("Favor pole").fill("Quiet")
+    page.keyboard.type("\nsuits us")
+    before = saved(page, study)
+    assert '"Quiet\\nsuits us"' in before
+    page.keyboard.press("Tab")  # onto the button that swaps
+    page.keyboard.type("sad kids\n")
+    expect(page.get_by_role("alert")).to_contain_text("typing outside a field")
+    page.locator("h1").click()
+    page.keyboard.type("dusk falls", delay=30)
+    assert saved(page, study) == before
+    page.keyboard.press("Escape")
+    page.keyboard.press("d")
+    expect(page.get_by_role("alert")).to_contain_text("Drop: “Noise”. Z undoes that.")
+    assert saved(page, study) == before.replace(
+        '"noise"\n    decision: undecided', '"noise"\n    decision: drop'
+    )
+
+
 @pytest.mark.integration
 def test_a_split_drafts_both_halves_and_a_refused_edit_can_be_discarded(tab, address, study):
     page = tab(address + NOISE)
@@ -194,7 +216,7 @@ def test_a_revision_shows_what_becomes_of_the_answers(tab, address, study, cli):
     page = tab(address + NOISE)
     page.get_by_label("Definition").fill("Is it too loud?")
     page.get_by_role("link", name="Preview and finalize").click()
-    answers = page.locator("#verdict li", has_text="noise:")
+    answers = page.locator("#verdict").get_by_text(re.compile("^Noise:"))
     expect(answers).to_contain_text("become stale")
     page.get_by_label("means the same as before").check()
     expect(answers).to_contain_text("stay valid")
@@ -237,19 +259,42 @@ def test_an_outside_edit_is_shown_and_never_overwritten(tab, address, study):
     expect(page.get_by_label("Name", exact=True)).to_have_value("Mended")
 
 
-def test_what_she_types_after_the_server_is_killed_is_saved_by_the_next(tab, start, study):
+@pytest.mark.parametrize("port", ["same", "other"])
+def test_a_restart_with_the_old_tab_open_loses_and_repeats_nothing(tab, start, study, port):
     process, address = start()
-    page = tab(address + NOISE)
-    page.get_by_label("Keep", exact=True).check()
-    assert "decision: keep\n" in saved(page, study)
-    process.kill()
-    process.wait()
-    page.get_by_label("Definition").fill("Typed into the void")
-    expect(page.get_by_role("alert")).to_contain_text("The review has stopped")
-    expect(page.locator("#saving")).to_have_text("Not saved")
+    old = tab(address + NOISE)
+    poles = [old.get_by_label(f"{side} pole").input_value() for side in ("Against", "Favor")]
 
-    _, again = start(urlsplit(address).port)
-    expect(page.get_by_role("alert")).to_contain_text("has been started again")
-    page = tab(again + NOISE)
-    expect(page.get_by_label("Definition")).to_have_value("Typed into the void")
-    assert read_consolidation(study.file, STANCES).kept[0].definition == "Typed into the void"
+    def saved_but_unanswered(route):
+        route.fetch()
+        process.kill()
+        process.wait()
+        route.abort()
+
+    old.route("**/act", saved_but_unanswered, times=1)
+    button(old, "Swap the poles").click()
+    expect(old.get_by_role("alert")).to_contain_text("The review has stopped")
+    old.get_by_label("Definition").fill("Typed into the void")
+    button(old, "+ Add a dimension").click()
+    old.keyboard.type("soot\n")
+    expect(old.locator("#saving")).to_have_text("Not saved")
+
+    _, again = start(urlsplit(address).port if port == "same" else 0)
+    new = tab(again + NOISE)
+    if port == "other":
+        expect(new.get_by_role("alert")).to_contain_text("has edits that are not saved")
+        old.get_by_label("paste its new address").fill(again)
+        button(old, "Go on there").click()
+    expect(new.get_by_label("Definition")).to_have_value("Typed into the void")
+    expect(new.locator("#list")).to_contain_text("Soot")
+    expect(old.locator("#saving")).to_have_text("Saved")
+    expect(new.locator("#list [data-key=soot]")).to_contain_text("2 texts")
+    new.reload()
+    new.get_by_label("Definition").fill("Her newer words")
+    saved(new, study)
+    new.reload()
+    expect(new.get_by_label("Definition")).to_have_value("Her newer words")
+    expect(new.get_by_role("alert")).to_have_count(0)
+    entries = WorkingCopy(saved(new, study), study.file, STANCES, []).entries
+    assert [entries["noise"].favor, entries["noise"].against] == poles
+    assert sorted(entries) == ["litter", "noise", "parking", "soot"]

@@ -1,8 +1,14 @@
+import _thread
+import asyncio
 import re
 import signal
 import socket
+import threading
 
 import httpx
+
+from discovery import Study
+from discovery.review import serve
 
 SWAP = {"action": "swap", "id": "noise"}
 
@@ -52,6 +58,28 @@ def test_ctrl_c_ends_it_cleanly_and_names_what_it_wrote(start, study):
     assert process.returncode == 0
     assert out == f"Wrote {study.file}\nNext: discovery finalize {study.config}\n"
     assert "Traceback" not in err
+
+
+def test_it_serves_inside_a_running_event_loop_as_in_a_notebook(study):
+    statuses = []
+
+    def visit(address):
+        try:
+            statuses.append(httpx.get(address, trust_env=False, timeout=60).status_code)
+        finally:
+            _thread.interrupt_main()
+
+    def announce(address):
+        threading.Thread(target=visit, args=(address,)).start()
+
+    running = asyncio._get_running_loop()  # Playwright's, if a test has started the browser
+    asyncio._set_running_loop(loop := asyncio.new_event_loop())
+    try:
+        serve(Study(study.config).review(), port=0, open_browser=False, announce=announce)
+    finally:
+        asyncio._set_running_loop(running)
+        loop.close()
+    assert statuses == [200]
 
 
 def test_a_port_that_is_taken_is_named(cli, study):

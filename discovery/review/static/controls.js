@@ -1,14 +1,24 @@
 // Turns the use of a control into the action that its HTML names: see templates/review/controls.html.
 
 import { amend } from "./address.js";
+import { carryTo } from "./outbox.js";
 import { clearSelection, selected } from "./selection.js";
 import { refresh, submit } from "./sync.js";
+
+let byKey = false;
+
+/** Use a control on behalf of a single key. */
+export function pressByKey(control) {
+  byKey = true;
+  control.click();
+  byKey = false;
+}
 
 function act(control, values = {}, isTyped = false) {
   const { do: action, says } = control.dataset;
   const given = Object.values(values).filter((value) => typeof value === "string" && value);
   const words = says && [says, given.map((value) => `“${value}”`).join(", ")].filter(Boolean).join(": ");
-  submit({ ...JSON.parse(action), ...values }, words, isTyped ? action : undefined);
+  submit({ ...JSON.parse(action), ...values }, words, { field: isTyped && action, byKey });
   control.closest("[popover]")?.hidePopover();
 }
 
@@ -32,6 +42,7 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   const form = event.target;
   const values = Object.fromEntries(new FormData(form));
+  if (form.id === "move") return carryTo(values.address);
   if (form.dataset.selected === "item") selected.forEach((item) => act(form, { ...values, item }));
   else act(form, form.dataset.selected ? { ...values, items: [...selected] } : values);
   if (form.dataset.selected) clearSelection();

@@ -18,11 +18,11 @@ async function ask(path, options) {
     response = await fetch(new URL(`../${path}`, import.meta.url), options);
     body = await response.text();
   } catch {
-    throw new Refusal(0, "The review has stopped. Run “discovery review” again, and open the address that it prints.");
+    throw new Refusal(0, "The review has stopped. Run “discovery review” again.");
   }
   if (response.ok) return body ? JSON.parse(body) : null;
   const messages = {
-    403: "The review has been started again. Go on at the new address that it printed.",
+    403: "The review has been started again. Go on at the address that it printed.",
     500: "Something went wrong. The terminal tells more.",
   };
   throw new Refusal(response.status, messages[response.status] ?? JSON.parse(body).error);
@@ -31,5 +31,5 @@ async function ask(path, options) {
 /** The view at an address; null if nothing has changed since the one stamped `seen`. */
 export const fetchView = (address, seen) => ask(`view?${address}&seen=${seen}`);
 
-export const send = (action, version) =>
-  ask("act", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ action, version }) });
+export const send = ({ action, version, key }) =>
+  ask("act", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ action, version, key }) });
