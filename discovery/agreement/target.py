@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any
 
 import pandas as pd
@@ -45,18 +44,16 @@ from discovery.agreement.questions import (
     score_dimension,
     score_question,
 )
+from discovery.agreement.steps import choose_scale, set_aside
 from discovery.agreement.terms import Flags
 from discovery.agreement.weighting import Weighting, weighting_test, with_power
-from discovery.errors import InputError, listing
+from discovery.errors import InputError
 from discovery.progress import working
 from discovery.scale import (
     LABEL,
-    NOT_ADDRESSED,
     Level,
     Scale,
-    is_in_order,
     is_ordinal,
-    step_numbers,
 )
 
 NO_POLES = Undefined("it is not known which answers stand for favor and against")
@@ -224,6 +221,7 @@ def score_target(
     disclosures: Sequence[str] = (),
     anonymous: bool = False,
     scale: Level = "nominal",
+    off_scale: Sequence[str] = (),
 ) -> TargetAgreement:
     """Measure agreement on a target's overall label and on its dimensions, and compare the two.
 
@@ -251,6 +249,8 @@ def score_target(
             identify people. If so, no figure or warning is given for an annotator or a pair.
         scale: `"nominal"`, or `"ordinal"` to treat `categories` as steps in order and measure the
             loss in AC2. The order can be inferred only from evenly spaced numbers.
+        off_scale: The answers that are no step of an ordinal scale. The figures leave them out,
+            and a disclosure counts them. Those such as "Don't know" need not be named.
 
     Returns:
         The coefficients for each question, the projection loss, the tests and any warnings.
@@ -291,11 +291,10 @@ def score_target(
     if dimensions is None:
         dimensions = {name: name for name in _distinct(answers["question"]) if name != LABEL}
     ordered = is_ordinal(scale)
+    chosen = choose_scale(answers, categories, ordered, off_scale)
+    answers, on_the_scale = set_aside(answers, chosen)
     coded = CodedAnswers.from_frame(
-        answers,
-        categories=_choose_categories(answers, categories, ordered),
-        dimensions=dimensions,
-        ordered=ordered,
+        answers, categories=chosen.on_scale, dimensions=dimensions, ordered=ordered
     )
     if not coded.items:
         raise InputError(f"There are no answers to score for {target or 'this target'}.")
@@ -338,7 +337,7 @@ def score_target(
         seed=seed,
         resamples=RESAMPLES,
         facts=tuple(facts),
-        disclosures=tuple(disclosures),
+        disclosures=(*disclosures, *on_the_scale),
         _answers=coded,
         _texts=texts or {},
     )
@@ -367,34 +366,6 @@ def _conflict_figures(
     weighting = weighting_test(by_side, poles, conflicting, seed=seed)
     weighting = with_power(weighting, by_side, poles, conflicting, seed=seed)
     return conflicting, describe_conflict(answers, conflicting, consistent), weighting
-
-
-def _choose_categories(
-    answers: pd.DataFrame, declared: Sequence[str] | None, ordered: bool
-) -> Sequence[str]:
-    """Return the declared categories, or else those that occur. Ordered ones are put in order."""
-    if declared is not None:
-        if ordered and not is_in_order(declared):
-            raise _unknown_order(declared)
-        return declared
-    seen = sorted(answer for answer in _distinct(answers["answer"]) if answer != NOT_ADDRESSED)
-    if not ordered:
-        return seen
-    # The order can be inferred only from numbers. Unequal gaps suggest a step that nobody chose.
-    numbers = step_numbers(seen)
-    if not numbers:
-        raise _unknown_order(seen)
-    gaps = {round(higher - lower, 9) for lower, higher in pairwise(sorted(numbers))}
-    if len(gaps) > 1:
-        raise _unknown_order(seen)
-    return [name for _, name in sorted(zip(numbers, seen, strict=True))]
-
-
-def _unknown_order(categories: Sequence[str]) -> InputError:
-    return InputError(
-        f"The scale is ordinal, but {listing(categories)} are not known to be its steps in order. "
-        "List every step, from one end to the other, with --categories."
-    )
 
 
 def _distinct(column: pd.Series) -> list[str]:

@@ -45,6 +45,9 @@ def _label_changes(old: Codebook, new: Codebook) -> Iterator[Change]:
     elif old.ordered != new.ordered:
         description = f"The answers are {'now' if new.ordered else 'no longer'} steps on a scale."
         yield Change(question=LABEL, kind="reworded", description=description)
+    elif old.scale.on_scale != new.scale.on_scale and new.ordered:
+        description = f"The steps of the scale are now: {', '.join(new.scale.on_scale)}."
+        yield Change(question=LABEL, kind="reworded", description=description)
     elif (old.label, old.target) != (new.label, new.target):
         description = "The overall question is reworded, and means the same."
         yield Change(question=LABEL, kind="reworded", description=description)

@@ -105,6 +105,7 @@ class Codebook(Section):
     target: str
     categories: tuple[str, ...]
     ordered: bool = added_field(False)
+    off_scale: tuple[str, ...] = added_field(())
     poles: Poles | None = None
     label: Label
     dimensions: tuple[Dimension, ...]
@@ -115,7 +116,7 @@ class Codebook(Section):
     @property
     def scale(self) -> Scale:
         """The answer categories, with their order and poles."""
-        return Scale(self.categories, self.poles, self.ordered)
+        return Scale(self.categories, self.poles, self.ordered, self.off_scale)
 
     @property
     def level(self) -> Level:

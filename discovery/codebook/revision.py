@@ -48,6 +48,7 @@ def next_codebook(
         target=target,
         categories=scale.categories,
         ordered=scale.ordered,
+        off_scale=scale.off_scale,
         poles=scale.poles,
         label=_label(decisions.label, target, comparable, history),
         dimensions=tuple(
@@ -134,7 +135,7 @@ def _has_same_sides(old: Scale, new: Scale) -> bool:
     """Whether no category has changed sides. On an ordered scale, a category may gain a side."""
     if not new.ordered:
         return old.poles == new.poles
-    return all(sign in (0, new.signs[name]) for name, sign in old.signs.items())
+    return all(old.signs[name] in (0, new.signs[name]) for name in new.on_scale)
 
 
 def _label(

@@ -10,7 +10,7 @@ from discovery.codebook.versions import version_path, write_version
 from discovery.config import Config
 from discovery.errors import listing
 from discovery.progress import log
-from discovery.scale import looks_ordered
+from discovery.scale import looks_ordered, order_doubt
 from discovery.store.finalizing import Revision, check_drafted, write_guidelines
 from discovery.store.folder import Folder
 from discovery.store.snapshot import Snapshot
@@ -66,6 +66,10 @@ def _warn_about_scale(config: Config) -> None:
             "`poles: {favor: ..., against: ...}` for clear guidelines and conflict figures.",
             listing(config.categories),
         )
+    if config.scale.ordered and (doubt := order_doubt(config.scale.on_scale, "`off_scale`")):
+        log.warning("%s", doubt)
+    if unnamed := [name for name in config.scale.off_scale if name not in config.off_scale]:
+        log.warning("%s is taken to be off the scale, and on neither side.", listing(unnamed))
     if not config.scale.ordered and looks_ordered(config.categories):
         log.warning(
             "%s look like steps, but a near miss would count as a full disagreement. If they "
