@@ -1,7 +1,7 @@
 """Checks on annotators: their attention checks, their pace, and signs of copied answers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -18,6 +18,7 @@ WORDS_A_SECOND = 12
 SECONDS_AN_ANSWER = 0.4
 FEWEST_TIMED = 5
 FEWEST_FOR_A_COPY = 30  # fewer answers are too often identical by honest agreement
+_CELL = ["annotator", "item", "question"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Conduct:
         median_seconds: Their median time on a text, or None if their form kept no time.
         timed: The number of texts whose time is known.
         rushed: How many of those were answered faster than they can be read.
+        skipped: The number of texts on which they skipped every question.
     """
 
     annotator: str
@@ -40,13 +42,17 @@ class Conduct:
     median_seconds: float | None
     timed: int
     rushed: int
+    skipped: int = 0
 
     def flags(self) -> Iterator[Caveat]:
-        """Yield a warning if they failed a check, and one if they rushed most of their texts."""
+        """Yield a warning for each of: failing a check, and skipping or rushing most texts."""
         who = self.annotator
         if self.failed_checks:
             failed = f"{self.failed_checks} of {counted(self.checks, 'attention check')}"
             yield Caveat("failed_checks", f"{who} failed {failed}.", annotators=(who,))
+        if 2 * self.skipped > self.texts:
+            skipped = f"{self.skipped} of {counted(self.texts, 'text')}"
+            yield Caveat("skipped_most", f"{who} skipped {skipped}.", annotators=(who,))
         if self.timed >= FEWEST_TIMED and 2 * self.rushed > self.timed:
             yield Caveat(
                 "too_fast",
@@ -68,6 +74,7 @@ def review_conduct(
         packets: Every packet, by id. They hold the right answers to the checks.
         texts: The study's texts, by item.
     """
+    records = records[records["status"] != "withdrawn"]
     first = records.drop_duplicates(["annotator", "item", "packet", "question"])
     right_answers = {
         item: check.answer for packet in packets.values() for item, check in packet.checks.items()
@@ -81,6 +88,10 @@ def review_conduct(
     is_timed = (answers["seconds"] != "") & (answers["status"] != "skipped")
     pace = _pace(answers[is_timed], texts).groupby("annotator")
     medians, timed, rushed = pace["seconds"].median(), pace.size(), pace["is_rushed"].sum()
+    # A skip may be made good later, so here the latest response counts.
+    latest = records[records["kind"] == "person"].drop_duplicates(_CELL, keep="last")
+    is_skip = (latest["status"] == "skipped").groupby([latest["annotator"], latest["item"]])
+    skipped = is_skip.all().groupby(level=0).sum()
     return [
         Conduct(
             annotator=name,
@@ -90,6 +101,7 @@ def review_conduct(
             median_seconds=medians.get(name),
             timed=int(timed.get(name, 0)),
             rushed=int(rushed.get(name, 0)),
+            skipped=int(skipped.get(name, 0)),
         )
         for name, n_texts in answers.groupby("annotator")["item"].nunique().items()
     ]
@@ -126,6 +138,49 @@ def warn_of_copies(new: pd.DataFrame, stored: pd.DataFrame) -> None:
                 count,
                 how,
             )
+
+
+def same_workers(
+    arriving: pd.DataFrame, stored: pd.DataFrame, packets: Collection[str]
+) -> dict[tuple[str, str], str]:
+    """Find the IDs under which one worker's answers came back a second time.
+
+    Two people never give the same answers at the same moments, so such downloads are of one
+    person's work. The ID that holds is the stored one, or else that of the latest download.
+
+    Args:
+        arriving: The records of the files that are being collected.
+        stored: The records that were collected before.
+        packets: The ids of the packets in which workers type their own ID.
+
+    Returns:
+        The ID that holds, for each packet and other ID in `arriving`.
+    """
+    given = ["item", "question", "response", "changed"]
+    columns = ["packet", "annotator", "seconds", *given]
+    both = pd.concat([stored[columns].assign(is_old=True), arriving[columns].assign(is_old=False)])
+    both = both[both["packet"].isin(packets) & (both["changed"] != "")]
+    both = both[both.groupby("packet")["annotator"].transform("nunique") > 1]
+    both = both.assign(seconds=pd.to_numeric(both["seconds"], errors="coerce"))
+    found = {}
+    for packet, records in both.groupby("packet"):
+        ranks = records.groupby("annotator").agg(
+            {"is_old": "any", "changed": "max", "seconds": "sum"}
+        )
+        work: dict[str, set[tuple[str, ...]]] = {}
+        for name in ranks.sort_values(list(ranks), ascending=False).index:
+            theirs = set(map(tuple, records.loc[records["annotator"] == name, given].to_numpy()))
+            same = next((other for other in work if _is_same_work(theirs, work[other])), None)
+            if same and not ranks.loc[name, "is_old"]:
+                found[packet, name] = same
+            else:
+                work[name] = theirs
+    return found
+
+
+def _is_same_work(one: set[tuple[str, ...]], other: set[tuple[str, ...]]) -> bool:
+    """One shared moment could be chance, unless the answers are the same throughout."""
+    return len({changed for *_, changed in one & other}) > 1 or one <= other or other <= one
 
 
 def _pace(answers: pd.DataFrame, texts: Mapping[str, Text]) -> pd.DataFrame:

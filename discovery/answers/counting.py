@@ -100,6 +100,7 @@ def count_answers(
 def first_records(stored: pd.DataFrame, history: History, rounds: Collection[str]) -> pd.DataFrame:
     """Return people's `stored` records in `rounds` as they first came in, before any correction."""
     records = stored[(stored["kind"] == "person") & stored["round"].isin(rounds)]
+    records = records[records["status"] != "withdrawn"]
     slots = records[["annotator", "item"]].assign(meaning=history.meanings(records))
     return records[~slots.duplicated()]
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -27,6 +27,7 @@ class Debt:
         missing: The questions without a valid response, by item.
         unsent: How many of the missing are in no packet of theirs in their present meaning.
             `sheets --missing` asks for those.
+        declined: The texts on which they skipped every question.
     """
 
     round: str
@@ -36,6 +37,7 @@ class Debt:
     expected: int
     missing: dict[str, list[str]]
     unsent: int
+    declined: frozenset[str] = frozenset()
 
     @property
     def owed(self) -> int:
@@ -72,22 +74,28 @@ def find_debts(
     debts = []
     for person in sorted({*packets, *given}):
         excused = versions[-1].example_items.union(examples[person], declined[person])
-        debts.append(
-            _debt(person, packets[person], given[person], valid[person], excused, versions)
-        )
+        debt = _debt(person, packets[person], given[person], valid[person], excused, versions)
+        debts.append(replace(debt, declined=frozenset(declined[person])))
     return debts
+
+
+def taken_places(stored: pd.DataFrame, round_: Round) -> dict[str, Assignment]:
+    """Return the crowd packets of `round_` that `stored` answers are from, by their placeholder."""
+    returned = set(by_people(stored)["packet"].unique())
+    return {s.annotator: s for s in round_.assignments if s.crowd and s.packet in returned}
 
 
 def _packets_by_person(
     records: pd.DataFrame, rounds: Mapping[str, Round]
 ) -> defaultdict[tuple[str, str], list[Assignment]]:
     packets = defaultdict(list)
-    returned_by = records.groupby("packet")["annotator"].unique()
+    returned_by = records.groupby("packet")["annotator"].unique().to_dict()
     for round_ in rounds.values():
+        taken = taken_places(records, round_)
         for packet in round_.assignments:
-            # A crowd's packet is owed by its placeholder until somebody sends it in.
-            is_taken = packet.crowd and packet.packet in returned_by
-            for name in returned_by[packet.packet] if is_taken else [packet.annotator]:
+            # A crowd's place is owed by its placeholder until somebody sends in a packet of it.
+            is_taken = packet.crowd and packet.annotator in taken
+            for name in returned_by.get(packet.packet, ()) if is_taken else [packet.annotator]:
                 packets[packet.round, name].append(packet)
     return packets
 

@@ -45,7 +45,9 @@ class Annotation:
     seconds: float | None = None
     """How long the text was on screen, where the form measures that."""
     changed: str | None = None
-    """When the text's answers were last changed in the form, in UTC."""
+    """When the answer was last changed in the form, in UTC. Older forms timed the whole text."""
+    noted: str | None = None
+    """When the note was last changed or deleted. It is left out if a note has the answer's time."""
 
     def __post_init__(self) -> None:
         if (self.status == "answered") != (self.answer is not None):
@@ -59,7 +61,7 @@ class Annotation:
 
 FIELDS = [field.name for field in fields(Annotation)]
 _OPTIONAL = [field.name for field in fields(Annotation) if field.default is None]
-_TIMES = ("seconds", "changed")
+_TIMES = ("seconds", "changed", "noted")
 
 
 def status_and_answer(response: str) -> tuple[ResponseStatus, str | None]:
@@ -93,4 +95,6 @@ def as_lines(records: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for row in records[FIELDS].itertuples(index=False, name=None):
         line = dict(zip(FIELDS, row, strict=True))
         line |= {name: None for name in _OPTIONAL if line[name] == ""}
+        if line["note"] and line["noted"] == line["changed"]:
+            line["noted"] = None
         yield {name: value for name, value in line.items() if value or name not in _TIMES}

@@ -84,7 +84,8 @@ def adjudication_packet(
     opinions = _opinions(answers.records[answers.records["item"].isin(asks)])
     packet = "p" + fingerprint(book, ADJUDICATION, judge, asks, opinions)[:10]
     questions = [q for q in book.questions if any(q in asked for asked in asks.values())]
-    in_use = {path.stem for path in folder.glob("*")} | {sent.name for sent in earlier}
+    in_use = {path.stem.casefold() for path in folder.glob("*")}
+    in_use |= {sent.name.casefold() for sent in earlier}
     sent = next((sent for sent in earlier if sent.packet == packet), None) or Assignment(
         packet=packet,
         annotator=judge,

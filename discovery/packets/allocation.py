@@ -1,8 +1,8 @@
 """Draw a round's texts, and decide who is asked what about each of them."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from itertools import combinations
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import count
 
 from discovery.answers.owed import Debt
 from discovery.answers.rounds import Round, is_pilot
@@ -15,6 +15,8 @@ from discovery.files.text import text_hash
 from discovery.progress import log
 
 PILOT_SIZE = 20
+MOST_TO_BALANCE = 50
+"""Among more annotators than this, chance alone keeps fixed teams from forming."""
 
 QuestionsByItem = dict[str, list[str]]
 """The ids of the questions to ask about each text, by item id."""
@@ -139,11 +141,21 @@ def share_out(
     # A crowd placeholder keeps its texts, even after a named worker has answered them.
     held = {sent.annotator: set(sent.items) for sent in round_.assignments if sent.crowd} | earlier
     newcomers = [person for person in people if person not in held]
-    shares = {person: [item for item in items if item in held[person]] for person in held}
+    position = {item: number for number, item in enumerate(items)}
+    shares = {
+        person: sorted((item for item in theirs if item in position), key=position.__getitem__)
+        for person, theirs in held.items()
+    }
     if per_text is None:
         shares |= dict.fromkeys(newcomers, items)
     else:
-        shares |= spread(items, newcomers, per_text, seed, earlier)
+        # Whoever declined most of their texts has left them to newcomers.
+        reading = earlier | {
+            person: earlier[person] - debt.declined
+            for person, debt in debts.items()
+            if 2 * len(debt.declined) > len(debt.items)
+        }
+        shares |= spread(items, newcomers, per_text, seed, reading)
         readers = [shares[person] for person in [*earlier, *newcomers]]
         _check_enough_readers(items, readers, per_text, has_earlier=bool(earlier))
     if idle := [person for person in people if not shares[person]]:
@@ -182,7 +194,8 @@ def spread(
     """Give out texts until each has `per_text` annotators, or has them all.
 
     Each text goes to those with the fewest texts so far. Among them, it goes to whoever has shared
-    the fewest texts with its other annotators, so that no fixed teams form.
+    the fewest texts with its other annotators, so that no fixed teams form. In a large crowd it
+    goes to them at random, which takes time in proportion to the number of answers.
 
     Args:
         items: The ids of the texts.
@@ -195,18 +208,41 @@ def spread(
         The item ids for each of `annotators`.
     """
     shares: dict[str, list[str]] = {annotator: [] for annotator in annotators}
+    readers_of = defaultdict(list)
+    for name, theirs in earlier.items():
+        for item in theirs:
+            readers_of[item].append(name)
     shared: Counter[frozenset[str]] = Counter()  # the texts that each pair has in common
+    turns: deque[str] = deque()
+    laps = (shuffled(annotators, seed, lap) for lap in count())
     for item in shuffled(items, seed):
-        readers = [name for name, theirs in earlier.items() if item in theirs]
-        free = shuffled(annotators, seed, item)
-        while free and len(readers) < per_text:
+        readers = readers_of[item]
+        wanted = min(per_text - len(readers), len(annotators))
+        if len(annotators) > MOST_TO_BALANCE:
+            for name in _next_in_turn(turns, laps, wanted):
+                shares[name].append(item)
+            continue
+        free = shuffled(annotators, seed, item) if wanted > 0 else []
+        for _ in range(wanted):
             ranks = {
                 name: (len(shares[name]), sum(shared[frozenset({name, r})] ** 2 for r in readers))
                 for name in free
             }
             chosen = min(free, key=ranks.__getitem__)
             free.remove(chosen)
+            shared.update(frozenset({chosen, reader}) for reader in readers)
             readers.append(chosen)
             shares[chosen].append(item)
-        shared.update(map(frozenset, combinations(readers, 2)))
     return shares
+
+
+def _next_in_turn(turns: deque[str], laps: Iterator[list[str]], number: int) -> list[str]:
+    """Take `number` different names from `turns`, which gains the next of `laps` if it is short."""
+    if len(turns) < number:
+        waiting = set(turns)
+        lap = next(laps)
+        # Those who are about to get this text must not come up again for it.
+        first = [name for name in lap if name not in waiting][: number - len(turns)]
+        taken = set(first)
+        turns.extend([*first, *(name for name in lap if name not in taken)])
+    return [turns.popleft() for _ in range(number)]

@@ -16,7 +16,6 @@ from discovery.files.tables.origin import content_hash
 from discovery.names import fold
 from discovery.packets.matching import RowError, RowMatch, StudyIndex
 from discovery.packets.returned import (
-    CHANGED_COLUMN,
     KEY_COLUMNS,
     NOT_ASKED,
     SECONDS_COLUMN,
@@ -43,12 +42,19 @@ class _CellPositions:
         self.rows.append(row)
         self.columns.append(column)
 
-    def table(self, records: Iterable[Annotation] = (), *, has_notes: bool = False) -> pd.DataFrame:
+    def table(
+        self,
+        records: Iterable[Annotation] = (),
+        *,
+        has_notes: bool = False,
+        is_download: bool = False,
+    ) -> pd.DataFrame:
         table = as_table(records)  # first, because a generator of records fills the two lists
         return table.assign(
             row=pd.Series(self.rows, dtype=int),
             column=pd.Series(self.columns, dtype=object),
             has_notes=has_notes,
+            is_download=is_download,
         )
 
 
@@ -63,7 +69,7 @@ class CheckedFile:
     records: pd.DataFrame = field(default_factory=lambda: _CellPositions().table())
     """The valid responses in the file's order, each with its `row` and `column` in the file."""
     blanks: pd.DataFrame = field(default_factory=lambda: _CellPositions().table())
-    """A withdrawal for each empty cell of a text that already has stored answers."""
+    """A withdrawal for each empty cell that may bear on an answer. A clearing has its time."""
     place: Callable[[int, str], str] = lambda row, column: ""
     """Describes a cell for a message, given its row and column."""
     blank: int = 0
@@ -180,11 +186,13 @@ class _FileChecker:
 
     def check(self, rows: list[ReturnedRow]) -> CheckedFile:
         result = self._result
+        is_download = any(row.times is not None for row in rows)
         result.records = self._filled_cells.table(
             (record for row in rows for record in self._records(row)),
             has_notes=any("note" in row.metadata for row in rows),
+            is_download=is_download,
         )
-        result.blanks = self._blank_cells.table(self._blanks)
+        result.blanks = self._blank_cells.table(self._blanks, is_download=is_download)
         blank_count, has_blank_dimensions = 0, False
         for key, asked in self._asked.items():
             filled = self._filled.get(key, frozenset())
@@ -219,14 +227,18 @@ class _FileChecker:
                 if response := self._checked(row, match.codebook, question, column, cell):
                     status, answer = status_and_answer(response)
                     self._filled_cells.add(row.number, column)
-                    yield self._record(row, match, question, status, answer)
-            elif match.item in self._study.answered:
+                    yield self._record(row, match, question, column, status, answer)
+            elif row.times or match.item in self._study.answered:
                 self._blank_cells.add(row.number, column)
-                self._blanks.append(self._record(row, match, question, "withdrawn", None))
+                self._blanks.append(self._record(row, match, question, column, "withdrawn", None))
         _add_questions(self._filled, match.annotator, match.item, filled)
         note = row.metadata.get("note")
-        if note and not row.filled and not row.skipped:
+        if note and not row.filled and not row.skipped and not self._joins_answers(row, match):
             self._notes_without_answer.append(f"{self._returned.place(row.number, 'note')}: {note}")
+
+    def _joins_answers(self, row: ReturnedRow, match: RowMatch) -> bool:
+        """Whether the row is a download's, whose note goes to the stored answers on its text."""
+        return bool(row.times) and match.annotator in self._study.answered.get(match.item, ())
 
     def _tally_asked(self, match: RowMatch, questions: Iterable[str]) -> None:
         """A plain table asks the questions in its row. A packet asks all that it was sent with."""
@@ -323,10 +335,11 @@ class _FileChecker:
         row: ReturnedRow,
         match: RowMatch,
         question: str,
+        column: str,
         status: ResponseStatus,
         answer: str | None,
     ) -> Annotation:
-        seconds = row.metadata.get(SECONDS_COLUMN)
+        seconds, times = row.metadata.get(SECONDS_COLUMN), row.times or {}
         return Annotation(
             item=match.item,
             annotator=match.annotator,
@@ -342,7 +355,8 @@ class _FileChecker:
             source_hash=self._hash,
             simulated=self._options.simulated,
             seconds=(as_number(seconds) or None) if seconds else None,
-            changed=row.metadata.get(CHANGED_COLUMN) or None,
+            changed=times.get(column),
+            noted=times.get("note"),
         )
 
     def _means_no_answer(self, cell: str, version: int) -> bool:

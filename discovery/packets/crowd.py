@@ -45,7 +45,7 @@ def write_links(
         settings: Where the pages are hosted, and how workers hand them in.
 
     Yields:
-        The path of `links.csv`, for MTurk and for checking completion codes, and then that of
+        The path of `links.csv`, for any platform and for checking completion codes, and then that of
         `taskflow.csv`, for Prolific.
     """
     rows = [
@@ -61,8 +61,8 @@ def write_links(
         )
     yield write_text(folder / "links.csv", csv_text(["packet", "link", "code"], rows))
     # Taskflow takes a link and a number of participants on each row, with no header.
-    first, *rest = ([link + _PROLIFIC_ID, "1"] for _, link, _ in rows)
-    yield write_text(folder / "taskflow.csv", csv_text(first, rest))
+    places = [[link + _PROLIFIC_ID, "1"] for _, link, _ in rows]
+    yield write_text(folder / "taskflow.csv", csv_text(places[0], places[1:]) if places else "")
 
 
 def hand_in(sent: Assignment, settings: CrowdSettings) -> HandIn:

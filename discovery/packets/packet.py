@@ -11,6 +11,14 @@ from discovery.codebook.guidelines import Block, guideline_blocks
 from discovery.codebook.model import Codebook, Dimension
 from discovery.packets.returned import ReturnedFile
 
+_HOW_TO_RULE = (
+    "You settle the questions on which the annotators disagreed. They had the guidelines above.",
+    "Read the whole text, then their answers and notes. You may discuss it with them.",
+    "Rule by the guidelines. The majority may be wrong, and you may give an answer that none gave.",
+    "Give your reason. It can become an example in the next version of the guidelines.",
+    "A skip or a blank leaves the dispute open, and you can rule on it later.",
+)
+
 
 class FormField(NamedTuple):
     """A question as a form shows it."""
@@ -52,7 +60,12 @@ class Packet:
     @property
     def guidelines(self) -> list[Block]:
         """The guidelines that go with the packet."""
-        return guideline_blocks(self.codebook, self.earlier, dimensions=self.shows_dimensions)
+        blocks = guideline_blocks(self.codebook, self.earlier, dimensions=self.shows_dimensions)
+        if self.is_for_rulings:
+            start = blocks.index(Block("heading", "Procedure")) + 1
+            end = next(n for n in range(start, len(blocks)) if blocks[n].kind == "heading")
+            blocks[start:end] = [Block("item", step) for step in _HOW_TO_RULE]
+        return blocks
 
     @property
     def question_names(self) -> dict[str, str]:

@@ -1,11 +1,13 @@
 """Check a set of returned files, alone and against each other, and find what is new in them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import pandas as pd
 
+from discovery.answers.annotator_checks import same_workers
 from discovery.answers.revisions import History
 from discovery.answers.store_comparison import compare_with_store, contradictions
 from discovery.errors import InputError, counted, listing
@@ -38,6 +40,8 @@ class ReceivedAnswers:
     """
     replaced: bool
     """Whether the changed answers replace the stored ones."""
+    timing: pd.DataFrame
+    """Records to store before `added`. They change no answer, but outdate earlier downloads."""
 
     @property
     def faults(self) -> list[str]:
@@ -83,6 +87,7 @@ def receive(
     *,
     replace: bool,
     skip_invalid: bool,
+    excluded: Container[str] = (),
 ) -> ReceivedAnswers:
     """Check returned files, and compare them with the stored answers. Nothing is written.
 
@@ -93,6 +98,7 @@ def receive(
         stored: The records that have already been collected.
         replace: Whether a changed answer replaces the stored one.
         skip_invalid: Whether to accept the valid cells of files that have mistakes.
+        excluded: The annotators whose answers do not count. Their mistakes hold nothing up.
 
     Returns:
         The records to store, and an account of each file.
@@ -111,20 +117,64 @@ def receive(
     blanks = pd.concat([f.blanks.assign(file=n) for n, f in enumerate(files)], ignore_index=True)
     if options.annotator:
         _check_one_owner(arriving, study)
-    arriving = _without_contradictions(arriving, files, history)
-    new, known, changed, outdated = compare_with_store(arriving, blanks, stored, history)
-    if outdated:
-        log.warning(
-            "The study has later answers than this download in %s, and keeps them.",
-            counted(outdated, "cell"),
-        )
+    _unify_worker_ids(arriving, blanks, stored, files, study)
+    counts = [not f.annotators or any(a not in excluded for a in f.annotators) for f in files]
+    is_cleared = blanks["changed"] != ""
+    arriving = pd.concat([arriving, blanks[is_cleared]], ignore_index=True)
+    arriving = _without_contradictions(arriving, files, history, excluded)
+    is_refused = not skip_invalid and any(file.faults for file in compress(files, counts))
+    added, timing, known, changed, outdated = compare_with_store(
+        arriving,
+        blanks[~is_cleared],
+        stored,
+        history,
+        replace=replace,
+        ignore_times=options.ignore_times,
+    )
+    _warn_of_outdated(outdated, files)
     # A note is stored with each answer on its text, but its change is listed only once.
     is_repeat = changed["is_note"] & changed.duplicated(["annotator", "item", "is_note"])
     changes = [_describe_change(record, files) for record in changed[~is_repeat].itertuples()]
-    if any(file.faults for file in files) and not skip_invalid:
-        raise InvalidAnswers(ReceivedAnswers(files, new[:0], known, changes, replaced=False))
-    added = pd.concat([new, changed[new.columns]], ignore_index=True) if replace else new
-    return ReceivedAnswers(files, added, known, changes, replace)
+    if is_refused:
+        raise InvalidAnswers(ReceivedAnswers(files, added[:0], known, changes, False, timing[:0]))
+    return ReceivedAnswers(files, added, known, changes, replace, timing)
+
+
+def _unify_worker_ids(
+    arriving: pd.DataFrame,
+    blanks: pd.DataFrame,
+    stored: pd.DataFrame,
+    files: Sequence[CheckedFile],
+    study: StudyIndex,
+) -> None:
+    """Put a crowd worker's downloads under one ID, in place, if the ID changed between them."""
+    crowd = [packet for packet, sent in study.packets.items() if sent.crowd]
+    for (packet, other), name in same_workers(arriving, stored, crowd).items():
+        is_theirs = (arriving["packet"] == packet) & (arriving["annotator"] == other)
+        theirs = [files[number] for number in arriving.loc[is_theirs, "file"].unique()]
+        log.warning(
+            "%s: has the ID %r, but is the work of %r, with the same answers at the same moments. "
+            "It counts once, under %r. Check which ID is the worker's before you pay.",
+            theirs[0].path,
+            other,
+            name,
+            name,
+        )
+        for table in (arriving, blanks, *(file.records for file in theirs)):
+            is_theirs = (table["packet"] == packet) & (table["annotator"] == other)
+            table.loc[is_theirs, "annotator"] = name
+
+
+def _warn_of_outdated(outdated: pd.DataFrame, files: Sequence[CheckedFile]) -> None:
+    for number, records in outdated.groupby("file"):
+        log.warning(
+            "%s: the study has later answers than this download in %s, and keeps them (%s). If "
+            "these are corrections from a computer whose clock is behind, collect this file "
+            "alone with --replace --ignore-times.",
+            files[number].path,
+            counted(len(records), "cell"),
+            listing([f"{r.question} on {r.item}" for r in records.itertuples()]),
+        )
 
 
 def _describe_change(record: Any, files: Sequence[CheckedFile]) -> dict[str, str]:
@@ -175,24 +225,36 @@ def _check_one_owner(arriving: pd.DataFrame, study: StudyIndex) -> None:
 
 
 def _without_contradictions(
-    arriving: pd.DataFrame, files: Sequence[CheckedFile], history: History
+    arriving: pd.DataFrame,
+    files: Sequence[CheckedFile],
+    history: History,
+    excluded: Container[str],
 ) -> pd.DataFrame:
-    """Drop the records that contradict each other, and count them as invalid in their files."""
+    """Drop the records that contradict each other, and count them as invalid in their files.
+
+    An `excluded` annotator keeps the first, so that the report can say what was left out.
+    """
     firsts = contradictions(arriving, history)
     if firsts.empty:
         return arriving
     records = arriving.loc[firsts.index].itertuples()
     first_records = arriving.loc[firsts].itertuples()
+    invalid = []
     for record, first in zip(records, first_records, strict=True):
+        if record.response == first.response and record.annotator in excluded:
+            continue
+        invalid.append(record.Index)
         files[record.file].invalid += 1
+        if record.status == "withdrawn":
+            files[record.file].blank -= 1
         if record.response != first.response:
             files[record.file].faults.append(
                 f"{_place(record, files)}: {record.annotator!r} answers {record.response!r} here, "
                 f"but {first.response!r} in {_place(first, files)}. Keep only the one that holds."
             )
-    valid = arriving.drop(firsts.index)
-    for number, file in enumerate(files):
-        file.records = valid[valid["file"] == number]
+    valid = arriving.drop(invalid)
+    for number in arriving.loc[invalid, "file"].unique():
+        files[number].records = valid[(valid["file"] == number) & (valid["status"] != "withdrawn")]
     return valid
 
 

@@ -17,6 +17,7 @@ OPINIONS_COLUMN = "their answers"
 REASON_COLUMN = "your reason"
 SECONDS_COLUMN = "seconds spent"
 CHANGED_COLUMN = "changed at"
+"""An older download's time for a whole text. A newer one has `label changed at`, and so on."""
 
 METADATA_COLUMNS = (
     "packet",
@@ -48,6 +49,11 @@ class ReturnedRow(NamedTuple):
     """Who was logged in to the annotation tool."""
     skipped: bool = False
     """Whether the annotator pressed the tool's button to skip the whole text."""
+    times: dict[str, str] | None = None
+    """In a browser's download, when each answer column and the `note` last changed.
+
+    An empty cell was cleared if it has a time, and otherwise was never answered.
+    """
 
     @property
     def filled(self) -> int:
@@ -79,6 +85,7 @@ class CollectOptions:
         missing: Codes that stand for no answer.
         where: Conditions on columns. Only the rows that meet them are read.
         rulings: Whether the answers are an adjudicator's rulings.
+        ignore_times: Whether a download may change answers that have later times than its own.
     """
 
     annotator: str | None = None
@@ -90,6 +97,7 @@ class CollectOptions:
     missing: Sequence[str] = ()
     where: Where = field(default_factory=dict)
     rulings: bool = False
+    ignore_times: bool = False
 
     def check(self, versions: Sequence[Codebook]) -> None:
         """Raise `InputError` if the options contradict each other or the codebook `versions`."""

@@ -1,5 +1,6 @@
 """Make a round's packets with their attention checks, and write them without overwriting any."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -40,6 +41,7 @@ def write_packets(
     *,
     checks: int = 0,
     crowd: CrowdSettings | None = None,
+    finished: Mapping[str, Assignment] = {},
 ) -> Iterator[SentPacket]:
     """Record and write a packet for each annotator who has something to answer.
 
@@ -55,32 +57,42 @@ def write_packets(
         seed: The seed that orders each packet's texts.
         checks: The number of attention checks in each new packet.
         crowd: The crowd platform's settings, if the packets are for crowd workers.
+        finished: The packets of the crowd's places that are taken. No revision renews them.
 
     Yields:
         Each packet, once its files exist.
     """
     folder = rounds / round_.name
-    *earlier, codebook = versions
-    texts = {text.item: text.text for text in round_.texts}
-    in_use = {path.stem for path in folder.glob("*")}
-    in_use |= {sent.name for sent in round_.assignments}
-    rendered = []
+    codebook = versions[-1]
+    texts = {text.item: text for text in round_.texts}
+    in_use = {path.stem.casefold() for path in folder.glob("*")}
+    in_use |= {sent.name.casefold() for sent in round_.assignments}
+    had = defaultdict(list)
+    for sent in round_.assignments:
+        had[sent.annotator].append(sent)
+    new, rendered = [], []
     for person, theirs in asks.items():
         if not theirs:
             continue
-        sent = _assignment(round_, person, theirs, codebook, seed, in_use)
-        if sent not in round_.assignments:
+        sent = finished.get(person) or _assignment(
+            round_.name, person, had[person], theirs, codebook, seed, in_use
+        )
+        if sent not in had[person]:
             sent = _with_checks(sent, checks, codebook.scale, seed)
             if crowd:
                 sent = sent.model_copy(update={"crowd": hand_in(sent, crowd)})
-        in_use.add(sent.name)
-        wording = texts | {item: _check_text(check) for item, check in sent.checks.items()}
-        packet = Packet(sent, codebook, {item: wording[item] for item in sent.shown}, earlier)
-        rendered.append((sent, format.write(packet)))
-    if new := [sent for sent, _ in rendered if sent not in round_.assignments]:
+            new.append(sent)
+        in_use.add(sent.name.casefold())
+        wording = {
+            item: _check_text(sent.checks[item]) if item in sent.checks else texts[item].text
+            for item in sent.shown
+        }
+        *earlier, version = versions[: sent.codebook]
+        rendered.append((sent, format.write(Packet(sent, version, wording, earlier))))
+    if new:
         add_assignments(rounds, round_, new)
     if rendered:
-        format.warn_of_texts(texts.values())
+        format.warn_of_texts([text.text for text in round_.texts])
     for sent, files in rendered:
         yield write_missing(folder, sent, files)
 
@@ -103,10 +115,9 @@ def write_missing(folder: Path, sent: Assignment, files: Mapping[str, bytes]) ->
 
 
 def free_name(stem: str, in_use: Collection[str]) -> str:
-    """Return the first of `stem`, `stem-2`, `stem-3`... that is not `in_use`, ignoring case."""
-    taken = {name.casefold() for name in in_use}
+    """Return the first of `stem`, `stem-2`, `stem-3`... not among the case-folded `in_use`."""
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    return next(name for name in names if name.casefold() not in taken)
+    return next(name for name in names if name.casefold() not in in_use)
 
 
 def warn_of_early_and_repeated(packets: Sequence[SentPacket], debts: Mapping[str, Debt]) -> None:
@@ -140,17 +151,17 @@ def warn_of_early_and_repeated(packets: Sequence[SentPacket], debts: Mapping[str
 
 
 def _assignment(
-    round_: Round,
+    round_name: str,
     person: str,
+    theirs: Sequence[Assignment],
     asks: QuestionsByItem,
     codebook: Codebook,
     seed: int,
     in_use: set[str],
 ) -> Assignment:
-    """Return the existing assignment that asks `person` exactly this, or else a new one."""
+    """Return the assignment of `theirs` that asks `person` exactly this, or else a new one."""
     questions = [q for q in codebook.questions if any(q in asked for asked in asks.values())]
     layers = pass_of(questions)
-    theirs = [sent for sent in round_.assignments if sent.annotator == person]
     for sent in theirs:
         if sent.codebook == codebook.version and asks == {
             i: list(sent.asked(i)) for i in sent.items
@@ -160,14 +171,14 @@ def _assignment(
     stem = file_safe(person, "--annotators") + (f"-{layers}" if separate else "")
     return Assignment(
         # The id starts with a letter, so that no spreadsheet rounds it.
-        packet="p" + fingerprint(codebook, round_.name, person, asks)[:10],
+        packet="p" + fingerprint(codebook, round_name, person, asks)[:10],
         annotator=person,
-        round=round_.name,
+        round=round_name,
         name=free_name(stem, in_use),
         codebook=codebook.version,
         layers=layers,
         questions=tuple(questions),
-        items=tuple(shuffled(asks, seed, round_.name, person, layers)),
+        items=tuple(shuffled(asks, seed, round_name, person, layers)),
         only={item: tuple(asked) for item, asked in asks.items() if asked != questions},
     )
 

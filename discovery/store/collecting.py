@@ -1,8 +1,10 @@
 """Adding returned answers to a study's folder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+
+import pandas as pd
 
 from discovery.answers.annotator_checks import review_conduct, warn_of_copies
 from discovery.answers.rounds import keep_texts, read_assignments
@@ -12,8 +14,9 @@ from discovery.codebook.draft import offered_examples
 from discovery.corpus.rows import find_texts
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
-from discovery.files.atomic import write_text
+from discovery.files.atomic import remove_file, write_text, writing
 from discovery.files.tables import Origin
+from discovery.names import Names
 from discovery.packets.matching import StudyIndex
 from discovery.packets.receiving import ReceivedAnswers, receive
 from discovery.packets.returned import CollectOptions
@@ -51,18 +54,20 @@ def store_returned(
         read_assignments(folder.adjudication),
         partial(_search_corpus, snapshot),
     )
-    received = receive(files, options, index, stored, replace=replace, skip_invalid=skip_invalid)
+    excluded = Names(snapshot.config.annotation.exclude)
+    received = receive(
+        files, options, index, stored, replace=replace, skip_invalid=skip_invalid, excluded=excluded
+    )
     answers, earlier = by_people(received.added), by_people(stored)
     if options.codebook is None:
         refuse_stale_columns(answers, earlier, history)
     warn_of_copies(answers, earlier)
 
     keep_texts(folder.rounds, answers, index.texts)
-    after = snapshot.add_records(received.added)
-    wrote = [folder.annotations] if len(received.added) else []
-    has_rulings = (received.added["kind"] == "ruling").any()
-    if has_rulings and (examples := offered_examples(after.rulings(), history.under, index.texts)):
-        wrote.append(write_text(folder.adjudication / "examples.yaml", examples))
+    records = pd.concat([received.timing, received.added], ignore_index=True)
+    after = snapshot.add_records(records)
+    wrote = [folder.annotations] if len(records) else []
+    wrote += _update_examples(after, index.texts)
 
     _warn_of_what_was_not_stored(received)
     theirs = after.records[after.records["annotator"].isin(answers["annotator"].unique())]
@@ -70,6 +75,23 @@ def store_returned(
         for flag in person.flags():
             log.warning("%s", flag.message)
     return received, wrote, after
+
+
+def _update_examples(snapshot: Snapshot, texts: Mapping[str, Text]) -> list[Path]:
+    """Bring `examples.yaml` in line with the stored rulings, and return its path if it is written.
+
+    This does not depend on what was just stored, since an earlier call may have been killed.
+    """
+    if not (snapshot.records["kind"] == "ruling").any():
+        return []
+    path = snapshot.folder.adjudication / "examples.yaml"
+    examples = offered_examples(snapshot.rulings(), snapshot.codebook(), texts)
+    with writing(path):
+        if path.exists() and path.read_bytes() == examples.encode():
+            return []
+        if path.exists() and not examples:
+            remove_file(path)
+    return [write_text(path, examples)] if examples else []
 
 
 def _search_corpus(snapshot: Snapshot, keys: set[str]) -> list[Text]:

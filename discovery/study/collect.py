@@ -50,6 +50,7 @@ def collect(
     missing: str | float | Sequence[str | float] = (),
     where: Where | None = None,
     rulings: bool = False,
+    ignore_times: bool = False,
 ) -> ResultFrame[Collected]:
     """Store returned answers. `Study.collect` describes the arguments and the result."""
     with Snapshot.locked(config, folder) as snapshot:
@@ -63,6 +64,7 @@ def collect(
             missing=as_texts(missing),
             where=where or {},
             rulings=rulings,
+            ignore_times=ignore_times,
         )
         received, wrote, updated = store_returned(
             snapshot, origins(files), options, replace=replace, skip_invalid=skip_invalid

@@ -1,9 +1,10 @@
 """The `sheets` stage, which makes one blind packet for each annotator."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import get_args
 
+from discovery.answers.owed import taken_places
 from discovery.answers.rounds import MAIN_ROUND, Pass, questions_of
 from discovery.config import Config, CrowdSettings
 from discovery.errors import InputError, suggestion
@@ -77,6 +78,7 @@ def sheets(
             round_ = find_or_draw_round(snapshot, name, size)
             shares = share_out(round_, people, debts, per_text, codebook, seed)
             asks = {person: dict.fromkeys(items, questions) for person, items in shares.items()}
+        taken = taken_places(snapshot.records, round_) if crowd else {}
         written = write_packets(
             folder.rounds,
             round_,
@@ -86,25 +88,32 @@ def sheets(
             seed,
             checks=checks,
             crowd=platform,
+            finished=taken,
         )
         packets = list(written)
         if platform:
-            return _with_links(snapshot, name, packets, platform)
+            return _with_links(snapshot, name, packets, taken, platform)
     warn_of_early_and_repeated(packets, debts)
     return Sheets(name, packets, form.how_to_send)
 
 
 def _with_links(
-    snapshot: Snapshot, name: str, packets: list[SentPacket], platform: CrowdSettings
+    snapshot: Snapshot,
+    name: str,
+    packets: list[SentPacket],
+    taken: Container[str],
+    platform: CrowdSettings,
 ) -> Sheets:
-    """Write the links to the packets that have not come back, so that none goes out twice."""
+    """Write the links to the places that are not `taken`, so that none goes out twice."""
     assignments = [packet.assignment for packet in packets]
-    free = [sent for sent in assignments if sent.packet not in snapshot.returned_packets]
-    links = list(write_links(snapshot.folder.rounds / name, free, platform)) if free else []
+    free = [sent for sent in assignments if sent.annotator not in taken]
+    links = list(write_links(snapshot.folder.rounds / name, free, platform))
     how_to_send = (
         f"put the .html pages, and nothing else, at {platform.url}. Give Prolific taskflow.csv, "
         "or another platform links.csv."
     )
+    if not free:
+        how_to_send = "post nothing, since every place is taken. A larger --crowd adds places."
     return Sheets(name, packets, how_to_send, links)
 
 

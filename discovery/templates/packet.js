@@ -5,13 +5,19 @@ const form = JSON.parse(byId("form").textContent);
 const questions = new Map([...document.querySelectorAll(".question")].map((q) => [q.dataset.id, q]));
 const choicesOf = (id) => [...questions.get(id).querySelectorAll("[data-value]")];
 const SECONDS = "seconds spent";
-const CHANGED = "changed at";
+const CHANGED = "changed at"; // earlier pages kept one time for a whole text, under this name
+const timeKey = (id) => `${id} ${CHANGED}`;
 
 // Each text has a key of its own, so that two open tabs cannot overwrite each other's work.
-// Workers whom a platform names in the link do not see each other's work on a shared computer.
+// Workers do not see each other's work on a shared computer. If the link does not name the worker,
+// each opening of it is a new visit, whose name stays in the address for a reload.
 const parameters = new URLSearchParams(location.search);
 const linked = (parameters.get("PROLIFIC_PID") ?? parameters.get("workerId"))?.match(/^\w+$/)?.[0];
-const keyOf = (name) => `dimension-discovery/${form.packet}/${linked ? `${linked}/` : ""}${name}`;
+const isNewVisit = form.crowd && !linked && !/^#visit-\d+$/.test(location.hash);
+if (isNewVisit) history.replaceState(null, "", `#visit-${crypto.getRandomValues(new Uint32Array(1))}`);
+const owner = linked ?? (form.crowd ? location.hash : "");
+const UNFINISHED = "unfinished visit"; // shared by all visits
+const keyOf = (name) => `dimension-discovery/${form.packet}/${owner && name !== UNFINISHED ? `${owner}/` : ""}${name}`;
 const unsaved = new Map();
 
 function recall(name) {
@@ -34,6 +40,7 @@ function remember(name, value) {
 
 // No prototype, so that a question may be called `constructor`.
 const answersOf = (text) => Object.assign(Object.create(null), recall(text.item));
+const timeOf = (cells, id) => Date.parse(cells[timeKey(id)] ?? (typeof cells[id] === "string" ? cells[CHANGED] : "")) || 0;
 const openQuestions = (text, given = answersOf(text)) => text.asked.filter((id) => !given[id]);
 const unfinished = () => form.texts.filter((text) => openQuestions(text).length);
 
@@ -77,7 +84,7 @@ function draw() {
   byId("next").classList.toggle("ready", left > 0 && !openQuestions(text).length);
   byId("download").classList.toggle("ready", left === 0);
   if (form.crowd) byId("hand-in").hidden = left > 0;
-  const last = form.crowd ? "Go on to hand in your work." : "Download your answers, and send that file back.";
+  const last = form.crowd ? "Press Finish to hand in your work." : "Download your answers, and send that file back.";
   byId("next").lastChild.textContent = left ? " Next to do" : " Finish";
   say(left ? "" : `All done, thank you. ${last}`);
 }
@@ -124,6 +131,9 @@ function show(index) {
   remember("position", position);
   const text = form.texts[position];
   byId("position").textContent = `Text ${position + 1} of ${form.texts.length}`;
+  byId("context").hidden = !text.context;
+  byId("context-text").textContent = text.context ?? "";
+  byId("context-text").scrollTop = 0;
   byId("text").textContent = text.text;
   byId("text").dir = text.direction;
   byId("text").scrollTop = 0;
@@ -133,8 +143,17 @@ function show(index) {
   focusOn(openQuestions(text)[0], true);
 }
 
+// A change is always later than what it replaces, even if this computer's clock is behind.
 function change(text, changes) {
-  remember(text.item, { ...answersOf(text), [CHANGED]: new Date().toISOString(), ...changes });
+  const given = answersOf(text);
+  for (const [id, value] of Object.entries(changes)) {
+    if (!value && !given[id]) continue; // there is nothing to clear
+    given[timeKey(id)] = new Date(Math.max(Date.now(), timeOf(given, id) + 1)).toISOString();
+    given[id] = value;
+  }
+  remember(text.item, given);
+  if (form.crowd && !linked) remember(UNFINISHED, owner);
+  if (form.crowd) byId("earlier-visit").hidden = true;
 }
 
 function answer(id, value) {
@@ -166,7 +185,10 @@ function next() {
   }
   const indexes = unfinished().map((text) => form.texts.indexOf(text));
   if (indexes.length) show(indexes.find((index) => index > position) ?? indexes[0]);
-  else byId(form.crowd ? "worker" : "download").focus();
+  else if (form.crowd) {
+    byId("hand-in").scrollIntoView({ block: "nearest" });
+    byId("worker").focus({ preventScroll: true });
+  } else byId("download").focus();
 }
 
 function skipText() {
@@ -187,7 +209,9 @@ function download() {
   clock();
   const rows = form.texts.map((text) => {
     const given = answersOf(text);
-    const cells = [...questions.keys(), "note", CHANGED].map((id) => [id, given[id] ?? null]);
+    const ids = [...questions.keys(), "note"];
+    const cells = ids.map((id) => [id, given[id] ?? null]);
+    for (const id of ids.filter((id) => timeOf(given, id))) cells.push([timeKey(id), new Date(timeOf(given, id))]);
     const seconds = Math.round(10 * recall(`seconds/${text.item}`)) / 10;
     const who = worker ? { annotator: worker } : {};
     return { packet: form.packet, item: text.item, ...who, ...Object.fromEntries(cells), [SECONDS]: seconds };
@@ -197,11 +221,16 @@ function download() {
   link.download = worker ? `${worker}-${form.download}` : form.download;
   link.click();
   const left = unfinished().length;
-  if (form.crowd && !left) [byId("code").hidden, byId("no-code").hidden] = [false, true];
-  say(`Downloaded ${link.download}. ${left ? `Texts still to finish: ${left}.` : "Send that file back."}`);
+  const last = form.crowd ? "Upload that file." : "Send that file back.";
+  say(`Downloaded ${link.download}. ${left ? `Texts still to finish: ${left}.` : last}`);
+  if (form.crowd && !left) {
+    [byId("code").hidden, byId("no-code").hidden] = [false, true];
+    byId("hand-in").scrollIntoView({ block: "nearest" });
+    if (recall(UNFINISHED) === owner) remember(UNFINISHED, null);
+  }
 }
 
-// Where the file and this browser differ on a text, whichever changed it later holds.
+// Where the file and this browser differ on an answer or a note, whichever changed it later holds.
 async function load(file) {
   const rows = await file.text().then(JSON.parse).catch(() => null);
   if (!Array.isArray(rows) || !rows.length || rows.some((row) => row?.packet !== form.packet)) {
@@ -213,21 +242,19 @@ async function load(file) {
   for (const text of form.texts) {
     const row = rows.find((row) => row.item === text.item) ?? {};
     const given = answersOf(text);
-    const isLater = (row[CHANGED] ?? "") >= (given[CHANGED] ?? "");
     const isAnswer = (id) => id === "note" || !row[id] || choicesOf(id).some((c) => c.dataset.value === row[id]);
     const theirs = [...text.asked, "note"].filter((id) => typeof row[id] === "string" && isAnswer(id));
-    const disputed = theirs.filter((id) => id in given && given[id] !== row[id]);
-    const taken = theirs.filter((id) => isLater || !(id in given));
-    if (isLater) replaced += disputed.length;
-    else kept += disputed.length;
-    const cells = Object.fromEntries(taken.map((id) => [id, row[id]]));
-    if (taken.length) change(text, { ...cells, [CHANGED]: (isLater ? row : given)[CHANGED] });
+    for (const id of theirs) {
+      const isLater = timeOf(row, id) >= timeOf(given, id);
+      if (id in given && given[id] !== row[id]) isLater ? replaced++ : kept++;
+      if (isLater) Object.assign(given, { [id]: row[id], [timeKey(id)]: new Date(timeOf(row, id)).toISOString() });
+    }
+    remember(text.item, given);
     const time = `seconds/${text.item}`;
     remember(time, Math.max(recall(time), Number(row[SECONDS]) || 0));
   }
   show(Math.max(0, form.texts.indexOf(unfinished()[0])));
   say(`Loaded ${file.name}. Where the two differed, the later holds: ${replaced} from the file, ${kept} from this browser.`);
-  byId("message").scrollIntoView({ block: "nearest" });
 }
 
 function showGuidelines() {
@@ -275,6 +302,7 @@ document.addEventListener("keydown", (event) => {
   }
   if (event.target.matches("input") || (key === "ENTER" && event.target.matches("button, a"))) return;
   if (event.target === byId("text") && /^ARROW(UP|DOWN)/.test(key)) return;
+  if (event.target === byId("context-text") && /^(ARROW|PAGE)(UP|DOWN)/.test(key)) return;
   const choice = current && choicesOf(current).find((button) => button.dataset.key === key);
   if (!choice && !commands.has(key)) return;
   event.preventDefault();
@@ -338,6 +366,10 @@ if (form.crowd) {
   byId("worker").value = recall("worker") ?? linked ?? "";
   byId("worker").oninput = (event) => remember("worker", event.target.value);
   byId("hand-in-download").onclick = download;
+  const earlier = isNewVisit && recall(UNFINISHED);
+  byId("earlier-visit").hidden = !earlier;
+  byId("resume").onclick = () => (location.hash = earlier);
+  window.onhashchange = () => linked || location.reload();
 }
 byId("note").oninput = (event) => change(form.texts[position], { note: event.target.value });
 byId("load").onclick = () => byId("file").click();
