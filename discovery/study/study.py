@@ -346,6 +346,7 @@ class Study:
         missing: str | float | Sequence[str | float] = (),
         where: Where | None = None,
         rulings: bool = False,
+        ignore_times: bool = False,
     ) -> ResultFrame[Collected]:
         """Check returned answers, and store the new ones. If any is invalid, nothing is stored.
 
@@ -367,6 +368,8 @@ class Study:
                 values, as in `{"batch": ["1", "2"]}`.
             rulings: Store the answers as rulings on disputed texts, which no agreement figure
                 uses.
+            ignore_times: Let a browser's download change answers that have later times than its
+                own, as when that computer's clock was behind. It needs `replace` too.
 
         Returns:
             A row for each file, with the number of answers that were expected, read and left out.
@@ -393,6 +396,7 @@ class Study:
             missing=missing,
             where=where,
             rulings=rulings,
+            ignore_times=ignore_times,
         )
 
     def adjudicate(
