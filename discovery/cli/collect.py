@@ -41,6 +41,12 @@ def collect(
     replace: Annotated[
         bool, typer.Option("--replace", help="Let changed or cleared answers replace the earlier.")
     ] = False,
+    ignore_times: Annotated[
+        bool,
+        typer.Option(
+            "--ignore-times", help="With --replace, take a download whose clock was behind."
+        ),
+    ] = False,
     skip_invalid: Annotated[
         bool, typer.Option("--skip-invalid", help="Store the valid answers despite faults.")
     ] = False,
@@ -67,6 +73,7 @@ def collect(
             codebook=codebook,
             na=na,
             replace=replace,
+            ignore_times=ignore_times,
             skip_invalid=skip_invalid,
             simulated=simulated,
             rulings=rulings,

@@ -98,7 +98,7 @@ def adjudication_packet(
         only={item: tuple(asked) for item, asked in asks.items() if asked != questions},
         kind="ruling",
     )
-    return Packet(sent, book, {item: texts[item].text for item in asks}, opinions=opinions)
+    return Packet(sent, book, {item: texts[item] for item in asks}, opinions=opinions)
 
 
 def send(folder: Path, packet: Packet, format: PacketFormat) -> SentPacket:

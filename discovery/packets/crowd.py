@@ -45,7 +45,7 @@ def write_links(
         settings: Where the pages are hosted, and how workers hand them in.
 
     Yields:
-        The path of `links.csv`, for any platform and for checking completion codes, and then that of
+        The path of `links.csv`, for any platform and for checking completion codes, and then of
         `taskflow.csv`, for Prolific.
     """
     rows = [

@@ -18,11 +18,11 @@ from discovery.answers.rounds import (
 )
 from discovery.codebook.model import Codebook
 from discovery.corpus.cleaning import unescaped
-from discovery.corpus.texts import Text, is_same_text, item_id
+from discovery.corpus.texts import Text, canonical, is_same_text, item_id
 from discovery.errors import counted, listing
 from discovery.files.tables import is_rounded
 from discovery.names import Names, fold
-from discovery.packets.returned import KEY_COLUMNS, CollectOptions, ReturnedRow
+from discovery.packets.returned import CONTEXT_COLUMN, KEY_COLUMNS, CollectOptions, ReturnedRow
 from discovery.progress import log
 
 SPREADSHEET_DIGITS = 15
@@ -108,6 +108,9 @@ class StudyIndex:
 
         # One corpus id can name several texts, if the corpus was renumbered between rounds.
         self._by_source: dict[str, list[str]] = defaultdict(list)
+        # One wording can stand under several contexts.
+        self._by_wording: dict[str, list[str]] = defaultdict(list)
+        self._contexts: set[str] = set()
         self.texts: dict[str, Text] = {}
         self._add(texts)
 
@@ -116,25 +119,43 @@ class StudyIndex:
         """Every name that a question's column may have in any version, case-folded."""
         return {name for names in self._columns.values() for name in names}
 
+    @property
+    def has_context(self) -> bool:
+        """Whether any of the study's texts has a context."""
+        return bool(self._contexts)
+
     def add_from_corpus(self, rows: Iterable[ReturnedRow]) -> None:
         """Add the corpus's texts that plain-table `rows` refer to but that no round has drawn."""
-        keys = {row.metadata[_key_column(row)] for row in rows if not row.metadata.get("packet")}
-        unknown = {key for key in keys if key and not self._is_known(key)}
-        if not unknown:
-            return
-        found = list(self._search_corpus(unknown))
+        unknown = set()
+        for row in (row for row in rows if not row.metadata.get("packet")):
+            column = _key_column(row)
+            key, text = row.metadata[column], row.metadata.get("text", "")
+            context = row.metadata.get(CONTEXT_COLUMN)
+            if text and context and not self._find_texts(text, context):
+                unknown.add(item_id(unescaped(text), unescaped(context)))
+            # The corpus may have a known wording under another context too.
+            is_unsure = column == "text" and self.has_context and not context
+            if key and (is_unsure or not self._is_known(key)):
+                unknown.add(key)
+        found = list(self._search_corpus(unknown)) if unknown else []
+        undrawn = [text for text in found if text.item not in self.texts]
         self._add(found)
-        if found:
+        if undrawn:
             log.warning(
                 "Took %s that no round has drawn from the corpus, such as %s: %s. Check that "
                 "the table uses the corpus's ids.",
-                counted(len(found), "text"),
-                found[0].source_id,
-                listing([found[0].text]),
+                counted(len(undrawn), "text"),
+                undrawn[0].source_id,
+                listing([undrawn[0].text]),
             )
 
     def _add(self, texts: Iterable[Text]) -> None:
         for text in texts:
+            if text.item not in self.texts:
+                wording = item_id(text.text) if text.context else text.item
+                self._by_wording[wording].append(text.item)
+            if text.context:
+                self._contexts.add(canonical(text.context))
             self.texts[text.item] = text
             if text.item not in self._by_source[text.source_id]:
                 self._by_source[text.source_id].append(text.item)
@@ -145,12 +166,18 @@ class StudyIndex:
         return any(self._is_known(name) for name in names)
 
     def _is_known(self, given: str) -> bool:
-        return given in self._by_source or self._find_text(given) is not None
+        return given in self._by_source or bool(self._find_texts(given))
 
-    def _find_text(self, given: str) -> str | None:
-        """Return the item id of the text whose item id or wording is `given`."""
-        known = (fold(given), item_id(given), item_id(unescaped(given)))
-        return next((item for item in known if item in self.texts), None)
+    def _find_texts(self, given: str, context: str | None = None) -> list[str]:
+        """Return the texts whose item id or wording is `given`, and which fit `context` if any."""
+        if fold(given) in self.texts:
+            return [fold(given)]
+        wordings = (item_id(given), item_id(unescaped(given)))
+        items = next((self._by_wording[key] for key in wordings if key in self._by_wording), [])
+        if not context:
+            return items
+        spellings = (canonical(context), canonical(unescaped(context)))
+        return [item for item in items if canonical(self.texts[item].context) in spellings]
 
     def question(self, column: str, codebook: Codebook) -> str | None:
         """Return the id of the question in `codebook` that `column` answers, or None."""
@@ -232,34 +259,42 @@ class StudyIndex:
         """Find the row's text, and check that its id, its wording and its packet agree."""
         column = _key_column(row)
         given, text = row.metadata[column], row.metadata.get("text", "")
-        by_text = (self._find_text(text) or item_id(text)) if text else ""
+        by_text = self._find_texts(text) if text else []
         if not given:
             raise RowError(
                 column, "is empty, so nothing says which text this row is about. Fill it in."
             )
-        item = by_text if column == "text" else self._by_id(given, column, by_text)
-        if item not in self.texts:
+        items = by_text if column == "text" else self._by_id(given, column)
+        if not items:
             raise RowError(
                 column,
                 f"{given[:60]!r} is not among the study's texts, or in its corpus. Use an `item` "
                 "or one of the corpus's ids.",
             )
+        item = self._one_of(items, by_text, row, sent)
         # A text may come back mangled by an encoding, but never as another of the study's texts.
-        if by_text != item and by_text in self.texts:
+        if by_text and item not in by_text:
             raise RowError(
                 "text",
-                f"is the text of item {by_text}, not of {item}: some columns were sorted or moved "
-                "without the others. Put the ids back beside their texts.",
+                f"is the text of item {by_text[0]}, not of {item}: some columns were sorted or "
+                "moved without the others. Put the ids back beside their texts.",
             )
-        if (
-            text
-            and item not in (by_text, fold(given))
-            and not is_same_text(text, self.texts[item].text)
-        ):
+        is_by_item = item == fold(given)
+        if text and not (by_text or is_by_item or is_same_text(text, self.texts[item].text)):
             raise RowError(
                 "text",
                 f"is not the text that the study knows by the id {given!r}. If these are another "
                 "file's or tool's numbers, remove their column, and the texts will be matched.",
+            )
+        context = canonical(unescaped(row.metadata.get(CONTEXT_COLUMN, "")))
+        own = canonical(self.texts[item].context)
+        if context not in ("", own, unescaped(own)) and (
+            context in self._contexts or not (is_by_item or (own and is_same_text(context, own)))
+        ):
+            raise RowError(
+                CONTEXT_COLUMN,
+                f"is not the context of item {item}, which is {own[:60]!r}. If some columns were "
+                "sorted or moved without the others, put them back. Otherwise fix the row.",
             )
         if sent and item not in self._sent_items[sent.packet]:
             raise RowError(
@@ -267,25 +302,44 @@ class StudyIndex:
             )
         return item
 
-    def _by_id(self, given: str, column: str, by_text: str) -> str:
-        """Resolve an item id or a corpus id. `by_text` decides where a corpus id is ambiguous."""
+    def _one_of(
+        self, items: list[str], by_text: list[str], row: ReturnedRow, sent: Assignment | None
+    ) -> str:
+        """Choose among the `items` that a row's key names, by its wording, context and packet."""
+        if len(items) == 1:
+            return items[0]
+        items = [item for item in items if item in by_text] or items
+        if CONTEXT_COLUMN in row.metadata:
+            context = canonical(unescaped(row.metadata[CONTEXT_COLUMN]))
+            items = [i for i in items if canonical(self.texts[i].context) == context] or items
+        if sent:
+            items = [item for item in items if item in self._sent_items[sent.packet]] or items
+        if len(items) == 1:
+            return items[0]
+        column = _key_column(row)
+        if items[0] in by_text:
+            contexts = listing((self.texts[item].context for item in items), most=3)
+            raise RowError(
+                column,
+                f"this wording stands under several contexts ({contexts}). Say which in a column "
+                "`context`, or use the `item` id.",
+            )
+        raise RowError(
+            column,
+            f"the corpus gives the id {row.metadata[column]!r} to several texts, or has been "
+            "renumbered since some were drawn. Use the `item` id instead, or add a column `text`.",
+        )
+
+    def _by_id(self, given: str, column: str) -> list[str]:
+        """Return the texts that an item id or a corpus id names."""
         if fold(given) in self.texts:
-            return fold(given)
+            return [fold(given)]
         # pandas writes whole numbers as `12.0` if their column has an empty cell.
         is_float = re.fullmatch(rf"\d{{1,{SPREADSHEET_DIGITS}}}\.0", given)
         if is_float and given not in self._by_source:
             given = given.removesuffix(".0")
-        items = self._by_source.get(given, [])
-        if by_text in items:
-            return by_text
-        if len(items) > 1:
-            raise RowError(
-                column,
-                f"the corpus gives the id {given!r} to several texts, or has been renumbered since "
-                "some were drawn. Use the `item` id instead, or add a column `text`.",
-            )
-        if items:
-            return items[0]
+        if items := self._by_source.get(given):
+            return items
         ends_in_zeros = given.isdecimal() and set(given[SPREADSHEET_DIGITS:]) == {"0"}
         if is_rounded(given) or ends_in_zeros:
             raise RowError(
@@ -293,7 +347,7 @@ class StudyIndex:
                 f"a spreadsheet has rounded the id {given}. Format the column as text and enter "
                 "the ids again, or use the `item` ids, which are never rounded.",
             )
-        return self._find_text(given) or given
+        return self._find_texts(given)
 
     def _annotator(
         self,

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from discovery.answers.rounds import Assignment
 from discovery.codebook.guidelines import Block, guideline_blocks
 from discovery.codebook.model import Codebook, Dimension
+from discovery.corpus.texts import Text
 from discovery.packets.returned import ReturnedFile
 
+CONTEXT_NOTICE = "Context: it helps you to understand the text, and is not judged itself."
 _HOW_TO_RULE = (
     "You settle the questions on which the annotators disagreed. They had the guidelines above.",
     "Read the whole text, then their answers and notes. You may discuss it with them.",
@@ -45,8 +47,8 @@ class Packet:
 
     assignment: Assignment
     codebook: Codebook
-    texts: dict[str, str]
-    """The wording of each text by item id, in the order shown."""
+    texts: dict[str, Text]
+    """The texts by item id, in the order shown."""
     earlier: Sequence[Codebook] = ()
     """The versions before `codebook`, whose changes the guidelines list too."""
     opinions: Mapping[str, Sequence[Opinion]] = field(default_factory=dict)
@@ -56,6 +58,11 @@ class Packet:
     def is_for_rulings(self) -> bool:
         """Whether the packet is for an adjudicator."""
         return self.assignment.kind == "ruling"
+
+    @property
+    def has_context(self) -> bool:
+        """Whether any of the texts has a context to show beside it."""
+        return any(text.context for text in self.texts.values())
 
     @property
     def guidelines(self) -> list[Block]:
@@ -98,7 +105,7 @@ class PacketFormat:
 
     A file that no format recognises is read as a table.
     """
-    warn_of_texts: Callable[[Collection[str]], None] = lambda texts: None
+    warn_of_texts: Callable[[Collection[Text]], None] = lambda texts: None
     """Warns if the format would show some of a round's texts badly."""
 
 

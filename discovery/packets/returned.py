@@ -13,17 +13,22 @@ from discovery.scale import plain
 NOT_ASKED = "(not asked)"
 
 # These names contain a space, so they cannot clash with a question's id.
+CONTEXT_COLUMN = "its context"
 OPINIONS_COLUMN = "their answers"
 REASON_COLUMN = "your reason"
 SECONDS_COLUMN = "seconds spent"
 CHANGED_COLUMN = "changed at"
 """An older download's time for a whole text. A newer one has `label changed at`, and so on."""
 
+CONTEXT_FIELD = "text_context"
+"""The context in a Label Studio task, whose fields cannot have a space in their names."""
+
 METADATA_COLUMNS = (
     "packet",
     "item",
     "source_id",
     "text",
+    CONTEXT_COLUMN,
     "annotator",
     "target",
     "note",

@@ -10,6 +10,7 @@ from discovery.answers.owed import Debt
 from discovery.answers.rounds import Assignment, Check, Round, add_assignments, pass_of
 from discovery.codebook.model import Codebook
 from discovery.config import CrowdSettings
+from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted, listing
 from discovery.files.atomic import write_bytes
 from discovery.files.stored import fingerprint
@@ -83,16 +84,13 @@ def write_packets(
                 sent = sent.model_copy(update={"crowd": hand_in(sent, crowd)})
             new.append(sent)
         in_use.add(sent.name.casefold())
-        wording = {
-            item: _check_text(sent.checks[item]) if item in sent.checks else texts[item].text
-            for item in sent.shown
-        }
+        shown = {item: texts.get(item) or _check_text(sent, item, texts) for item in sent.shown}
         *earlier, version = versions[: sent.codebook]
-        rendered.append((sent, format.write(Packet(sent, version, wording, earlier))))
+        rendered.append((sent, format.write(Packet(sent, version, shown, earlier))))
     if new:
         add_assignments(rounds, round_, new)
     if rendered:
-        format.warn_of_texts([text.text for text in round_.texts])
+        format.warn_of_texts(round_.texts)
     for sent, files in rendered:
         yield write_missing(folder, sent, files)
 
@@ -202,9 +200,15 @@ def _with_checks(sent: Assignment, number: int, scale: Scale, seed: int) -> Assi
     return sent.model_copy(update={"checks": checks})
 
 
-def _check_text(check: Check) -> str:
-    """An attention check states its answer, so that no honest opinion can fail it."""
-    return (
+def _check_text(sent: Assignment, item: str, texts: Mapping[str, Text]) -> Text:
+    """An attention check states its answer, so that no honest opinion can fail it.
+
+    It borrows the next text's context, or it would stand out without being read.
+    """
+    check = sent.checks[item]
+    wording = (
         "This text only checks that you are reading. Choose the answer "
         f"“{check.answer}” for every question about it."
     )
+    context = texts[sent.items[check.before]].context
+    return Text(item=item, source_id="", text=wording, context=context)

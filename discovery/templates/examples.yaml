@@ -6,6 +6,9 @@
     examples:
 {% for case in settled %}
       - text: {{ texts[case.item].text | yaml }}
+{% if texts[case.item].context %}
+        context: {{ texts[case.item].context | yaml }}
+{% endif %}
         answer: {{ case.answer | yaml }}
 {% if case.reason %}
         reason: {{ case.reason | yaml }}

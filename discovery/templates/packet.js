@@ -131,9 +131,10 @@ function show(index) {
   remember("position", position);
   const text = form.texts[position];
   byId("position").textContent = `Text ${position + 1} of ${form.texts.length}`;
-  byId("context").hidden = !text.context;
-  byId("context-text").textContent = text.context ?? "";
-  byId("context-text").scrollTop = 0;
+  if (byId("context")) {
+    byId("context").hidden = !text.context;
+    Object.assign(byId("context-text"), { textContent: text.context, dir: text.contextDirection, scrollTop: 0 });
+  }
   byId("text").textContent = text.text;
   byId("text").dir = text.direction;
   byId("text").scrollTop = 0;

@@ -1,4 +1,10 @@
 <View>
+{% if packet.has_context %}
+  <View style="max-height: 25vh; overflow-y: auto; white-space: pre-wrap; padding: 0 1em; margin-bottom: 0.8em; border-left: 4px solid #99a">
+    <Header value="{{ context_notice }}" size="5" style="font-size: 13px; font-weight: normal; margin: 0"/>
+    <Text name="{{ context_field }}" value="${{ context_field }}"/>
+  </View>
+{% endif %}
   <View style="position: sticky; top: 0; z-index: 5; max-height: 45vh; overflow-y: auto; background: var(--color-neutral-background, white); white-space: pre-wrap; font-size: 18px; padding: 0.8em 1em; margin-bottom: 0.8em; border: 1px solid #99a; border-radius: 6px">
     <Text name="text" value="$text"/>
   </View>

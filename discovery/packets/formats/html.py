@@ -10,7 +10,7 @@ from discovery.codebook.guidelines import guidelines_fragment
 from discovery.errors import InputError
 from discovery.files.templates import render
 from discovery.files.text import open_bytes
-from discovery.packets.packet import Packet, PacketFormat
+from discovery.packets.packet import CONTEXT_NOTICE, Packet, PacketFormat
 from discovery.scale import NOT_ADDRESSED, SKIP, step_numbers
 
 
@@ -19,6 +19,7 @@ def _write(packet: Packet) -> dict[str, bytes]:
     page = render(
         "packet.html",
         packet=packet,
+        context_notice=CONTEXT_NOTICE,
         keys=_shortcut_keys(packet.codebook.categories),
         guidelines=guidelines_fragment(packet.guidelines),
         form={
@@ -29,8 +30,9 @@ def _write(packet: Packet) -> dict[str, bytes]:
             "texts": [
                 {
                     "item": item,
-                    "text": text,
-                    "direction": _direction(text),
+                    "text": text.text,
+                    "direction": _direction(text.text),
+                    **_context(text.context),
                     "asked": sent.asked(item),
                     "opinions": [opinion._asdict() for opinion in packet.opinions.get(item, ())],
                 }
@@ -39,6 +41,10 @@ def _write(packet: Packet) -> dict[str, bytes]:
         },
     )
     return {f"{sent.name}.html": page.encode()}
+
+
+def _context(context: str) -> dict[str, str]:
+    return {"context": context, "contextDirection": _direction(context)} if context else {}
 
 
 def _shortcut_keys(categories: Sequence[str]) -> dict[str, str]:

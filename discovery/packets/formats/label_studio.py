@@ -4,20 +4,29 @@ import json
 
 from discovery.codebook.guidelines import guidelines_fragment
 from discovery.files.templates import render
-from discovery.packets.packet import Packet, PacketFormat, one_line
+from discovery.packets.packet import CONTEXT_NOTICE, Packet, PacketFormat, one_line
+from discovery.packets.returned import CONTEXT_FIELD
 
 
 def _write(packet: Packet) -> dict[str, bytes]:
     sent = packet.assignment
     tasks = []
     for item, text in packet.texts.items():
-        data = {"packet": sent.packet, "item": item, "text": text}
+        data = {"packet": sent.packet, "item": item, "text": text.text}
+        if packet.has_context:
+            data[CONTEXT_FIELD] = text.context
         if sent.only:  # a project has one form, so a line above it says what each text is asked
             names = (field.name for field in packet.fields if field.id in sent.asked(item))
             data["asks"] = f"For this text, answer only: {'; '.join(names)}"
         tasks.append({"data": data})
     contents = {
-        "config.xml": render("packet.xml", packet=packet, shown=_form_text),
+        "config.xml": render(
+            "packet.xml",
+            packet=packet,
+            shown=_form_text,
+            context_field=CONTEXT_FIELD,
+            context_notice=CONTEXT_NOTICE,
+        ),
         "tasks.json": json.dumps(tasks, indent=2) + "\n",
         "guidelines.html": guidelines_fragment(packet.guidelines),
     }

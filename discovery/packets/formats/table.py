@@ -17,6 +17,8 @@ from discovery.names import fold
 from discovery.packets.matching import StudyIndex
 from discovery.packets.returned import (
     CHANGED_COLUMN,
+    CONTEXT_COLUMN,
+    CONTEXT_FIELD,
     KEY_COLUMNS,
     METADATA_COLUMNS,
     REASON_COLUMN,
@@ -75,6 +77,8 @@ def _read_table(
     for what in table.left_out:
         log.info("%s: left out %s.", table.place(), what)
     metadata = _metadata_columns(table, study.question_names)
+    if study.has_context and (context := _context_column(table, study.question_names)):
+        metadata.setdefault(CONTEXT_COLUMN, context)
     if reason := _reason_column(table, study.question_names, options.rulings):
         metadata["note"] = reason
     layout = _special_layout(table, study, options, owner)
@@ -189,6 +193,12 @@ def _metadata_columns(table: Table, questions: Collection[str]) -> dict[str, str
     if id_column and "item" not in found:
         found.setdefault("source_id", id_column)
     return found
+
+
+def _context_column(table: Table, questions: Collection[str]) -> str | None:
+    """Find the texts' context under another name than a workbook gives it."""
+    names = (CONTEXT_FIELD, "context", f"data.{CONTEXT_FIELD}", "data.context")
+    return next(filter(None, (table.find(name) for name in names if name not in questions)), None)
 
 
 def _reason_column(table: Table, questions: Collection[str], rulings: bool) -> str | None:

@@ -7,9 +7,10 @@ from typing import Any
 
 import xlsxwriter
 
+from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted
-from discovery.packets.packet import FormField, Packet, PacketFormat, one_line
-from discovery.packets.returned import NOT_ASKED, OPINIONS_COLUMN, REASON_COLUMN
+from discovery.packets.packet import CONTEXT_NOTICE, FormField, Packet, PacketFormat, one_line
+from discovery.packets.returned import CONTEXT_COLUMN, NOT_ASKED, OPINIONS_COLUMN, REASON_COLUMN
 from discovery.progress import log
 
 # Excel's limits.
@@ -18,7 +19,7 @@ MAX_ROW_HEIGHT = 409
 MAX_TITLE, MAX_MESSAGE = 32, 255
 
 # Widths are in characters, and heights in points.
-TEXT_WIDTH, ANSWER_WIDTH, GUIDELINE_WIDTH = 60, 25, 110
+TEXT_WIDTH, CONTEXT_WIDTH, ANSWER_WIDTH, GUIDELINE_WIDTH = 60, 30, 25, 110
 LINE_HEIGHT, SMALL_LINE_HEIGHT = 15, 12
 MAX_HEADER_LINES = 15
 PIXELS_PER_CHARACTER, PIXELS_PER_POINT = 7, 4 / 3
@@ -37,6 +38,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "id": _CELL | {"text_wrap": False, "font_color": "#8A93A1", "font_size": 8},
     # The prefix keeps `=1+1` text even after someone has clicked into the cell.
     "text": _CELL | {"quote_prefix": True},
+    "context": _CELL | {"quote_prefix": True, "italic": True, "bg_color": "#F1F3F6", "right": 1},
     "answer": _CELL | {"bg_color": "#FFFDF2", "left": 1, "right": 1},
     "not_asked": _CELL | {"bg_color": "#E4E6EA", "font_color": "#6B7482", "italic": True},
     "prose": {"text_wrap": True, "valign": "top", "quote_prefix": True},
@@ -57,8 +59,8 @@ def _write(packet: Packet) -> dict[str, bytes]:
     return {f"{packet.assignment.name}.xlsx": stream.getvalue()}
 
 
-def _warn_of_long_texts(texts: Collection[str]) -> None:
-    if tall := sum(_height(text, TEXT_WIDTH) > MAX_ROW_HEIGHT for text in texts):
+def _warn_of_long_texts(texts: Collection[Text]) -> None:
+    if tall := sum(_text_height(text) > MAX_ROW_HEIGHT for text in texts):
         log.warning(
             "A spreadsheet's row is not tall enough to show %s in full. Consider --format html.",
             counted(tall, "text"),
@@ -67,7 +69,7 @@ def _warn_of_long_texts(texts: Collection[str]) -> None:
 
 def _leading_columns(packet: Packet) -> list[str]:
     """The columns before the answers."""
-    columns = ["packet", "item", "text"]
+    columns = ["packet", "item", *([CONTEXT_COLUMN] if packet.has_context else []), "text"]
     return [*columns, OPINIONS_COLUMN] if packet.is_for_rulings else columns
 
 
@@ -96,7 +98,11 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
     sheet.set_column(0, 1, 11)
     sheet.set_column(2, first - 1, TEXT_WIDTH)
     sheet.set_column(first, len(header) - 1, ANSWER_WIDTH)
-    boxes = {2: (_instructions(packet), TEXT_WIDTH)}
+    boxes = {leading.index("text"): (_instructions(packet), TEXT_WIDTH)}
+    if packet.has_context:
+        sheet.set_column(0, 1, 4)  # the frozen columns must leave room for the answers
+        sheet.set_column(2, 2, CONTEXT_WIDTH)
+        boxes[2] = (CONTEXT_NOTICE, CONTEXT_WIDTH)
     for column, field in enumerate(packet.fields, first):
         boxes[column] = (f"{one_line(field.name).upper()}\n{_poles(field)}", ANSWER_WIDTH)
     lines = max(_line_count(text, width + 2) for text, width in boxes.values())
@@ -110,21 +116,25 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
 
 
 def _write_rows(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
-    sent, first = packet.assignment, len(_leading_columns(packet))
+    sent, leading = packet.assignment, _leading_columns(packet)
+    first, text_column = len(leading), leading.index("text")
     for row, (item, text) in enumerate(packet.texts.items(), 1):
-        if len(text.encode("utf-16-le")) // 2 > MAX_CELL:
-            raise InputError(
-                f"Text {item} has more than the {MAX_CELL:,} characters that a spreadsheet's cell "
-                "holds. Use --format html or --format label-studio."
-            )
+        for what, content in ("Text", text.text), ("The context of text", text.context):
+            if len(content.encode("utf-16-le")) // 2 > MAX_CELL:
+                raise InputError(
+                    f"{what} {item} has more than the {MAX_CELL:,} characters that a spreadsheet's "
+                    "cell holds. Use --format html or --format label-studio."
+                )
         opinions = _truncate(_opinions(packet, item), MAX_CELL)
-        height = max(_height(text, TEXT_WIDTH), _height(opinions, TEXT_WIDTH))
+        height = max(_text_height(text), _height(opinions, TEXT_WIDTH))
         sheet.set_row(row, min(MAX_ROW_HEIGHT, height))
         sheet.write_string(row, 0, sent.packet, styles["id"])
         sheet.write_string(row, 1, item, styles["id"])
-        _write_text(sheet, row, 2, text, styles["text"])
+        if CONTEXT_COLUMN in leading:
+            _write_text(sheet, row, 2, text.context, styles["context"])
+        _write_text(sheet, row, text_column, text.text, styles["text"])
         if packet.is_for_rulings:
-            _write_text(sheet, row, 3, opinions, styles["text"])
+            _write_text(sheet, row, text_column + 1, opinions, styles["text"])
         for column, question in enumerate(sent.questions, first):
             if question in sent.asked(item):
                 sheet.write_blank(row, column, None, styles["answer"])
@@ -209,6 +219,10 @@ def _truncate(text: str, most: int) -> str:
 
 def _line_count(text: str, width: int) -> int:
     return sum(len(textwrap.wrap(line, width)) or 1 for line in text.split("\n"))
+
+
+def _text_height(text: Text) -> int:
+    return max(_height(text.text, TEXT_WIDTH), _height(text.context, CONTEXT_WIDTH))
 
 
 def _height(text: str, width: int) -> int:
