@@ -126,19 +126,23 @@ class StudyIndex:
 
     def add_from_corpus(self, rows: Iterable[ReturnedRow]) -> None:
         """Add the corpus's texts that plain-table `rows` refer to but that no round has drawn."""
-        unknown = set()
+        unknown, unsure = set(), set()
         for row in (row for row in rows if not row.metadata.get("packet")):
-            column = _key_column(row)
-            key, text = row.metadata[column], row.metadata.get("text", "")
+            key, text = row.metadata[_key_column(row)], row.metadata.get("text", "")
             context = row.metadata.get(CONTEXT_COLUMN)
             if text and context and not self._find_texts(text, context):
                 unknown.add(item_id(unescaped(text), unescaped(context)))
-            # The corpus may have a known wording under another context too.
-            is_unsure = column == "text" and self.has_context and not context
-            if key and (is_unsure or not self._is_known(key)):
+            if key and not self._is_known(key):
                 unknown.add(key)
-        found = list(self._search_corpus(unknown)) if unknown else []
-        undrawn = [text for text in found if text.item not in self.texts]
+            elif key and self.has_context and fold(key) not in self.texts:
+                unsure.add(key)  # the corpus may have this id or wording under other contexts too
+        found = list(self._search_corpus(unknown | unsure)) if unknown or unsure else []
+        undrawn = [
+            text
+            for text in found
+            if text.item not in self.texts
+            and (text.item in unknown or unsure.isdisjoint([text.source_id, text.text]))
+        ]
         self._add(found)
         if undrawn:
             log.warning(
@@ -317,12 +321,13 @@ class StudyIndex:
         if len(items) == 1:
             return items[0]
         column = _key_column(row)
-        if items[0] in by_text:
-            contexts = listing((self.texts[item].context for item in items), most=3)
+        contexts = sorted({self.texts[item].context for item in items})
+        if len(contexts) > 1:
             raise RowError(
                 column,
-                f"this wording stands under several contexts ({contexts}). Say which in a column "
-                "`context`, or use the `item` id.",
+                f"{row.metadata[column][:60]!r} stands under several contexts "
+                f"({listing(contexts, most=3)}). Say which in a column `context`, or use the "
+                "`item` id.",
             )
         raise RowError(
             column,

@@ -1,6 +1,6 @@
 """Check a set of returned files, alone and against each other, and find what is new in them."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -13,7 +13,7 @@ from discovery.answers.store_comparison import compare_with_store, contradiction
 from discovery.errors import InputError, counted, listing
 from discovery.files.stored import FORMAT
 from discovery.files.tables import Origin
-from discovery.names import fold
+from discovery.names import Names, fold
 from discovery.packets.checking import CheckedFile, check_file
 from discovery.packets.formats import read_returned
 from discovery.packets.matching import StudyIndex
@@ -87,7 +87,7 @@ def receive(
     *,
     replace: bool,
     skip_invalid: bool,
-    excluded: Container[str] = (),
+    excluded: Iterable[str] = (),
 ) -> ReceivedAnswers:
     """Check returned files, and compare them with the stored answers. Nothing is written.
 
@@ -118,10 +118,11 @@ def receive(
     if options.annotator:
         _check_one_owner(arriving, study)
     _unify_worker_ids(arriving, blanks, stored, files, study)
-    counts = [not f.annotators or any(a not in excluded for a in f.annotators) for f in files]
+    left_out = Names(excluded)
+    counts = [not f.annotators or any(a not in left_out for a in f.annotators) for f in files]
     is_cleared = blanks["changed"] != ""
     arriving = pd.concat([arriving, blanks[is_cleared]], ignore_index=True)
-    arriving = _without_contradictions(arriving, files, history, excluded)
+    arriving = _without_contradictions(arriving, files, history, left_out)
     is_refused = not skip_invalid and any(file.faults for file in compress(files, counts))
     added, timing, known, changed, outdated = compare_with_store(
         arriving,
@@ -228,7 +229,7 @@ def _without_contradictions(
     arriving: pd.DataFrame,
     files: Sequence[CheckedFile],
     history: History,
-    excluded: Container[str],
+    excluded: Names,
 ) -> pd.DataFrame:
     """Drop the records that contradict each other, and count them as invalid in their files.
 
@@ -248,9 +249,12 @@ def _without_contradictions(
         if record.status == "withdrawn":
             files[record.file].blank -= 1
         if record.response != first.response:
+            fix = "Keep only the one that holds"
+            if record.packet and first.packet not in ("", record.packet):
+                fix += ", or leave this annotator out with `annotation.exclude`"
             files[record.file].faults.append(
                 f"{_place(record, files)}: {record.annotator!r} answers {record.response!r} here, "
-                f"but {first.response!r} in {_place(first, files)}. Keep only the one that holds."
+                f"but {first.response!r} in {_place(first, files)}. {fix}."
             )
     valid = arriving.drop(invalid)
     for number in arriving.loc[invalid, "file"].unique():

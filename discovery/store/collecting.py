@@ -16,7 +16,6 @@ from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.atomic import remove_file, write_text, writing
 from discovery.files.tables import Origin
-from discovery.names import Names
 from discovery.packets.matching import StudyIndex
 from discovery.packets.receiving import ReceivedAnswers, receive
 from discovery.packets.returned import CollectOptions
@@ -54,7 +53,7 @@ def store_returned(
         read_assignments(folder.adjudication),
         partial(_search_corpus, snapshot),
     )
-    excluded = Names(snapshot.config.annotation.exclude)
+    excluded = snapshot.config.annotation.exclude
     received = receive(
         files, options, index, stored, replace=replace, skip_invalid=skip_invalid, excluded=excluded
     )

@@ -30,6 +30,15 @@ def test_every_pair_shares_about_as_many_texts(design, seed):
     assert max(overlaps) - min(overlaps) <= 3
 
 
+@pytest.mark.parametrize(("texts", "people", "per_text"), [(400, 61, 3), (9, 70, 69), (5, 51, 51)])
+def test_a_large_crowd_is_dealt_evenly_and_in_no_fixed_teams(texts, people, per_text):
+    shares = share_out(texts, people, per_text).values()
+    readers = Counter(item for share in shares for item in set(share))
+    assert list(readers.values()) == [per_text] * texts
+    assert max(map(len, shares)) - min(map(len, shares)) <= 1
+    assert max(len({*one} & {*other}) for one, other in combinations(shares, 2)) < 10
+
+
 def test_newcomers_take_only_texts_that_lack_readers():
     earlier = {"ana": {"t1", "t2"}, "ben": {"t1"}}
     assert spread(["t1", "t2"], ["cai"], 2, 0, earlier) == {"cai": ["t2"]}

@@ -3,6 +3,7 @@
 import pytest
 
 from discovery.answers.rounds import read_rounds
+from tests.support.crowd import STEPS
 from tests.support.packets import (
     AWKWARD_ANSWERS,
     QUESTIONS,
@@ -213,6 +214,27 @@ def test_the_later_of_a_download_and_a_browser_holds(visit, tmp_path):
         assert chosen(page) == ["No"]
 
 
+def test_a_slow_clock_corrects_and_a_later_note_reverts_nothing(study, browser, visit, tmp_path):
+    _, api, folder = study
+    page = visit()
+    press(page, "1 1")
+    first = download(page, tmp_path / "first.json")
+    with browser.new_context() as elsewhere:
+        slow = elsewhere.new_page()
+        slow.add_init_script("const now = Date.now; Date.now = () => now() - 3600e3")
+        slow.goto(page.url)
+        slow.set_input_files("#file", first)
+        slow.click("#guidelines button")
+        slow.click("[data-id=label] [data-value=No]")
+        corrected = download(slow, tmp_path / "corrected.json")
+    page.fill("#note", "Hm.")
+    press(page, "Escape")
+    for file in first, corrected, download(page, tmp_path / "noted.json"):
+        api.collect(file, replace=True)
+    assert list(stored(folder, "ana").values()) == ["No", AWKWARD_ANSWERS[0]]
+    assert [record.note for record in records_of(folder)[-2:]] == ["Hm."] * 2
+
+
 def test_keys_follow_the_tab_focus(visit):
     page = visit()
     press(page, "Tab " * 5 + "2")
@@ -283,3 +305,40 @@ def test_a_worker_hands_in_and_an_adjudicator_rules(visit, tmp_path):
     press(page, "w")
     api.collect(download(page, tmp_path / "rulings.json"))
     assert list(api.answers(kind="ruling")["answer"]) == ["-1"]
+
+
+def test_workers_share_a_phone(visit, tmp_path):
+    crowd = "{crowd: {url: https://lab.example, upload_url: https://lab.example/up}}"
+    api = one_text(
+        tmp_path, "Too loud. " * 40, f"categories: {STEPS}\nscale: ordinal\nannotation: {crowd}"
+    )
+    (path,) = api.sheets(crowd=1, checks=0)
+    page = opened(visit, path)
+    page.set_viewport_size({"width": 360, "height": 640})
+
+    def is_in_sight(selector):
+        box = page.locator(selector).bounding_box()
+        return 0 <= box["y"] <= 640 - box["height"]
+
+    tops = page.eval_on_selector_all("[data-id=noise] .step", "all => all.map(b => b.offsetTop)")
+    assert tops == [tops[0]] * 5
+    press(page, "1 Enter")
+    assert "open questions" in page.inner_text("#message")
+    assert is_in_sight("#message")
+    page.reload()
+    assert chosen(page) == [STEPS[0]]
+
+    page.goto(path.as_uri())  # a link without an ID may be another worker's
+    assert chosen(page) == []
+    page.click("#guidelines button")
+    page.click("#resume")
+    page.wait_for_selector("[aria-pressed=true]")
+    press(page, "n n n Enter")
+    page.keyboard.type("A1")
+    page.tap("#hand-in-download")
+    assert is_in_sight("#code")
+    assert page.locator("#code").bounding_box()["y"] < page.locator("#message").bounding_box()["y"]
+
+    page.goto(path.as_uri())
+    assert (chosen(page), page.input_value("#worker")) == ([], "")
+    assert page.is_hidden("#resume")

@@ -1,5 +1,6 @@
 """The manual's crowd study, run as written, with 12 simulated workers of whom one guesses."""
 
+import json
 import shlex
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 
 from discovery import InputError, Study
-from tests.support.crowd import clicking, form_of, send_in
+from tests.support.crowd import careful, clicking, form_of, send_in
 from tests.support.studies import edit, finalized_study
 from tests.test_docs import blocks
 
@@ -87,6 +88,72 @@ def test_a_place_is_owed_until_taken_and_an_excluded_workers_texts_go_out_again(
     links = pd.read_csv(folder.rounds / "main" / "links.csv")
     assert list(links["link"]) == [f"https://lab.example/s/worker-0{n}.html" for n in range(2, 6)]
     assert links["code"].nunique() == 4
+
+
+def agreeing(worker, text, question):
+    return careful(worker, text, question) if "“" in text["text"] else "favor"
+
+
+def open_places(folder):
+    return list(pd.read_csv(folder.rounds / "main" / "links.csv")["packet"])
+
+
+def test_a_revision_reopens_no_finished_place(study, tmp_path):
+    config, api, folder = study
+    *done, _ = api.sheets(crowd=3, per_text=1)
+    api.collect([send_in(p, tmp_path / f"{n}.json", f"A{n}", agreeing) for n, p in enumerate(done)])
+    edit(folder.consolidation, 'name: "Noise"', 'name: "Loudness"')
+    api.finalize()
+    edit(config, "annotation: {", "annotation: {exclude: {A0: careless}, ")
+    pages = api.sheets(crowd=4, per_text=1)
+    assert (pages[:2], open_places(folder)) == (done, ["worker-03", "worker-04"])
+
+    api.collect([send_in(pages[n], tmp_path / f"{n}.json", f"A{n}", agreeing) for n in (2, 3)])
+    assert {debt.owed for debt in api.status().annotators} == {0}
+    assert "every place is taken" in api.sheets(crowd=4, per_text=1).how_to_send
+    assert open_places(folder) == []
+
+
+def test_a_worker_who_skips_everything_is_flagged_and_replaced(study, tmp_path, caplog):
+    _, api, folder = study
+    first, _ = api.sheets(crowd=2, per_text=1, checks=0)
+    api.collect(send_in(first, tmp_path / "a.json", "A1", lambda *_: "skip"))
+    assert "A1 skipped 6 of 6 texts" in caplog.text
+    again = api.sheets(crowd=3, per_text=1, checks=0)[-1]
+    one, other = ({text["item"] for text in form_of(page)["texts"]} for page in (first, again))
+    assert (one, open_places(folder)) == (other, ["worker-02", "worker-03"])
+
+
+def test_an_excluded_workers_second_file_holds_up_nobody(study, tmp_path):
+    config, api, folder = study
+    pages = api.sheets(crowd=3, checks=0)
+    sent = ("A1", "favor"), ("A1", "against"), ("B2", "neutral")
+    files = [
+        send_in(page, tmp_path / f"{n}.json", name, lambda *_, answer=answer: answer)
+        for n, (page, (name, answer)) in enumerate(zip(pages, sent, strict=True))
+    ]
+    with pytest.raises(InputError, match="leave this annotator out"):
+        api.collect(files)
+    edit(config, "annotation: {", "annotation: {exclude: {a1: took two pages}, ")
+    api.collect(files)
+    assert set(api.answers()["annotator"]) == {"B2"}
+    api.sheets(crowd=3, checks=0)
+    assert open_places(folder) == ["worker-02"]
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_a_corrected_id_is_the_same_worker(study, tmp_path, caplog, together):
+    _, api, _ = study
+    (page,) = api.sheets(crowd=1)
+    typo = send_in(page, tmp_path / "typo.json", "5f3", agreeing)
+    right = send_in(page, tmp_path / "right.json", "5f3a", agreeing, seconds=15)
+    other = send_in(page, tmp_path / "other.json", "B2", agreeing)
+    rows = [row | {"changed at": "2026-01-06T08:00:00Z"} for row in json.loads(other.read_text())]
+    other.write_text(json.dumps(rows))
+    for call in [[typo, right, other]] if together else [right, typo, other]:
+        api.collect(call)
+    assert set(api.answers()["annotator"]) == {"5f3a", "B2"}
+    assert "has the ID '5f3', but is the work of '5f3a'" in caplog.text
 
 
 @pytest.mark.parametrize("format", ["xlsx", "label-studio"])

@@ -1,8 +1,12 @@
+import json
+import sys
+
 import pandas as pd
 import pytest
 
 from discovery import InputError
 from tests.support.annotated import annotated_study
+from tests.support.crowd import send_in
 from tests.support.packets import fill, sheet_rows, write_rows
 from tests.support.studies import edit
 
@@ -74,3 +78,34 @@ def test_a_table_of_rulings_needs_no_name_and_the_last_word_needs_replace(study,
     assert list(api.answers(kind="ruling")["answer"]) == ["against"]
     with pytest.raises(InputError, match="html or xlsx"):
         api.adjudicate(format="label-studio")
+
+
+def rule(page, path, answer, time):
+    rows = json.loads(send_in(page, path, "", lambda *_: answer).read_text())
+    path.write_text(json.dumps([row | {"changed at": time} for row in rows]))
+    return path
+
+
+@pytest.mark.parametrize("skip_first", [True, False])
+def test_a_ruling_settles_a_skipped_dispute_whatever_the_order(study, tmp_path, skip_first):
+    _, api, _, _ = study
+    one, other = (api.adjudicate(annotator=name).path for name in ("kim", "lee"))
+    assert "Work alone" not in one.read_text(encoding="utf-8")
+    skips = rule(one, tmp_path / "skips.json", "skip", "2026-01-05T11:00:00Z")
+    rulings = rule(other, tmp_path / "rulings.json", "favor", "2026-01-05T10:00:00Z")
+    for file in [skips, rulings] if skip_first else [rulings, skips]:
+        assert api.collect(file).details.changes == []
+    assert api.adjudicate().disputed == 0
+
+
+def test_a_table_settles_a_skipped_dispute_and_examples_outlast_a_kill(study, monkeypatch):
+    _, api, folder, items = study
+    api.collect(pd.DataFrame([{"item": items[2], "noise": "skip"}]), rulings=True)
+    table = pd.DataFrame([{"item": items[2], "noise": "favor"}])
+    with monkeypatch.context() as patch:
+        patch.setattr("discovery.store.collecting.write_text", lambda *_: sys.exit(137))
+        with pytest.raises(SystemExit):
+            api.collect(table, rulings=True)
+    assert list(api.answers(kind="ruling")["answer"]) == ["favor"]
+    assert api.collect(table, rulings=True).details.wrote == [folder.adjudication / "examples.yaml"]
+    assert api.collect(table, rulings=True).details.wrote == []

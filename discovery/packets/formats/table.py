@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -79,6 +80,8 @@ def _read_table(
     metadata = _metadata_columns(table, study.question_names)
     if study.has_context and (context := _context_column(table, study.question_names)):
         metadata.setdefault(CONTEXT_COLUMN, context)
+        if context not in table.columns:  # a tool's export hides the task's own fields
+            table = replace(table, columns=[*table.columns, context])
     if reason := _reason_column(table, study.question_names, options.rulings):
         metadata["note"] = reason
     layout = _special_layout(table, study, options, owner)
