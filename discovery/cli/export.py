@@ -27,6 +27,32 @@ def export(
             "that `discovery replicate` needs to recompute the figures.",
         ),
     ] = False,
+    include: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PARTS",
+            help="With --no-text, publish these too, separated by commas: ids, reasons, filters, "
+            "names, prompts, quotations. The export lists what it leaves out.",
+        ),
+    ] = None,
+    name_groups: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="With --no-text, publish the names of this column's groups, and not numbers. "
+            "Can be repeated.",
+        ),
+    ] = None,
+    omit_split: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Leave the estimates that use this column out of the package. Can be repeated.",
+        ),
+    ] = None,
+    no_ids: Annotated[
+        bool, typer.Option("--no-ids", help="Leave out the corpus's own ids.")
+    ] = False,
     rounds: Rounds = None,
     codebook: CodebookVersion = None,
     output: Output = None,
@@ -34,7 +60,14 @@ def export(
     """Write the two-layer benchmark: labels, dimensions, votes, codebook and data card."""
     study = discovery.Study(config, output=output)
     bundle = study.export(
-        text=not no_text, rounds=names(rounds), codebook=codebook, replication=replication
+        text=not no_text,
+        rounds=names(rounds),
+        codebook=codebook,
+        replication=replication,
+        ids=not no_ids,
+        include=names(",".join(include or ())),
+        name_groups=name_groups,
+        omit_splits=omit_split,
     )
     step = "fill in the source and licence in its README.md, and publish that folder."
     if replication:
@@ -54,7 +87,7 @@ def replicate(
         ),
     ] = None,
 ) -> None:
-    """Recompute a replication package's figures. It exits with 1 if any differs."""
+    """Recompute a replication package's figures. It exits with 1 if a figure or file differs."""
     result = discovery.Study.replicate(benchmark, output=output)
     for line in result.differences[:_DIFFERENCES_SHOWN]:
         say(line)
@@ -64,9 +97,13 @@ def replicate(
         say(f"All {total} come out the same.")
         conclude(result.wrote, f"open {result.wrote[0]} in a browser.")
         return
-    say(f"Of {total}, {len(result.differences):,} come out differently.")
+    differing = len(result.differences) - len(result.altered)
+    say(f"Of {total}, {differing:,} come out differently.")
     advice = "check that no file of the folder has been changed."
-    if result.versions:
+    if result.altered:
+        say("The folder's files are not those of one export, as it was written.")
+        advice = "get the folder again from its source, or export it again."
+    elif result.versions:
         say(f"Installed here: {'; '.join(result.versions)}.")
         advice = "install the versions in replication/requirements.txt, and run this again."
     conclude(result.wrote, advice)

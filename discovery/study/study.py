@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, Self, get_args, overload
+from typing import Any, Literal, Self, TypeVar, cast, get_args, overload
 
 import pandas as pd
 
@@ -27,6 +28,7 @@ from discovery.store.folder import ConfigSource, File
 from discovery.store.model_choice import check_models
 from discovery.store.model_use import DryRun
 from discovery.store.snapshot import Snapshot, read_without_lock
+from discovery.store.stale_marks import mark_stale_results
 from discovery.store.waiting_command import remember_if_waiting
 from discovery.study.adjudicate import Adjudication, adjudicate
 from discovery.study.annotate import ModelAnswers, annotate
@@ -42,6 +44,21 @@ from discovery.study.run import Run, run
 from discovery.study.score import StudyAgreement, score
 from discovery.study.sheets import Sheets, sheets
 from discovery.study.status import Status, status
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _marks_stale_results(method: _Method) -> _Method:
+    """Have a method of `Study` end by marking the pages and folders that are out of date."""
+
+    @wraps(method)
+    def marking(study: "Study", *arguments: Any, **options: Any) -> Any:
+        try:
+            return method(study, *arguments, **options)
+        finally:
+            mark_stale_results(study._source)
+
+    return cast(_Method, marking)
 
 
 class Study:
@@ -186,6 +203,7 @@ class Study:
     ) -> ResultFrame[Run]: ...
     @overload
     def run(self, *, dry_run: Literal[True], uncovered: bool = False) -> DryRun: ...
+    @_marks_stale_results
     def run(
         self,
         *,
@@ -239,6 +257,7 @@ class Study:
                 uncovered=uncovered,
             )
 
+    @_marks_stale_results
     def review(self) -> Review:
         """Begin a review of `consolidation.yaml`.
 
@@ -247,6 +266,7 @@ class Study:
         """
         return Review(self._source, self._models(), self.finalize)
 
+    @_marks_stale_results
     def finalize(
         self,
         *,
@@ -271,6 +291,7 @@ class Study:
         config, folder = self._source.open()
         return finalize(config, folder, accept_top=accept_top, dry_run=dry_run, approve=approve)
 
+    @_marks_stale_results
     def guidelines(self) -> list[Path]:
         """Write the newest codebook's guidelines again. A copy that you have edited is set aside.
 
@@ -280,6 +301,7 @@ class Study:
         config, folder = self._source.open()
         return guidelines(config, folder)
 
+    @_marks_stale_results
     def sheets(
         self,
         annotators: Sequence[str] | None = None,
@@ -331,6 +353,7 @@ class Study:
             checks=checks,
         )
 
+    @_marks_stale_results
     def collect(
         self,
         files: Tables,
@@ -399,6 +422,7 @@ class Study:
             ignore_times=ignore_times,
         )
 
+    @_marks_stale_results
     def adjudicate(
         self,
         *,
@@ -447,6 +471,7 @@ class Study:
     def annotate(
         self, *, model: str | None = None, round: str | None = None, dry_run: Literal[True]
     ) -> DryRun: ...
+    @_marks_stale_results
     def annotate(
         self,
         *,
@@ -490,6 +515,7 @@ class Study:
                 reply=reply,
             )
 
+    @_marks_stale_results
     def score(
         self, *, rounds: Sequence[str] | None = None, codebook: int | None = None
     ) -> StudyAgreement:
@@ -508,6 +534,7 @@ class Study:
         config, folder = self._source.open()
         return score(config, folder, rounds=_as_list(rounds), codebook=codebook)
 
+    @_marks_stale_results
     def evaluate(
         self,
         predictions: Tables = (),
@@ -550,6 +577,7 @@ class Study:
             remove=_as_list(remove) or [],
         )
 
+    @_marks_stale_results
     def label(
         self,
         *,
@@ -610,6 +638,7 @@ class Study:
                 reply=reply,
             )
 
+    @_marks_stale_results
     def estimate(
         self,
         *,
@@ -649,6 +678,7 @@ class Study:
                 drawn_at_random=drawn_at_random,
             )
 
+    @_marks_stale_results
     def export(
         self,
         *,
@@ -656,6 +686,10 @@ class Study:
         rounds: Sequence[str] | None = None,
         codebook: int | None = None,
         replication: bool = False,
+        include: Sequence[str] | None = None,
+        name_groups: Sequence[str] | None = None,
+        omit_splits: Sequence[str] | None = None,
+        ids: bool = True,
     ) -> Path:
         """Write the two-layer benchmark: labels, dimensions, votes, codebook and data card.
 
@@ -665,6 +699,13 @@ class Study:
             codebook: The codebook version to read the answers under. By default, the newest.
             replication: Add how the study was made, and everything that `replicate` needs. A
                 package that an earlier export wrote is kept up to date in any case.
+            include: What to add to an export without texts: any of "ids", "reasons", "filters",
+                "names", "prompts" and "quotations". The export logs what it holds and leaves out.
+            name_groups: The columns whose groups keep their names in an export without texts.
+                Other groups get numbers.
+            omit_splits: The columns whose estimates stay out of the replication package.
+            ids: Include the corpus's own ids. Without texts, only numbers and codes are included,
+                unless `include` has "ids".
 
         Returns:
             The benchmark's folder.
@@ -678,6 +719,10 @@ class Study:
                 rounds=_as_list(rounds),
                 codebook=codebook,
                 replication=replication,
+                include=_as_list(include),
+                name_groups=_as_list(name_groups),
+                omit_splits=_as_list(omit_splits),
+                ids=ids,
             )
 
     @staticmethod
@@ -696,6 +741,7 @@ class Study:
         """
         return replicate(Path(benchmark), Path(output) if output else None)
 
+    @_marks_stale_results
     def status(self) -> Status:
         """Report where the study stands. It works while another command is running.
 
