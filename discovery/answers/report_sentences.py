@@ -13,6 +13,7 @@ import pandas as pd
 from discovery.agreement.answers import Answers
 from discovery.agreement.coefficients import gwet
 from discovery.agreement.figures import defined
+from discovery.agreement.steps import set_aside
 from discovery.answers.annotator_checks import Conduct
 from discovery.answers.counting import CountedAnswers
 from discovery.answers.revisions import Outcome
@@ -157,8 +158,9 @@ def _figures(counted_answers: CountedAnswers) -> str:
     """Return the agreement on the label and on the average dimension, in words."""
     book = counted_answers.codebook
     ids = [dimension.id for dimension in book.dimensions]
+    frame, _ = set_aside(counted_answers.frame, book.scale)
     answers = Answers.from_frame(
-        counted_answers.frame, categories=book.categories, dimensions=ids, ordered=book.ordered
+        frame, categories=book.scale.on_scale, dimensions=ids, ordered=book.ordered
     )
     label, *dimensions = (gwet(answers.counts(q), book.ordered).value for q in range(len(ids) + 1))
     figures = f"{answers.coefficient} is {label:z.3f} on the label"

@@ -40,9 +40,9 @@ def open_disputes(
         the share of pairs of annotators who disagree, summed over its disputed questions.
     """
     book, frame = answers.codebook, answers.frame
-    size = len(book.categories)
-    # How far any two answers agree. The last is N/A, which agrees only with itself.
-    alike = np.eye(size + 1)
+    size = len(book.scale.on_scale)
+    # How far any two answers agree. N/A and those off the scale agree only with themselves.
+    alike = np.eye(len(book.categories) + 1)
     alike[:size, :size] = likeness(size, book.ordered)
     asks: QuestionsByItem = defaultdict(list)
     dispute: dict[str, float] = defaultdict(float)
