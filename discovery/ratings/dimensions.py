@@ -9,7 +9,7 @@ from discovery.errors import listing
 from discovery.ratings.categories import answers_by, are_numbers
 from discovery.ratings.cells import AnswerCells
 from discovery.ratings.vocabulary import CIRCUMSTANCES, RECORDS, SUMMARIES, has_word
-from discovery.scale import LABEL, STANCES
+from discovery.scale import LABEL, NOT_ADDRESSED, STANCES
 
 _MANY_TEXTS = 20
 _GOLD = frozenset({"gold", "majority", "adjudicated"})  # "consensus" may be a dimension
@@ -30,6 +30,9 @@ def drop_non_dimensions(cells: AnswerCells) -> AnswerCells:
         if question not in rows and (question.startswith("column ") or has_word(question, RECORDS)):
             reasons.setdefault("empty", []).append(question)
         elif reason := _why_no_dimension(question, values, scale, texts):
+            reasons.setdefault(reason, []).append(question)
+        elif values and _describes_annotators(rows[question], values.keys() - scale):
+            reason = "each annotator gives one value on all texts, so it describes the annotator"
             reasons.setdefault(reason, []).append(question)
         elif texts >= _MANY_TEXTS:
             cells.reading.warn(
@@ -62,6 +65,16 @@ def _why_no_dimension(
     if has_word(name, RECORDS, SUMMARIES) and off_scale > 4 * on_scale:
         return "by its name and its values, no dimension"
     return None
+
+
+def _describes_annotators(rows: pd.DataFrame, off_scale: set[str]) -> bool:
+    """Return whether annotators differ in `rows`, but each has the same value on every text."""
+    people = rows["annotator"].nunique()
+    is_constant = len(rows.drop_duplicates(["annotator", "answer"])) == people
+    # On a few texts, people may give a dimension the same answer throughout.
+    has_enough = len(rows) - people >= (_MANY_TEXTS / 2 if len(off_scale) < 2 else 2)
+    addressed = set(rows["answer"].unique()) - {NOT_ADDRESSED}
+    return is_constant and has_enough and len(addressed) > 1
 
 
 def _texts_if_unanimous(rows: pd.DataFrame) -> int:

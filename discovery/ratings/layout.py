@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from discovery.errors import InputError, counted, listing
 from discovery.files.exports import ACCOUNT, TASK
@@ -16,6 +16,13 @@ from discovery.ratings.vocabulary import INDEXES, NOTES
 from discovery.scale import NOT_ADDRESSED
 
 LayoutName = Literal["raters-in-columns", "raters-in-rows", "counts"]
+
+_FLAGS = {
+    "annotators": "--annotator-columns",
+    "dimensions": "--dimensions",
+    "ignore": "--ignore-columns",
+    "layout": "--layout",
+}
 
 
 @dataclass(frozen=True)
@@ -128,10 +135,59 @@ class Layout:
         Returns:
             The error, ready to raise.
         """
-        return InputError(
+        return ShapeInDoubt(
+            self,
             f"{self.table.place()}: cannot tell which column holds {what}. Name it with {flag}."
-            f"{more} The columns are {listing(self.table.columns, most=20)}."
+            f"{more} The columns are {listing(self.table.columns, most=20)}.",
         )
+
+
+class ShapeOption(NamedTuple):
+    """One way to read a table: in `words`, and as `settings` of fields of `ColumnOptions`."""
+
+    words: str
+    settings: dict[str, Any]
+
+    @classmethod
+    def ignoring(cls, columns: Sequence[str], asked: ColumnOptions) -> "ShapeOption":
+        """Return the option that leaves out `columns`, beside those that were `asked` to be."""
+        words = f"No answers are in {listing(columns, most=4)}"
+        return cls(words, {"ignore": [*asked.ignore, *columns]})
+
+    @property
+    def flags(self) -> str:
+        """The flags that choose this option."""
+        return " ".join(
+            flag(_FLAGS.get(name, f"--{name}-column"), [value] if isinstance(value, str) else value)
+            for name, value in self.settings.items()
+        )
+
+    @property
+    def can_be_typed(self) -> bool:
+        """Whether the flags give these settings. A comma would split a name in a list."""
+        lists = (value for value in self.settings.values() if not isinstance(value, str))
+        return not any("," in name for names in lists for name in names)
+
+    def then(self, other: "ShapeOption") -> "ShapeOption":
+        """Return this option together with `other`."""
+        words = ". ".join(filter(None, [self.words, other.words]))
+        return ShapeOption(words, self.settings | other.settings)
+
+
+class ShapeInDoubt(InputError):
+    """A table whose shape the user must settle. `doubts.read_or_ask` tries and offers the options.
+
+    Args:
+        layout: The table.
+        doubt: A sentence that says what is unclear, and where.
+        *options: The ways to read the table.
+        advice: A sentence on any fix that is no flag.
+    """
+
+    def __init__(self, layout: Layout, doubt: str, *options: ShapeOption, advice: str = "") -> None:
+        untried = [f"  {option.words}: {option.flags}" for option in options]
+        super().__init__("\n".join([doubt, *untried, advice]).strip())
+        self.layout, self.doubt, self.options, self.advice = layout, doubt, options, advice
 
 
 def flag(name: str, values: Iterable[str]) -> str:

@@ -275,7 +275,7 @@ def test_a_wording_in_several_contexts_is_matched_by_its_context(tmp_path, conte
     for keys in (["text", *context], ["id", "text"], ["id", "text", *context]):
         assert labels_by_row(study, table[[*keys, "label"]][::-1]) == right
     assert labels_by_row(study, table[["text", "label"]][2:])[2:] == right[2:]
-    with pytest.raises(InputError, match="in several contexts. Add the column 'asked'"):
+    with pytest.raises(InputError, match="in several contexts\\. Add the column 'asked'"):
         labels_by_row(study, table[["text", "label"]])
     swapped = table.assign(id=["p1", "p0", *table["id"][2:]])
     with pytest.raises(InputError, match="stands beside another context"):

@@ -1,7 +1,10 @@
+from functools import partial
+
 import pytest
 
 from discovery.errors import InputError
 from discovery.ratings.cells import ReadingLog
+from discovery.ratings.doubts import read_or_ask
 from discovery.ratings.layout import ColumnOptions
 from discovery.ratings.scoring import read_ratings
 from discovery.ratings.shapes import find_layouts
@@ -24,7 +27,8 @@ def read(tmp_path):
         paths = [tmp_path / name for name in ("ana.csv", "ben.csv")[: len(tables)]]
         for path, table in zip(paths, tables, strict=True):
             path.write_text(table.replace("|", "\n"), encoding="utf-8")
-        return read_ratings(find_layouts(paths, ColumnOptions(**columns)), ReadingLog())
+        find = partial(find_layouts, paths)
+        return read_or_ask(find, read_ratings, ColumnOptions(**columns), ReadingLog())
 
     return run
 
@@ -142,7 +146,7 @@ def test_what_is_doubtful_is_said(read, caplog, table, warning):
         (HEADER + "1,ana,pro,|1,ben,con,|2,ana,con#pro,", {}, "holds several answers"),
         ("item,cost_1,cost_2,risk_1,risk_2|1,a,a,b,b", {}, "--label-column cost"),
         ("item,ana,ben,ana_cost,ben_cost|1,a,a,b,b", {}, "--annotator-columns ana,ben"),
-        ("id,who,cost|1,x,a|1,y,a|2,x,b|2,y,a", {}, "such as --annotator-column who"),
+        ("id,who,cost|1,x,a|1,y,a|2,x,b|2,y,a", {}, "--annotator-column who --label-column cost"),
         ("item,a,b,c,x,y|1,p,q,p,no,no|2,q,q,p,yes,no", {}, "--annotator-columns a,b,c"),
         (
             "item,a,b,x|1,0,0,1|2,1,1,1|3,0,1,0|4,1,1,1|5,0,0,1|6,1,1,1|7,-,1,1",
@@ -160,7 +164,7 @@ def test_what_is_doubtful_is_said(read, caplog, table, warning):
         ),
         (",pro,con|pro,10,2|con,1,12", {}, "counts the texts that got each combination"),
         ("a,b,count|p,p,9|p,q,2|q,q,7", {}, "counts the texts that got each combination"),
-        ("id,a,b,label|1,p,q,p|2,q,q,q", {}, "use --annotator-columns a,b;"),
+        ("id,a,b,label|1,p,q,p|2,q,q,q", {}, ": --annotator-columns a,b\n"),
         ("name,bus,car|ana,p,q|ben,q,q|cy,q,p", {}, "--layout raters-in-rows"),
         ("id,x,y|1,3,0|2,2,1|3,0,3", {}, "--layout counts"),
         ("id,pro,con|1,0.5,0.5", {}, "is a share, not a count"),

@@ -4,14 +4,17 @@ A plain table has a column for each question, beside the user's own columns that
 row is about. The tool's number for a text is called `task`, and its name for a person `account`.
 """
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
+from discovery.errors import counted
 from discovery.files.exports import label_studio, mturk, other_tools
 from discovery.files.exports.plain_table import ACCOUNT, SKIPPED, TASK
 from discovery.files.tables import Origin, Table, TableOptions, open_table
 from discovery.files.tables.where import Where, rows_where
 from discovery.names import fold
+from discovery.scale import plain
 
 __all__ = ["ACCOUNT", "SKIPPED", "TASK", "read_answers"]
 
@@ -23,6 +26,16 @@ TOOLS = (
     other_tools.read_doccano,
     other_tools.read_survey,
 )
+# For each tool: its column of statuses, those whose answers do not count, and a name for such rows.
+# Qualtrics writes either words or codes.
+_VOID_ROWS = {
+    "MTurk": ("AssignmentStatus", "rejected", "rejected assignment"),
+    "Qualtrics": (
+        "Status",
+        r".*(preview|test|spam).*|1|2|8|9|12|17|40",
+        "preview, test or spam row",
+    ),
+}
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt")
 
 
@@ -53,11 +66,24 @@ def read_answers(
     source.require_header(header_flag)
     table = _without_total(_without_repeated_headers(Table.read(source)))
     for read in TOOLS:
-        plain = read(table)
-        if plain is not None:
-            table = plain
+        export = read(table)
+        if export is not None:
+            table = export
             break
-    return rows_where(mturk.without_rejected(table, where), where)
+    return rows_where(_without_void_rows(table, where), where)
+
+
+def _without_void_rows(table: Table, where: Where) -> Table:
+    """Drop the rows that the tool marks as void, unless `where` selects by their status."""
+    if table.tool not in _VOID_ROWS:
+        return table
+    name, void, noun = _VOID_ROWS[table.tool]
+    status = table.find(name)
+    if not status or status in map(table.find, where):
+        return table
+    kept = table.only([not re.fullmatch(void, plain(cell)) for cell in table.cells[status]])
+    dropped = len(table) - len(kept)
+    return replace(kept, left_out=[*table.left_out, counted(dropped, noun)]) if dropped else table
 
 
 def _without_total(table: Table) -> Table:

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import replace
 
-from discovery.errors import InputError, counted
+from discovery.errors import InputError
 from discovery.files.exports.plain_table import (
     ACCOUNT,
     TASK,
@@ -14,10 +14,7 @@ from discovery.files.exports.plain_table import (
 )
 from discovery.files.tables import Table
 from discovery.files.tables.cells import cell_text
-from discovery.files.tables.where import Where
 from discovery.names import fold
-
-_STATUS = "AssignmentStatus"
 
 
 def read(table: Table) -> Table | None:
@@ -63,15 +60,3 @@ def _unbundled(table: Table, column: str) -> Table:
                 added[f"Answer.{question}.{option}"][index] = cell_text(value)
     columns = [name for name in table.columns if name != column and name not in added]
     return replace(table, columns=columns + list(added), cells=table.cells | dict(added))
-
-
-def without_rejected(table: Table, where: Where) -> Table:
-    """Return `table` without rejected assignments, unless `where` selects by status."""
-    status = table.find(_STATUS) if table.tool == "MTurk" else None
-    if not status:
-        return table
-    kept = table.only([fold(cell) != "rejected" for cell in table.cells[status]])
-    if len(kept) == len(table) or status in map(table.find, where):
-        return table
-    rejected = counted(len(table) - len(kept), "rejected assignment")
-    return replace(kept, left_out=[*table.left_out, rejected])

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from discovery.errors import counted
+from discovery.errors import counted, listing
 from discovery.files.exports.plain_table import (
     ACCOUNT,
     SKIPPED,
@@ -21,15 +21,22 @@ _POTATO_NOT_ANSWERS = re.compile(r"(span|link|behavioral)\w*[.:].*|.*\._spans")
 _POTATO_NAMES = {"instance_id": "item", "id": "item", "displayed_text": "text"}
 
 # The two columns that identify each survey tool's export. The first holds the respondents' ids.
-_SURVEY_SIGNATURES = {
-    "Qualtrics": ("ResponseId", "StartDate"),
-    "SurveyMonkey": ("Respondent ID", "Collector ID"),
-}
+_SURVEY_SIGNATURES = (
+    ("Qualtrics", "ResponseId", "StartDate"),
+    ("SurveyMonkey", "Respondent ID", "Collector ID"),
+    ("SurveyMonkey", "respondent_id", "collector_id"),
+)
+# The columns that every export has, without spaces and underscores.
 _SURVEY_METADATA = re.compile(
-    r"(start|end|recorded) ?date|status|ip ?address|progress|duration \(in seconds\)|finished"
-    r"|recipient\w+|external\w*reference|location\w+|distributionchannel|userlanguage|q_\w+"
-    r"|collector id|email address|(first|last) name|custom data.*"
-    r"|.*_((first|last) click|page submit|click count|do(_.*)?)"
+    r"(start|end|recorded)date|date(created|modified)|status|ipaddress|progress|finished"
+    r"|duration\(inseconds\)|(recipient)?((first|last)name|email(address)?)|collectorid"
+    r"|external\w*reference|location(latitude|longitude|accuracy)|distributionchannel"
+    r"|userlanguage|custom(data)?\d*"
+)
+# Qualtrics's optional fields, timers and display orders. A question could have such a name.
+_SURVEY_EXTRAS = re.compile(
+    r"Q_([A-Z][a-z]+[A-Z]\w*|Language|URL|CHL)|.*_((First|Last) Click|Page Submit|Click Count)"
+    r"|.*_DO(_.*)?"
 )
 
 
@@ -82,7 +89,12 @@ def read_prodigy(table: Table) -> Table | None:
         answering_buttons = {"accept", "reject"}
     names = {task_column: TASK, "_annotator_id": ACCOUNT, "_session_id": ACCOUNT}
     names[label_column] = "label"
-    names |= identifying_columns(table, "") | identifying_columns(table, "meta.")
+    tasks = table.cells.get(task_column)
+    own = identifying_columns(table, "") | identifying_columns(table, "meta.")
+    for column, name in own.items():
+        is_id = name in ("item", "source_id")
+        if not (is_id and tasks) or _names_tasks(table.cells[column], tasks):
+            names[column] = name
     skipped = ["" if button in answering_buttons else "true" for button in table.cells["answer"]]
     cells = table.cells[label_column]
     labels = ["" if skip else cell for cell, skip in zip(cells, skipped, strict=True)]
@@ -92,16 +104,27 @@ def read_prodigy(table: Table) -> Table | None:
     return replace(plain, aliases=plain.aliases | {label_column: "label"}, left_out=left_out)
 
 
+def _names_tasks(ids: list[str], tasks: list[str]) -> bool:
+    """Return whether each of `ids` is one task's, and not that of a document with several."""
+    return all(ids) and len(set(zip(ids, tasks, strict=True))) == len(set(ids))
+
+
 def read_survey(table: Table) -> Table | None:
     """Return `table` as a plain table, or None unless Qualtrics or SurveyMonkey exported it.
 
     Both write a row for each respondent, with columns of metadata that are left out here.
     """
-    for tool, signature in _SURVEY_SIGNATURES.items():
+    for tool, *signature in _SURVEY_SIGNATURES:
         respondent, other = map(table.find, signature)
         if respondent and other:
+            extras = [name for name in table.columns if _SURVEY_EXTRAS.fullmatch(name)]
             names = {
-                name: name for name in table.columns if not _SURVEY_METADATA.fullmatch(fold(name))
+                name: name
+                for name in table.columns
+                if name not in extras
+                and not _SURVEY_METADATA.fullmatch(re.sub("[ _]", "", fold(name)))
             }
-            return make_plain_table(table, tool, names | {respondent: ACCOUNT})
+            plain = make_plain_table(table, tool, names | {respondent: ACCOUNT})
+            hidden = [f"{tool}'s own columns {listing(extras)}"] if extras else []
+            return replace(plain, left_out=[*table.left_out, *hidden])
     return None

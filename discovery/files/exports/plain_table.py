@@ -83,10 +83,13 @@ def merge_option_columns(
             answers[question] = cells  # a menu or a text box holds the answer itself
             continue
         answers[question] = []
-        for row in zip(*columns.values(), strict=True):
+        # Where several were stored for one choice, Potato adds a column with the final one.
+        finals = table.cells.get(question, [""] * len(table))
+        for final, *row in zip(finals, *columns.values(), strict=True):
             boxes = zip(columns, row, strict=True)
-            chosen = [name for name, cell in boxes if fold(cell) not in _UNCHOSEN]
-            answers[question].append(choices_cell(chosen))
+            chosen = {name: cell for name, cell in boxes if fold(cell) not in _UNCHOSEN}
+            resolved = [name for name, cell in chosen.items() if final in (name, cell)]
+            answers[question].append(choices_cell(resolved or list(chosen)))
     return answers
 
 

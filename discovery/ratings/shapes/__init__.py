@@ -13,7 +13,7 @@ from discovery.errors import InputError, listing, suggestion
 from discovery.files.exports import read_answers
 from discovery.files.tables import Origin, Table, TableOptions
 from discovery.files.tables.where import Where
-from discovery.ratings.layout import ColumnOptions, Layout, LayoutName, flag
+from discovery.ratings.layout import ColumnOptions, Layout, LayoutName, ShapeInDoubt, flag
 from discovery.ratings.shapes import counts, long, rater_columns, rater_rows
 from discovery.ratings.shapes.roles import find_roles
 from discovery.ratings.vocabulary import ROLES
@@ -102,10 +102,13 @@ def _sheet_layout(table: Table, asked: ColumnOptions, file: str | None) -> Layou
     try:
         return find_layout(table, asked, f"{file} {sheet}" if file else sheet)
     except InputError as error:
-        raise InputError(
-            f"{error} Each sheet is taken for one annotator's. To read one by itself, add "
+        advice = (
+            "Each sheet is taken for one annotator's. To read one by itself, add "
             f"{flag('--sheet', [sheet])}."
-        ) from None
+        )
+        if isinstance(error, ShapeInDoubt):
+            raise ShapeInDoubt(error.layout, f"{error.doubt} {advice}", *error.options) from None
+        raise InputError(f"{error} {advice}") from None
 
 
 def _owners(origins: Sequence[Origin]) -> Sequence[str | None]:

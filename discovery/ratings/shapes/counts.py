@@ -7,9 +7,10 @@ import numpy as np
 from discovery.errors import InputError, listing
 from discovery.files.tables.cells import as_number
 from discovery.names import fold
-from discovery.ratings.layout import AnswerColumn, Layout
+from discovery.progress import log
+from discovery.ratings.layout import AnswerColumn, Layout, ShapeInDoubt, ShapeOption
 from discovery.ratings.marks import answer_key
-from discovery.ratings.shapes.non_answers import key_column
+from discovery.ratings.shapes.non_answers import key_column, off_scale_columns
 from discovery.ratings.vocabulary import (
     ANNOTATOR_NAME,
     ANSWERS,
@@ -24,6 +25,7 @@ from discovery.scale import LABEL
 SHAPE = "counts by category"
 MAX_VOTES = 5_000_000
 
+_FEW_ROWS = 5
 _AFFIX = re.compile(r"^(n|num|count|votes?)[ _.-]+|[ _.-]+(n|count|votes?)$")
 
 
@@ -35,8 +37,20 @@ def read(layout: Layout) -> bool:
     _refuse_tallies(layout)
     key = layout.roles.get("item") or key_column(layout)
     votes = _numeric_columns(layout, key)
-    if not (is_asked or _is_evident(layout, votes)):
+    odd = _odd_columns(layout, votes)
+    numbering = [name for name in odd if _numbers_rows(votes[name])]
+    votes = {name: counts for name, counts in votes.items() if name not in numbering}
+    odd = [name for name in odd if name in votes]
+    if not (is_asked or _is_evident(layout, votes, odd)):
         return False
+    layout.left_out |= dict.fromkeys(numbering, "it numbers the rows")
+    if odd:
+        log.warning(
+            "%s: %s counts as a category, but its numbers are unlike the others. If they are no "
+            "votes, leave it out with --ignore-columns.",
+            layout.table.place(),
+            listing(odd),
+        )
     _check(layout, votes)
     if key:
         layout.roles["item"] = key
@@ -92,12 +106,42 @@ def _numeric_columns(layout: Layout, key: str | None) -> dict[str, list[float]]:
     return votes
 
 
-def _is_evident(layout: Layout, votes: dict[str, list[float]]) -> bool:
+def _odd_columns(layout: Layout, votes: dict[str, list[float]]) -> list[str]:
+    """Return the columns of `votes` that may hold other numbers, such as a year or a length."""
+    if len(votes) < 3 or len(layout.table) < _FEW_ROWS:
+        return []
+    total = np.sum(list(votes.values()), axis=0)
+    off_scale = off_scale_columns(layout, list(votes))
+    odd = []
+    for name, counts in votes.items():
+        spread = (total - counts).var()
+        is_apart = name in off_scale or _numbers_rows(counts) or spread == 0 < total.var()
+        # Without one of its categories, the number of votes on a text varies more.
+        if is_apart and any(counts) and spread <= total.var() + 1e-9 and not _is_answer(name):
+            odd.append(name)
+    return odd if len(votes) - len(odd) > 1 else []
+
+
+def _numbers_rows(numbers: list[float]) -> bool:
+    return len(set(numbers)) == len(numbers) == max(numbers) - min(numbers) + 1
+
+
+def _is_evident(layout: Layout, votes: dict[str, list[float]], odd: list[str]) -> bool:
     """Return whether the columns' names show counts. If only their numbers do, ask the user."""
-    if len(votes) < 2 or not len(layout.table):
+    has_several_questions = len({name.rpartition(".")[0] for name in votes} - {""}) > 1
+    if len(votes) < 2 or not len(layout.table) or has_several_questions:
         return False
+    votes = {name: counts for name, counts in votes.items() if name not in odd}
     grid = np.array(list(votes.values())).T
+    doubt = f"{layout.table.place()}: the numbers in {listing(votes, most=4)} look like votes."
+    options = [ShapeOption("Each column counts the votes for one category", {"layout": "counts"})]
+    if odd:
+        options.insert(0, options[0].then(ShapeOption.ignoring(odd, layout.asked)))
     if sum(_is_answer(name) for name in votes) > 1 and grid.any():
+        if odd:
+            raise ShapeInDoubt(
+                layout, f"{doubt} Those in {listing(odd)} are unlike them.", *options
+            )
         return True
     # A vote for one category is none for another, while annotators' answers rise and fall together.
     column_variance = grid.var(axis=0).sum()
@@ -105,11 +149,8 @@ def _is_evident(layout: Layout, votes: dict[str, list[float]]) -> bool:
     is_opposed = len(grid) > 3 and total_variance < 0.6 * column_variance and (grid == 0).any()
     has_fixed_total = len(grid) > 2 and total_variance == 0 and column_variance > 0
     if "label" not in layout.roles and (is_opposed or has_fixed_total):
-        raise InputError.two_readings(
-            f"{layout.table.place()}: the numbers in {listing(votes, most=4)} look like votes.",
-            ("Each column counts the votes for one category", "--layout counts"),
-            ("Each column is an annotator", "--layout raters-in-columns"),
-        )
+        by_column = ShapeOption("Each column is an annotator", {"layout": "raters-in-columns"})
+        raise ShapeInDoubt(layout, doubt, *options, by_column)
     return False
 
 

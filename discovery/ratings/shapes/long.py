@@ -3,7 +3,7 @@
 from discovery.errors import InputError, listing
 from discovery.files.tables.cells import is_prose
 from discovery.names import fold
-from discovery.ratings.layout import AnswerColumn, Layout, flag
+from discovery.ratings.layout import AnswerColumn, Layout, ShapeInDoubt, ShapeOption
 from discovery.ratings.vocabulary import ROLES, bare
 from discovery.scale import LABEL
 
@@ -58,11 +58,10 @@ def _read_column_per_question(layout: Layout, owner: str | None) -> None:
     if "label" not in roles and table.tool and len(dimensions) == 1 and not asked.dimensions:
         roles["label"] = dimensions.pop()  # a project's only question
     if "label" not in roles:
-        example = f", such as {flag('--label-column', others[:1])}" if others else ""
-        raise InputError(
+        raise ShapeInDoubt(
+            layout,
             f"{table.place()}: has {layout.shape}, but no column is called 'label'. Name the "
-            f"overall label's with --label-column{example}. "
-            f"Its other columns are {listing(others)}."
+            f"overall label's with --label-column. Its other columns are {listing(others)}.",
         )
     layout.answers = [AnswerColumn(roles["label"], LABEL, owner)]
     for name in dict.fromkeys(dimensions):
@@ -88,21 +87,15 @@ def _is_free_text(cells: list[str]) -> bool:
 
 
 def _no_annotators(layout: Layout) -> InputError:
-    """Return the error for a table with no known annotators, with the likeliest fix."""
-    item = layout.roles.get("item")
-    if item and not layout.is_unique(item):
-        for column in layout.candidates:
-            if layout.is_unique(item, column):
-                return InputError(
-                    f"{layout.table.place()}: has several rows for an item, so each is one "
-                    "annotator's. Name their column with --annotator-column, such as "
-                    f"{flag('--annotator-column', [column])}."
-                )
+    """Return the error for a table with no known annotators."""
     labels = layout.values(layout.roles["label"]) if "label" in layout.roles else {}
-    alike = [name for name in layout.candidates if layout.values(name).keys() & labels][:8]
-    wide = flag("--annotator-columns", alike) if len(alike) > 1 else "--annotator-columns"
-    return layout.unknown(
-        "the annotators",
-        "--annotator-column",
-        f" For a column per annotator, use {wide}; for a file each, name them all.",
-    )
+    alike = [name for name in layout.candidates if layout.values(name).keys() & labels]
+    advice = " For a column per annotator, use --annotator-columns; for a file each, name them all."
+    error = layout.unknown("the annotators", "--annotator-column", advice)
+    item = layout.roles.get("item")
+    if len(alike) < 2 or (item and not layout.is_unique(item)):
+        return error
+    option = ShapeOption(f"{listing(alike, most=4)} are annotators", {"annotators": alike})
+    doubt = f"{layout.table.place()}: cannot tell which column holds the annotators."
+    advice = "If one column names them, use --annotator-column; for a file each, name them all."
+    return ShapeInDoubt(layout, doubt, option, advice=advice)

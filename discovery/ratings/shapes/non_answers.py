@@ -1,15 +1,15 @@
 """Finding the columns of a wide table that hold no answers, such as ids, topics or a gold label."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from discovery.errors import InputError, listing
+from discovery.errors import listing
 from discovery.files.tables.cells import as_number, is_prose
 from discovery.names import fold
 from discovery.progress import log
-from discovery.ratings.layout import Layout, flag
+from discovery.ratings.layout import Layout, ShapeInDoubt, ShapeOption
 from discovery.ratings.marks import answer_key
 from discovery.ratings.vocabulary import CIRCUMSTANCES, INDEXES, RECORDS, SUMMARIES, has_word
 from discovery.scale import STANCES
@@ -92,33 +92,35 @@ def answer_columns(layout: Layout) -> list[str]:
     return layout.candidates
 
 
-def refuse_doubtful(
-    layout: Layout, columns: Sequence[str], choose_flag: Callable[[list[str], list[str]], str]
-) -> None:
+def off_scale_columns(layout: Layout, columns: Sequence[str]) -> list[str]:
+    """Return those of `columns` in `layout` that mostly hold values which the others do not."""
+    grid = _AnswerGrid(layout, columns)
+    return [column for column in grid.values if grid.fit(column) < 0.5]
+
+
+def refuse_doubtful(layout: Layout, columns: Sequence[str], *, are_annotators: bool) -> None:
     """Ask the user about columns that are unlike the rest.
 
     Args:
         layout: The table.
         columns: The columns that would be read as answers.
-        choose_flag: Given the sound columns and the doubtful ones, returns the flag that reads only
-            the sound ones.
+        are_annotators: Whether each of them would be an annotator, and not a text.
 
     Raises:
-        InputError: Some columns may hold no answers.
+        ShapeInDoubt: Some columns may hold no answers.
     """
-    grid = _AnswerGrid(layout, columns)
-    place = layout.table.place()
-    doubts = {c: "answers that no other column gives" for c in columns if grid.fit(c) < 0.5}
+    off_scale = off_scale_columns(layout, columns)
+    doubts = dict.fromkeys(off_scale, "answers that no other column gives")
     if not doubts and 2 < len(columns) <= _FEW_COLUMNS and not layout.asked.categories:
         doubts = _derived_column(layout, columns)
     kept = [column for column in columns if column not in doubts]
     if doubts and len(kept) > 1:
-        seen = sorted({value for values in grid.values.values() for value in values})
-        raise InputError.two_readings(
-            f"{place}: {listing(doubts, most=4)} holds {next(iter(doubts.values()))}.",
-            (f"Only {listing(kept, most=4)} hold answers", choose_flag(kept, list(doubts))),
-            ("Every column does", flag("--categories", seen if len(seen) <= 12 else ["A,B,..."])),
-        )
+        option = ShapeOption.ignoring(list(doubts), layout.asked)
+        if are_annotators and len(kept) <= 12:
+            option = ShapeOption(f"Only {listing(kept, most=4)} hold answers", {"annotators": kept})
+        cause = f"{listing(doubts, most=4)} holds {next(iter(doubts.values()))}."
+        advice = "If every column holds answers, list them all with --categories."
+        raise ShapeInDoubt(layout, f"{layout.table.place()}: {cause}", option, advice=advice)
 
 
 def _derived_column(layout: Layout, columns: Sequence[str]) -> dict[str, str]:

@@ -3,10 +3,12 @@
 from discovery.errors import InputError, counted, listing
 from discovery.files.tables.cells import as_number
 from discovery.names import fold
-from discovery.ratings.layout import AnswerColumn, Layout, flag
+from discovery.ratings.layout import AnswerColumn, Layout, ShapeInDoubt, ShapeOption
 from discovery.ratings.shapes.compound_names import compound_columns, refuse_several_questions
 from discovery.ratings.shapes.long import require_item
 from discovery.ratings.shapes.non_answers import answer_columns, key_column, refuse_doubtful
+from discovery.ratings.shapes.proposals import has_named_keys
+from discovery.ratings.shapes.rater_rows import BY_ROW
 from discovery.ratings.vocabulary import (
     ANNOTATOR_NAME,
     ITEM_NAME,
@@ -80,6 +82,8 @@ def _inferred_annotators(layout: Layout) -> list[AnswerColumn]:
         full = (name for name in layout.candidates if all(layout.table.cells[name]))
         if any(layout.is_unique(item, name) for name in full):
             return []  # that column tells an item's rows apart, so it may name their annotators
+    if has_named_keys(layout):
+        return []
     if not item and (key := key_column(layout)):
         roles["item"] = key
     names = answer_columns(layout)
@@ -87,9 +91,14 @@ def _inferred_annotators(layout: Layout) -> list[AnswerColumn]:
         return []
     if not asked.layout:
         _refuse_transposed(layout, names)
-    refuse_several_questions(layout, names, ("Each is an annotator", _annotators_flag(names, [])))
-    refuse_doubtful(layout, names, _annotators_flag)
-    _refuse_lone_label(layout, names)
+    each = ShapeOption("Each column is an annotator", {"annotators": names})
+    refuse_several_questions(layout, names, each)
+    refuse_doubtful(layout, names, are_annotators=True)
+    labels = [name for name in names if has_word(name, frozenset(ROLES["label"]))]
+    if len(labels) == 1:
+        doubt = f"{layout.table.place()}: of its columns, only {labels[0]!r} is called a label."
+        advice = "If the others are other questions, give each annotator a column for the label."
+        raise ShapeInDoubt(layout, doubt, each, advice=advice)
     return _label_columns(names)
 
 
@@ -97,22 +106,6 @@ def _label_columns(names: list[str]) -> list[AnswerColumn]:
     if len(names) < 2:
         return []
     return [AnswerColumn(name, LABEL, name) for name in dict.fromkeys(names)]
-
-
-def _annotators_flag(kept: list[str], others: list[str]) -> str:
-    if len(kept) <= 12:
-        return flag("--annotator-columns", kept)
-    return flag("--ignore-columns", others) if others else "--annotator-columns with all of them"
-
-
-def _refuse_lone_label(layout: Layout, columns: list[str]) -> None:
-    labels = [name for name in columns if has_word(name, frozenset(ROLES["label"]))]
-    if len(labels) == 1:
-        raise InputError.two_readings(
-            f"{layout.table.place()}: of its columns, only {labels[0]!r} is called a label.",
-            ("The others are other questions", "give each annotator a column for the label"),
-            ("Each is an annotator", _annotators_flag(columns, [])),
-        )
 
 
 def _refuse_transposed(layout: Layout, columns: list[str]) -> None:
@@ -125,11 +118,14 @@ def _refuse_transposed(layout: Layout, columns: list[str]) -> None:
     is_annotator_key = key is not None and fold(key) in POSSIBLE_ROLES["annotator"]
     is_wide = len(columns) > max(len(table), 3)
     if is_annotator_key or is_wide or _columns_look_like_items(columns, row_names):
-        raise InputError.two_readings(
+        raise ShapeInDoubt(
+            layout,
             f"{table.place()}: has {counted(len(table), 'row')} and "
             f"{counted(len(columns), 'column')} of answers ({listing(columns, most=3)}).",
-            ("Each row is an annotator, and each column a text", "--layout raters-in-rows"),
-            ("Each column is an annotator, and each row a text", "--layout raters-in-columns"),
+            BY_ROW,
+            ShapeOption(
+                "Each column is an annotator, each row a text", {"layout": "raters-in-columns"}
+            ),
         )
 
 

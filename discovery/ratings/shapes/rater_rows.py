@@ -1,13 +1,14 @@
 """Tables with a row for each annotator and a column for each item, as surveys save them."""
 
 from discovery.errors import InputError
-from discovery.ratings.layout import AnswerColumn, Layout, flag
+from discovery.ratings.layout import AnswerColumn, Layout, ShapeOption
 from discovery.ratings.shapes.compound_names import compound_columns, refuse_several_questions
 from discovery.ratings.shapes.non_answers import answer_columns, key_column, refuse_doubtful
 from discovery.ratings.vocabulary import POSSIBLE_ROLES
 from discovery.scale import LABEL
 
 SHAPE = "one row per annotator"
+BY_ROW = ShapeOption("Each row is an annotator, each column a text", {"layout": "raters-in-rows"})
 
 
 def read(layout: Layout) -> bool:
@@ -30,9 +31,9 @@ def read(layout: Layout) -> bool:
                 f"{layout.table.place()}: has {SHAPE}, but answers on fewer than two texts. Give "
                 "each text a column, or name a column of texts or ids with --item-column."
             )
-        refuse_doubtful(layout, names, lambda _, others: flag("--ignore-columns", others))
+        refuse_doubtful(layout, names, are_annotators=False)
         if not asked.layout:
-            refuse_several_questions(layout, names, ("Each is a text", "--layout raters-in-rows"))
+            refuse_several_questions(layout, names, BY_ROW)
         answers = [AnswerColumn(name, LABEL, item=name) for name in names]
     layout.shape = SHAPE
     layout.answers = answers
