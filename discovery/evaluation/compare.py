@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from discovery.agreement.conflict import CONFLICTING, CONSISTENT, UNCLASSIFIED, classify_texts
+from discovery.agreement.steps import set_aside
 from discovery.codebook.model import Codebook
 from discovery.evaluation import measures
 from discovery.evaluation.alt_test import alt_test
@@ -103,8 +104,8 @@ def conflict_classes(answers: pd.DataFrame, book: Codebook) -> dict[str, str]:
     if book.sides is None:
         return {}
     return classify_texts(
-        answers,
-        categories=book.categories,
+        set_aside(answers, book.scale)[0],
+        categories=book.scale.on_scale,
         dimensions=[dimension.id for dimension in book.dimensions],
         poles=book.sides,
         ordered=book.ordered,
@@ -114,7 +115,7 @@ def conflict_classes(answers: pd.DataFrame, book: Codebook) -> dict[str, str]:
 def _strata(answers: pd.DataFrame, people: HumanVotes) -> _Strata:
     strata = {"all": np.ones(len(people.items), dtype=bool)}
     if classes := conflict_classes(answers, people.codebook):
-        text_classes = np.array([classes[item] for item in people.items])
+        text_classes = np.array([classes.get(item, UNCLASSIFIED) for item in people.items])
         strata |= {name: text_classes == name for name in (CONSISTENT, CONFLICTING, UNCLASSIFIED)}
     return strata
 
@@ -167,7 +168,7 @@ def _label_measures(
     scale = people.codebook.scale
     tallies = measures.f1_scores(label, scale)
     if scale.ordered:
-        tallies["steps_off"] = measures.steps_off(label)
+        tallies["steps_off"] = measures.steps_off(label, len(scale.on_scale))
     if probabilities is not None and probabilities.predicted.any():
         return tallies | measures.distances(probabilities)
     distances = measures.distances(label)

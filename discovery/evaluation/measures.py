@@ -85,10 +85,11 @@ def f1_scores(comparisons: Comparisons, scale: Scale) -> dict[str, Tally]:
     return tallies
 
 
-def steps_off(comparisons: Comparisons) -> Tally:
-    """Return the mean absolute error of the `comparisons`, in steps of an ordered scale."""
+def steps_off(comparisons: Comparisons, steps: int) -> Tally:
+    """Return the mean absolute error of the `comparisons`, where both answers are `steps`."""
     guess = majority(comparisons.predicted)
     counted = comparisons.usable & (comparisons.gold != NO_ANSWER) & (guess != NO_ANSWER)
+    counted &= np.maximum(guess, comparisons.gold) < steps
     errors = abs(guess - comparisons.gold).astype(np.float64)
     return _ratio(comparisons, errors, np.ones(len(errors)), counted, "no text has a gold step")
 

@@ -84,7 +84,7 @@ class HumanVotes:
         code = _positions(answers["answer"].tolist(), options)
         counts = np.zeros((len(self.items), len(options)))
         np.add.at(counts, (text, code), 1)
-        steps = len(self.codebook.categories) if self.codebook.ordered else 0
+        steps = len(self.codebook.scale.on_scale) if self.codebook.ordered else 0
         ruled = _positions([self._rulings.get((item, question)) for item in self.items], options)
         return Votes(text, answers["annotator"].to_numpy(dtype=str), code, counts, steps, ruled)
 
@@ -100,8 +100,8 @@ def consensus(counts: NDArray[np.float64], steps: int) -> NDArray[np.intp]:
 
     Args:
         counts: The number of votes, with a row for each text and a column for each option.
-        steps: How many of the first columns are in order; 0 for a nominal scale. A further column,
-            N/A, is compared with all the steps together.
+        steps: How many of the first columns are in order; 0 for a nominal scale. The further
+            columns, N/A and answers off the scale, are compared with all the steps together.
 
     Returns:
         A code for each text, which is `NO_ANSWER` for a tie.
@@ -113,7 +113,9 @@ def consensus(counts: NDArray[np.float64], steps: int) -> NDArray[np.intp]:
     lower_median = (2 * cumulative >= addressed[:, None]).argmax(axis=1)
     upper_median = (2 * cumulative > addressed[:, None]).argmax(axis=1)
     has_median = (addressed > not_addressed) & (lower_median == upper_median)
-    return np.select([has_median, not_addressed > addressed], [lower_median, steps], NO_ANSWER)
+    other = majority(counts[:, steps:]) if counts.shape[1] > steps else NO_ANSWER
+    has_other = (not_addressed > addressed) & (other != NO_ANSWER)
+    return np.select([has_median, has_other], [lower_median, steps + other], NO_ANSWER)
 
 
 def one_hot(codes: NDArray[np.integer], width: int) -> NDArray[np.float64]:
