@@ -50,6 +50,10 @@ def agreement(
         str | None, _option("A,B", "Every answer that was on offer. Default: those seen.")
     ] = None,
     scale: ScaleLevel = None,
+    off_scale: Annotated[
+        list[str] | None,
+        _option("TEXT", "An answer that is no step of an ordinal scale. May be repeated."),
+    ] = None,
     poles: Annotated[
         str | None, _option("FAVOR,AGAINST", "The answers that mean favor and against.")
     ] = None,
@@ -95,6 +99,7 @@ def agreement(
         dimensions=names(dimensions),
         categories=names(categories),
         scale=cast(Any, scale),
+        off_scale=off_scale or (),
         poles=names(poles),
         na=na or (),
         seed=seed,

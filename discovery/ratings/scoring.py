@@ -22,8 +22,9 @@ from discovery.ratings.dimensions import drop_non_dimensions
 from discovery.ratings.identities import check_identities, check_named, normalize_names
 from discovery.ratings.layout import ColumnOptions, Layout, LayoutName
 from discovery.ratings.shapes import counts, find_layouts
+from discovery.ratings.step_order import recorded_steps
 from discovery.ratings.targets import TargetAnswers, split_targets
-from discovery.scale import Level, Poles, Scale, is_ordinal
+from discovery.scale import Level, Poles, Scale, is_ordinal, plain
 
 DATASET = "dataset.json"
 
@@ -39,6 +40,7 @@ class _DatasetRecord(BaseModel):
     target: str
     categories: list[str]
     scale: Level = "nominal"
+    off_scale: list[str] = []
     poles: Poles | None = None
     dimensions: dict[str, str]
     seed: int = 0
@@ -80,6 +82,7 @@ def score_tables(
     sheet: str | Sequence[str] = (),
     ignore_columns: str | Sequence[str] = (),
     scale: Level | None = None,
+    off_scale: str | float | Sequence[str | float] = (),
 ) -> TableAgreement:
     """Measure agreement and projection loss in any tables of answers.
 
@@ -120,7 +123,10 @@ def score_tables(
         sheet: The sheet or sheets of a workbook to read.
         ignore_columns: Columns that hold no answers.
         scale: `"ordinal"` if the categories are ordered steps, so that a near miss counts as
-            partial agreement. The default is `"nominal"`.
+            partial agreement. The default is `"nominal"`. Without `categories`, the order is
+            taken from numbers, SPSS's and Stata's value labels, or an ordered categorical.
+        off_scale: The answers that are no step of an ordinal scale. The figures leave them out,
+            and say so. Those such as "Don't know" and "unrelated" need not be named.
 
     Returns:
         The figures for each target, and in `reading` an account of how the tables were read.
@@ -152,16 +158,20 @@ def score_tables(
         files: Sequence[Origin], asked: ColumnOptions, dataset: _DatasetRecord | None = None
     ) -> list[TargetAgreement]:
         reading = ReadingLog(lines)
+        level = scale or (dataset.scale if dataset else "nominal")
+        off = as_texts(off_scale) or (dataset.off_scale if dataset else [])
         with working("Reading the answers"):
             layouts = find_layouts(
                 files, asked, header_row=header_row, sheets=as_texts(sheet), where=where
             )
-            targets = read_ratings(layouts, reading)
-        return [_score(target, reading, poles, scale, seed, dataset) for target in targets]
+            if is_ordinal(level):
+                _declare_steps(layouts, off, reading)
+            targets = read_ratings(layouts, reading, off, ordered=is_ordinal(level))
+        return [_score(target, reading, poles, level, off, seed, dataset) for target in targets]
 
     datasets = [(origin, _dataset_of(origin)) for origin in origins(tables)]
-    plain = [origin for origin, dataset in datasets if dataset is None]
-    scored = score(plain, asked) if plain or not datasets else []
+    others = [origin for origin, dataset in datasets if dataset is None]
+    scored = score(others, asked) if others or not datasets else []
     for path, dataset in datasets:
         if dataset and isinstance(path, Path):
             folder = path if path.is_dir() else path.parent
@@ -176,18 +186,31 @@ def score_tables(
     return TableAgreement(scored, lines)
 
 
+def _declare_steps(
+    layouts: Sequence[Layout], off_scale: Sequence[str], reading: ReadingLog
+) -> None:
+    """Give the `layouts` the categories that the user or else the files list, and `off_scale`."""
+    categories = layouts[0].asked.categories
+    if categories is None and (categories := recorded_steps(layouts, off_scale)):
+        reading.info(f"The order of the steps is that of the file: {listing(categories)}.")
+    if categories is not None:
+        offered = Scale.of(categories, ordered=True, off_scale=off_scale).categories
+        for layout in layouts:
+            layout.asked = replace(layout.asked, categories=offered)
+
+
 def _score(
     target: TargetAnswers,
     reading: ReadingLog,
     poles: Sequence[str] | None,
-    scale: Level | None,
+    scale: Level,
+    off_scale: Sequence[str],
     seed: int | None,
     dataset: _DatasetRecord | None,
 ) -> TargetAgreement:
     known = dataset or _DatasetRecord(
         target=target.target, categories=[], dimensions={}, answers=""
     )
-    scale = scale or known.scale
     recorded = (known.poles.favor, known.poles.against) if known.poles else None
     facts = list(known.facts)
     if reading.left_out:
@@ -200,7 +223,8 @@ def _score(
         target=known.target,
         categories=target.categories if target.is_declared else None,
         dimensions={q: known.dimensions.get(q, q) for q in target.dimensions},
-        poles=_spelled_poles(poles or recorded, target, is_ordinal(scale)),
+        poles=_spelled_poles(poles or recorded, target, is_ordinal(scale), off_scale),
+        off_scale=off_scale,
         scale=scale,
         seed=known.seed if seed is None else seed,
         texts=target.texts,
@@ -212,9 +236,9 @@ def _score(
 
 
 def _spelled_poles(
-    poles: Sequence[str] | None, target: TargetAnswers, ordered: bool
+    poles: Sequence[str] | None, target: TargetAnswers, ordered: bool, off_scale: Sequence[str]
 ) -> tuple[str, str] | None:
-    if sides := Scale.of(target.categories, poles, ordered=ordered).sides:
+    if sides := Scale.of(target.categories, poles, ordered=ordered, off_scale=off_scale).sides:
         return sides
     if poles is None:
         if len(target.dimensions) > 1:
@@ -246,12 +270,20 @@ def _dataset_of(path: Origin) -> _DatasetRecord | None:
     return None
 
 
-def read_ratings(layouts: Sequence[Layout], reading: ReadingLog) -> list[TargetAnswers]:
+def read_ratings(
+    layouts: Sequence[Layout],
+    reading: ReadingLog,
+    off_scale: Sequence[str] = (),
+    *,
+    ordered: bool = False,
+) -> list[TargetAnswers]:
     """Read the answers in some tables, and check that the data support their layouts.
 
     Args:
         layouts: The tables, which are read as one and may differ in shape.
         reading: Collects how they were read, and what was left out.
+        off_scale: The answers that the user has said are no steps of the scale.
+        ordered: Whether the other answers are steps.
 
     Returns:
         The answers of each target.
@@ -273,7 +305,8 @@ def read_ratings(layouts: Sequence[Layout], reading: ReadingLog) -> list[TargetA
         place = cells.layout.table.place()
         raise InputError(f"{place}: holds no answers. Give a table that has been filled in.")
     check_named(cells)
-    check_categories(cells, typed)
+    is_off_scale = cells.frame["answer"].isin([plain(answer) for answer in off_scale])
+    check_categories(cells.only(~is_off_scale), typed, ordered)
     check_identities(cells)
     return split_targets(cells)
 
