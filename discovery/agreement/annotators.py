@@ -1,15 +1,15 @@
 """The agreement of each annotator with the others, and of each pair of annotators."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from discovery.agreement import terms
 from discovery.agreement.answers import LABEL_COLUMN, MISSING_CODE, NOT_ADDRESSED_CODE, CodedAnswers
-from discovery.agreement.figures import Interval, finite, ratio
-from discovery.agreement.loss import Loss
+from discovery.agreement.figures import TOLERANCE, Interval, finite, ratio
+from discovery.agreement.loss import Loss, loss_interval
 from discovery.agreement.questions import NOT_ORDERED
 from discovery.agreement.terms import Flags, Floats, Ints
 
@@ -104,28 +104,51 @@ def score_annotators(answers: CodedAnswers) -> tuple[AnnotatorAgreement, ...]:
     return tuple(results)
 
 
-def decisive_annotator(loss: Loss, annotators: Sequence[AnnotatorAgreement]) -> tuple[str, ...]:
-    """Find the annotator without whom the loss leaves its interval and changes by over half.
-
-    Args:
-        loss: The loss with all the annotators.
-        annotators: The figures without each of them.
-
-    Returns:
-        The name of the one who changes the loss most, or an empty tuple if there is no such
-        annotator.
-    """
+def influential_annotators(
+    loss: Loss, annotators: Sequence[AnnotatorAgreement]
+) -> list[AnnotatorAgreement]:
+    """Return those without whom `loss` leaves its interval and changes by over half, most first."""
     interval = loss.loss_ci
     if not isinstance(interval, Interval):
-        return ()
-    shifts = {}
-    for scores in annotators:
-        shift = abs(scores.loss_without - loss.loss)
-        if shift > abs(loss.loss) / 2 and not interval.low <= scores.loss_without <= interval.high:
-            shifts[scores.annotator] = shift
-    if not shifts:
-        return ()
-    return (max(shifts, key=lambda name: shifts[name]),)
+        return []
+    found = [
+        scores
+        for scores in annotators
+        if abs(scores.loss_without - loss.loss) > abs(loss.loss) / 2
+        and not interval.low <= scores.loss_without <= interval.high
+    ]
+    return sorted(found, key=lambda scores: -abs(scores.loss_without - loss.loss))
+
+
+def decisive_annotator(
+    answers: CodedAnswers, loss: Loss, annotators: Sequence[AnnotatorAgreement], *, seed: int
+) -> tuple[str, ...]:
+    """Find the most influential annotator without whom the conclusion would be another.
+
+    Args:
+        answers: Everyone's answers.
+        loss: The loss with all the annotators.
+        annotators: The figures without each of them.
+        seed: The seed of the bootstrap.
+
+    Returns:
+        Their name, or an empty tuple if the interval keeps its side of zero without each of them.
+    """
+    for scores in influential_annotators(loss, annotators):
+        assert isinstance(loss.loss_ci, Interval)
+        columns = [d for d in answers.dimensions if (answers.counts(d).sum(axis=1) > 1).any()]
+        theirs = answers.annotator == answers.annotators.index(scores.annotator)
+        others = replace(answers, codes=np.where(theirs[:, None], MISSING_CODE, answers.codes))
+        without = loss_interval(others, columns, seed=seed)
+        if not isinstance(without, Interval):
+            without = Interval(scores.loss_without, scores.loss_without)
+        if _side_of_zero(without) != _side_of_zero(loss.loss_ci):
+            return (scores.annotator,)
+    return ()
+
+
+def _side_of_zero(interval: Interval) -> int:
+    return int(interval.low > TOLERANCE) - int(interval.high < -TOLERANCE)
 
 
 def score_pairs(answers: CodedAnswers) -> tuple[PairAgreement, ...]:

@@ -34,11 +34,13 @@ class Particulars:
         source_ids: Each text's id in the user's own data, by item.
         notes: The annotators' notes, by item and annotator.
         skips: The item, annotator and question of each answer that was skipped on purpose.
+        contexts: What each text answers or stands under, by item, where the corpus has that.
     """
 
     source_ids: Mapping[str, str] = field(default_factory=dict)
     notes: Mapping[tuple[str, str], str] = field(default_factory=dict)
     skips: Collection[tuple[str, str, str]] = frozenset()
+    contexts: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class ListedText:
             `N/A`, `skip`, or the empty string if there is none.
         notes: The notes, by annotator.
         conflicts: Whether anyone found one dimension in favor and another against.
+        context: What the text answers or stands under, or the empty string.
     """
 
     item: str
@@ -61,6 +64,7 @@ class ListedText:
     answers: dict[str, list[str]]
     notes: dict[str, str]
     conflicts: bool
+    context: str = ""
 
 
 def is_split(counts: Ints) -> Flags:
@@ -199,6 +203,7 @@ def list_texts(
             answers=by_annotator,
             notes={name: note for name, note in notes.items() if note},
             conflicts=bool(conflicts[index]),
+            context=particulars.contexts.get(item, ""),
         )
 
     for kind, indices in by_kind.items():

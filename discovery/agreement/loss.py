@@ -106,7 +106,14 @@ def projection_loss(
     )
 
 
-def _resample(answers: CodedAnswers, columns: list[int], seed: int) -> dict[str, terms.Floats]:
+def loss_interval(
+    answers: CodedAnswers, columns: Sequence[int], *, seed: int
+) -> Interval | Undefined:
+    """Return the interval that the loss in `answers` has with only the dimensions in `columns`."""
+    return percentile_interval(_resample(answers, columns, seed)["loss"])
+
+
+def _resample(answers: CodedAnswers, columns: Sequence[int], seed: int) -> dict[str, terms.Floats]:
     """Return each figure's value in every resample, for the dimensions in `columns`."""
     ordered = answers.ordered
     # Resample the label, the dimensions and the label matched to each dimension together.

@@ -31,13 +31,15 @@ from discovery.agreement.disputes import (
     sort_disputes,
 )
 from discovery.agreement.figures import (
+    Interval,
     Undefined,
     as_json,
+    defined,
     frame_html,
     interval_columns,
     with_reasons,
 )
-from discovery.agreement.loss import Loss, projection_loss
+from discovery.agreement.loss import Loss, loss_interval, projection_loss
 from discovery.agreement.questions import (
     DimensionAgreement,
     QuestionAgreement,
@@ -85,7 +87,7 @@ class TargetAgreement(Loss):
         disputed: The number of disputed texts of each kind. See `disputes` for the kinds.
         annotators: Each annotator's agreement with the others. It is empty for anonymous answers.
         rests_on: The one annotator, if there is one, without whom the loss would leave its
-            interval and change by more than half.
+            interval, change by more than half, and lead to another conclusion.
         pairs: The agreement of each pair of annotators. With over 20 annotators, only pairs that
             share five texts are listed, and at most 20,000 of them.
         warnings: Reasons not to take a figure or an annotator's answers at face value.
@@ -331,7 +333,7 @@ def score_target(
         majority_filter=majority_filter(coded, conflicting),
         disputed={kind: len(items) for kind, items in sort_disputes(coded, poles).items()},
         annotators=annotators,
-        rests_on=decisive_annotator(loss, annotators),
+        rests_on=decisive_annotator(coded, loss, annotators, seed=seed),
         pairs=pairs,
         warnings=tuple(warnings),
         seed=seed,
@@ -351,6 +353,29 @@ def with_particulars(target: TargetAgreement, particulars: Particulars) -> Targe
 def listed_texts(target: TargetAgreement) -> Iterator[tuple[str, int, Iterator[ListedText]]]:
     """List the texts of `target` that have a dispute or a note, as `disputes.list_texts` does."""
     return list_texts(target._answers, target._sides, target._texts, target._particulars)
+
+
+def has_contexts(target: TargetAgreement) -> bool:
+    """Return whether any text of `target` is listed with a context."""
+    return any(target._particulars.contexts.values())
+
+
+def thin_dimensions(target: TargetAgreement) -> tuple[list[DimensionAgreement], Interval] | None:
+    """Return the dimensions whose few texts leave the loss no interval, and its interval without.
+
+    They are the fewest that it takes, from the thinnest up. Returns None if that is not the cause.
+    """
+    scored = {column: d for column, d in enumerate(target.dimensions, 1) if defined(d.gwet)}
+    columns = sorted(scored, key=lambda column: scored[column].n_paired)
+    if isinstance(target.loss_ci, Interval) or not defined(target.loss):
+        return None
+    for count in range(1, len(columns)):
+        if scored[columns[count - 1]].n_paired >= checks.FEW_TEXTS:
+            break
+        interval = loss_interval(target._answers, columns[count:], seed=target.seed)
+        if isinstance(interval, Interval):
+            return [scored[column] for column in columns[:count]], interval
+    return None
 
 
 def _conflict_figures(

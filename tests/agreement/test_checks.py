@@ -75,7 +75,8 @@ def test_settled_answers_as_a_fourth_annotator(study):
 
 
 @pytest.mark.parametrize(
-    ("world", "pivot"), [(World(flips=(0.3, 0, 0)), ("a0000",)), (World(own_weight=0.8), ())]
+    ("world", "pivot"),
+    [(World(flips=(0.3, 0, 0), reading_noise=0), ("a0000",)), (World(own_weight=0.8), ())],
 )
 def test_the_verdict_says_when_it_rests_on_one_annotator(world, pivot):
     found = score_target(as_frame(simulate(world, 200, np.random.default_rng(0))))

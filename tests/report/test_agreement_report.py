@@ -8,9 +8,13 @@ import pytest
 
 from benchmarks.calibration_worlds import World, as_frame, simulate
 from discovery.agreement import Agreement, score_target
+from discovery.agreement.disputes import Particulars
+from discovery.agreement.target import with_particulars
 from discovery.answers.annotator_checks import Conduct
+from discovery.files.atomic import write_text
 from discovery.report import ReportSection
 from discovery.report.agreement import conduct_section, write_report
+from discovery.report.agreement.disputes import disputed_texts
 from discovery.report.agreement.plots import figure_files
 from discovery.report.agreement.tables import publishable_tables, question_table, usage_table
 from discovery.report.agreement.verdict import across_targets, paper_claims, target_verdict
@@ -208,3 +212,40 @@ def test_the_conduct_section_lists_the_excluded_and_then_the_flagged_first():
     html = conduct_section(everyone, excluded={"Cyd": "left early"}).html
     shown = ["Cyd", "left early", "Ben", "1 of 2", "Ana", "0 of 2"]
     assert sorted(shown, key=html.index) == shown
+
+
+def test_a_loss_that_stays_clear_without_an_annotator_does_not_rest_on_her():
+    found = score_target(study(World(flips=(0.3, 0, 0))))
+    without = found.annotators[0].loss_without
+    assert 0 < without < min(found.loss / 2, found.loss_ci.low)
+    verdict = target_verdict(found)
+    assert "rests on" not in verdict.headline
+    assert verdict.doubts[0] == f"Without a0000, the loss is {without:.3f}; the conclusion holds."
+
+
+def test_a_thin_dimension_that_removes_the_interval_is_named_with_the_interval_without_it():
+    answers = study(World(own_weight=0.8), 80)
+    is_kept = (answers["question"] != "d3") | answers["item"].isin(answers["item"].unique()[:2])
+    answers["answer"] = answers["answer"].where(is_kept, "N/A")
+    answers.loc[is_kept & (answers["question"] == "d3"), "answer"] = "favor"
+    low, high = score_target(answers[answers["question"] != "d3"]).loss_ci
+    advice = target_verdict(score_target(answers)).advice
+    assert advice.startswith("Drop d3 (2 texts)")
+    assert f"between {low:.3f} and {high:.3f}" in advice
+
+
+def test_texts_that_address_no_dimension_are_not_said_to_bear_on_projection():
+    answers = repeated(*[["favor N/A", "against N/A"]] * 2, ["favor favor", "against favor"])
+    listings = disputed_texts(score_target(answers)).listings
+    assert [(each.kind, each.total) for each in listings] == [("label", 20), ("no_dimension", 40)]
+
+
+def test_a_disputed_text_has_its_context_and_her_own_files_stay(tmp_path):
+    target = score_target(repeated(["favor N/A", "against N/A"]), texts={"0": "Nothing."})
+    target = with_particulars(target, Particulars(contexts={"0": "=<What was good?>"}))
+    own = write_text(tmp_path / "report" / "mine" / "notes.txt", "Mine")
+    write_report(Agreement([target]), tmp_path)
+    assert "=&lt;What was good?&gt;" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    first = pd.read_csv(tmp_path / "report" / "disputed.csv").iloc[0]
+    assert (first["text"], first["context"]) == ("Nothing.", "'=<What was good?>")
+    assert own.exists()

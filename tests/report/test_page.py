@@ -72,22 +72,29 @@ def is_on_screen(page, locator):
     return box["y"] >= 0 and box["y"] + box["height"] <= page.viewport_size["height"]
 
 
-def test_an_a4_print_holds_every_table_whole_and_every_disputed_text(demo, visit):
+def test_an_a4_print_has_the_agreement_first_and_long_lists_only_once_opened(demo, visit):
     page = visit(demo.folder)
-    page.locator("select").first.select_option("split-1")  # a filter is for the screen only
-    sheets = [sheet.get_textpage() for sheet in pypdfium2.PdfDocument(page.pdf(format="A4"))]
-    printed = [squeezed(sheet.get_text_range()) for sheet in sheets]
 
-    tables = [squeezed(table) for table in page.locator("table").all_text_contents()]
-    assert len(tables) >= 15
+    def sheets():
+        return [sheet.get_textpage() for sheet in pypdfium2.PdfDocument(page.pdf(format="A4"))]
+
+    folded = sheets()
+    printed = [squeezed(sheet.get_text_range()) for sheet in folded]
+    tables = [squeezed(table) for table in page.locator("table:visible").all_text_contents()]
+    assert len(tables) >= 10
+    assert len(printed) <= 14
+    assert "Kappa" in tables[0]
+    assert tables[0] in printed[0] + printed[1]
     for table in tables:
         assert any(table in sheet for sheet in printed), table
-    right = max(sheet.get_rect(n)[2] for sheet in sheets for n in range(sheet.count_rects()))
+    right = max(sheet.get_rect(n)[2] for sheet in folded for n in range(sheet.count_rects()))
     assert right <= A4_WIDTH - MARGIN + 1
 
-    disputed = demo.score().targets[0].disputes().index.get_level_values("text")
-    assert len({*disputed}) > 20
-    assert all(squeezed(text) in "".join(printed) for text in disputed)
+    disputed = {*demo.score().targets[0].disputes().index.get_level_values("text")}
+    assert sum(squeezed(text) in "".join(printed) for text in disputed) < 10 < len(disputed)
+    page.eval_on_selector_all(".disputes details", "all => all.forEach(one => one.open = true)")
+    opened = "".join(squeezed(sheet.get_text_range()) for sheet in sheets())
+    assert all(squeezed(text) in opened for text in disputed)
 
 
 def test_the_first_screen_has_the_answer_its_picture_and_the_way_to_the_texts(study, visit):

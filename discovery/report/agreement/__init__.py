@@ -1,5 +1,6 @@
 """The agreement report: a page to read, and tables, plots and methods to publish."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from discovery.agreement.figures import defined
 from discovery.agreement.results import Agreement
 from discovery.answers.annotator_checks import Conduct
-from discovery.files.atomic import write_bytes, write_text
+from discovery.files.atomic import replacing_folder, write_bytes, write_text, writing
 from discovery.files.stored import write_json
 from discovery.files.templates import render
 from discovery.progress import working
@@ -59,14 +60,19 @@ def write_report(
     methods = methods_text(result, [section.methods for section in sections])
     page = _page(result, methods, sections, edition or Edition())
     files = folder / "report"
-    for name, content in figure_files(result).items():
-        write_bytes(files / name, content)
-    for name, text in csv_files(result).items():
-        write_text(files / name, text)
-    write_text(files / "tables.tex", latex(published))
-    write_text(files / "tables.md", markdown(published))
-    write_text(files / "methods.txt", "\n\n".join(methods) + "\n")
-    write_text(files / "methods.tex", "\n\n".join(map(latex_text, methods)) + "\n")
+    with replacing_folder(files) as new:
+        if files.is_dir():  # the researcher may keep files of her own there
+            with writing(files):
+                outdated = shutil.ignore_patterns("OUT-OF-DATE.txt")
+                shutil.copytree(files, new, symlinks=True, ignore=outdated, dirs_exist_ok=True)
+        for name, content in figure_files(result).items():
+            write_bytes(new / name, content)
+        for name, text in csv_files(result).items():
+            write_text(new / name, text)
+        write_text(new / "tables.tex", latex(published))
+        write_text(new / "tables.md", markdown(published))
+        write_text(new / "methods.txt", "\n\n".join(methods) + "\n")
+        write_text(new / "methods.tex", "\n\n".join(map(latex_text, methods)) + "\n")
     return [
         write_text(folder / "report.html", page),
         write_json(folder / "agreement.json", result.to_dict()),

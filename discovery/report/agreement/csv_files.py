@@ -8,7 +8,7 @@ import pandas as pd
 from discovery.agreement.annotators import AnnotatorAgreement, PairAgreement
 from discovery.agreement.figures import with_reasons
 from discovery.agreement.results import Agreement
-from discovery.agreement.target import TargetAgreement, listed_texts
+from discovery.agreement.target import TargetAgreement, has_contexts, listed_texts
 from discovery.files.tables.writer import csv_text
 from discovery.report.markup import frame_csv
 
@@ -53,7 +53,9 @@ def _disputed_csv(result: Agreement) -> str:
     every_question = [q.question for target in result.targets for q in target.questions]
     questions = list(dict.fromkeys(every_question))
     header = ["target", "kind", "item", "text", "annotator", *questions, "source_id", "note"]
-    rows = (row for target in result.targets for row in _disputed_rows(target, questions))
+    if any(map(has_contexts, result.targets)):
+        header.append("context")
+    rows = (row[: len(header)] for t in result.targets for row in _disputed_rows(t, questions))
     return csv_text(header, rows)
 
 
@@ -75,4 +77,5 @@ def _disputed_rows(target: TargetAgreement, questions: Sequence[str]) -> Iterato
                     *cells,
                     text.source_id,
                     note,
+                    text.context,
                 ]

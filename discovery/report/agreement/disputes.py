@@ -13,6 +13,7 @@ from discovery.scale import NOT_ADDRESSED, SKIP, Scale
 
 _MOST_LISTED = 200
 _PROJECTION = "label"  # the kind of dispute in which only the labels differ
+_NO_DIMENSION = "no_dimension"  # those of that kind which address no dimension
 
 # The title and the explanation of each kind of dispute, in the page's order.
 _KINDS = {
@@ -21,6 +22,11 @@ _KINDS = {
         "These are the texts that bear on projection, the pressing of several issues into one "
         "label. The annotators read them alike, and still summed them up differently. A slip looks "
         "the same, so these texts illustrate the cause and do not prove it.",
+    ),
+    _NO_DIMENSION: (
+        "Different labels, and no dimension addressed",
+        "Nobody found any dimension in these, so they say nothing about how dimensions are "
+        "weighed. Many suggest that the codebook lacks an issue, or that the label is unclear.",
     ),
     "label_only": ("Different labels", "There are no answers on dimensions to compare."),
     "direction": (
@@ -71,7 +77,7 @@ class DisputeListing(NamedTuple):
     """The texts with one kind of dispute.
 
     Attributes:
-        kind: The kind's key, as in `TargetAgreement.disputes`.
+        kind: The kind's key, as in `TargetAgreement.disputes`, or `no_dimension`.
         title: The list's heading.
         about: How to read the list.
         total: The number of texts of this kind.
@@ -106,9 +112,16 @@ def disputed_texts(target: TargetAgreement) -> DisputedTexts:
     """Return the texts of `target` that have a dispute or a note, at most 200 of each kind."""
     totals, shown = {}, {}
     for kind, total, texts in listed_texts(target):
-        totals[kind] = total
-        shown[kind] = list(islice(texts, _MOST_LISTED))
-    shown[_PROJECTION].sort(key=lambda text: not text.conflicts)
+        if kind != _PROJECTION:
+            totals[kind], shown[kind] = total, list(islice(texts, _MOST_LISTED))
+            continue
+        parts: dict[str, list[ListedText]] = {_PROJECTION: [], _NO_DIMENSION: []}
+        for text in sorted(texts, key=lambda text: not text.conflicts):
+            given = {answer for _, *answers in text.answers.values() for answer in answers}
+            is_addressed = given - {NOT_ADDRESSED, *_NON_ANSWERS}
+            parts[_PROJECTION if is_addressed else _NO_DIMENSION].append(text)
+        for part, own in parts.items():
+            totals[part], shown[part] = len(own), own[:_MOST_LISTED]
 
     annotators = sorted({name for own in shown.values() for text in own for name in text.answers})
     numbers = {name: number for number, name in enumerate(annotators)}

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from discovery.agreement.annotators import influential_annotators
 from discovery.agreement.checks import FEW_TEXTS
 from discovery.agreement.figures import ALPHA, Interval, Undefined, defined
 from discovery.agreement.results import Agreement
-from discovery.agreement.target import TargetAgreement
+from discovery.agreement.target import TargetAgreement, thin_dimensions
 from discovery.agreement.weighting import OWN_WEIGHT
 from discovery.errors import counted
 from discovery.report.prose import (
@@ -174,6 +175,9 @@ def _with_loss(target: TargetAgreement) -> Verdict:
         headline += " This rests on one annotator."
         doubts.insert(0, f"Without {name}, the loss is {decisive.loss_without:{COEFFICIENT}}.")
         advice = f"Read the answers of {name} before you rely on the loss."
+    elif influential := influential_annotators(target, target.annotators):
+        name, loss = influential[0].annotator, influential[0].loss_without
+        doubts.insert(0, f"Without {name}, the loss is {loss:{COEFFICIENT}}; the conclusion holds.")
     return Verdict(headline, _findings(target), _certainty(target), doubts, advice)
 
 
@@ -201,10 +205,7 @@ def _conclusion(target: TargetAgreement) -> tuple[str, str]:
     if target.label.n_paired < FEW_TEXTS:
         return "There are too few texts for a verdict.", f"Annotate more texts: {_PLAN}"
     if isinstance(target.loss_ci, Undefined):
-        return (
-            "These data cannot show whether the single label loses agreement.",
-            f"Annotate more texts, and more varied ones: {_PLAN}",
-        )
+        return "These data cannot show whether the single label loses agreement.", _remedy(target)
     if is_below_zero(target.loss_ci):
         return (
             "Annotators agree more on the single label than on the dimensions.",
@@ -230,6 +231,21 @@ def _conclusion(target: TargetAgreement) -> tuple[str, str]:
     return (
         "The single label loses agreement, but the cause is not shown.",
         "Report the loss without a cause, and check that the label's own guidelines are clear.",
+    )
+
+
+def _remedy(target: TargetAgreement) -> str:
+    """Return the advice for a loss that has no interval."""
+    found = thin_dimensions(target)
+    if not found:
+        return f"Annotate more texts, and more varied ones: {_PLAN}"
+    thin, (low, high) = found
+    names = joined(f"{each.name} ({counted(each.n_paired, 'text')})" for each in thin)
+    them = "it" if len(thin) == 1 else "them"
+    return (
+        f"Drop {names}, which too few texts address, and score again. Without {them}, the loss is "
+        f"likely to lie between {low:{COEFFICIENT}} and {high:{COEFFICIENT}}. Report that you "
+        f"dropped {them}. To keep {them}, annotate more texts that address {them}."
     )
 
 
