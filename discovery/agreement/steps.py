@@ -40,12 +40,12 @@ def choose_scale(
     steps = scale.on_scale
     if declared is not None:
         if problem := order_problem(steps, "--off-scale"):
-            raise InputError(f"The scale is ordinal, but {problem} {_how_to_list(steps)}")
+            raise InputError(f"The scale is ordinal, but {problem} {_how_to_list(scale)}")
         return scale
     numbers = step_numbers(steps)
     if not numbers or not (in_order := evenly_spaced(dict(zip(steps, numbers, strict=True)))):
         raise InputError(
-            f"The scale is ordinal, but the order of its steps is not known. {_how_to_list(steps)}"
+            f"The scale is ordinal, but the order of its steps is not known. {_how_to_list(scale)}"
         )
     return Scale.of(in_order, ordered=True, off_scale=scale.off_scale)
 
@@ -79,10 +79,12 @@ def set_aside(answers: pd.DataFrame, scale: Scale) -> tuple[pd.DataFrame, list[s
     return answers[~is_off], [*sentences, sentence]
 
 
-def _how_to_list(steps: Sequence[str]) -> str:
+def _how_to_list(scale: Scale) -> str:
     """Ask for the steps, and offer a list only if their names show its order."""
     fix = "List every step that was on offer, from one end to the other, with --categories."
-    in_order = known_order(steps)
-    if in_order and not any("," in step for step in in_order):
-        fix += f" If these are all, add --categories={shlex.quote(','.join(in_order))}"
-    return fix
+    steps = known_order(scale.on_scale)
+    # Beside an even number of steps, an answer such as "Not sure" may be the midpoint.
+    if not steps or (scale.off_scale and len(steps) % 2 == 0) or "," in "".join(scale.categories):
+        return fix
+    listed = shlex.quote(",".join([*steps, *scale.off_scale]))
+    return f"{fix} If these are all, add --categories={listed}"

@@ -19,6 +19,7 @@ from discovery.progress import log, working
 from discovery.ratings.categories import check_categories, normalize_answers
 from discovery.ratings.cells import ReadingLog, read_cells
 from discovery.ratings.dimensions import drop_non_dimensions
+from discovery.ratings.doubts import read_or_ask
 from discovery.ratings.identities import check_identities, check_named, normalize_names
 from discovery.ratings.layout import ColumnOptions, Layout, LayoutName
 from discovery.ratings.shapes import counts, find_layouts
@@ -160,13 +161,19 @@ def score_tables(
         reading = ReadingLog(lines)
         level = scale or (dataset.scale if dataset else "nominal")
         off = as_texts(off_scale) or (dataset.off_scale if dataset else [])
-        with working("Reading the answers"):
-            layouts = find_layouts(
-                files, asked, header_row=header_row, sheets=as_texts(sheet), where=where
+
+        def find(options: ColumnOptions) -> list[Layout]:
+            return find_layouts(
+                files, options, header_row=header_row, sheets=as_texts(sheet), where=where
             )
+
+        def read(layouts: Sequence[Layout], reading: ReadingLog) -> list[TargetAnswers]:
             if is_ordinal(level):
                 _declare_steps(layouts, off, reading)
-            targets = read_ratings(layouts, reading, off, ordered=is_ordinal(level))
+            return read_ratings(layouts, reading, off, ordered=is_ordinal(level))
+
+        with working("Reading the answers"):
+            targets = read_or_ask(find, read, asked, reading)
         return [_score(target, reading, poles, level, off, seed, dataset) for target in targets]
 
     datasets = [(origin, _dataset_of(origin)) for origin in origins(tables)]

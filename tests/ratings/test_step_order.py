@@ -62,11 +62,11 @@ def test_a_list_is_only_offered_if_it_is_right_when_pasted():
         with pytest.raises(InputError, match=r"is not known\. List .* with --categories\.$"):
             scored(table)
     table = named(LIKERT)
-    table.loc["g"] = LIKERT[-1]
+    table.loc["g"] = [LIKERT[-1], LIKERT[-1], "refused"]
     with pytest.raises(InputError) as refusal:
-        scored(table, categories=sorted(LIKERT))
+        scored(table, categories=sorted([*LIKERT, "refused"]))
     (offered,) = shlex.split(str(refusal.value).partition("--categories=")[2])
-    assert offered.split(",") == LIKERT
+    assert offered.split(",") == [*LIKERT, "refused"]
     assert "alphabetical" in scored(named(STEPS), categories=sorted(STEPS)).disclosures[0]
 
 
