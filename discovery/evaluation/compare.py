@@ -13,7 +13,7 @@ from discovery.agreement.steps import set_aside
 from discovery.codebook.model import Codebook
 from discovery.evaluation import measures
 from discovery.evaluation.alt_test import alt_test
-from discovery.evaluation.mistakes import analyse_mistakes
+from discovery.evaluation.mistakes import analyse_mistakes, dimension_confusion, find_reversal
 from discovery.evaluation.results import AltTest, Evaluation, ScoreDifference, Scores, SystemScores
 from discovery.evaluation.tally import Tally
 from discovery.evaluation.votes import HumanVotes, majority, one_hot
@@ -200,7 +200,8 @@ def _system_scores(
     label, _ = _label_distributions(people, system)
     guess, predicted = majority(label), np.asarray(label.any(axis=1))
     labelled = people.votes[LABEL].counts.any(axis=1)
-    alt_tests = {}
+    alt_tests, confusions = {}, {}
+    reversals = {LABEL: find_reversal(people, LABEL, guess)}
     if predicted.any():
         alt_tests[LABEL] = alt_test(people.votes[LABEL], guess, predicted, epsilon)
     for dimension in people.codebook.dimensions:
@@ -208,6 +209,8 @@ def _system_scores(
         answered = codes != NO_ANSWER
         if answered.any():
             alt_tests[dimension.id] = alt_test(people.votes[dimension.id], codes, answered, epsilon)
+            confusions[dimension.id] = dimension_confusion(people, dimension.id, codes)
+            reversals[dimension.id] = find_reversal(people, dimension.id, codes)
     return SystemScores(
         name=system.name,
         model_labelled=system.model is not None,
@@ -215,6 +218,8 @@ def _system_scores(
         missing=[people.items[text] for text in np.flatnonzero(labelled & ~predicted)],
         tied_probabilities=int((labelled & predicted & (guess == NO_ANSWER)).sum()),
         alt_test=alt_tests,
+        dimension_confusion=confusions,
+        reversed={question: found for question, found in reversals.items() if found},
         **analyse_mistakes(people, guess, predicted, strata),
         **scores,
     )

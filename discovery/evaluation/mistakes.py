@@ -1,16 +1,18 @@
 """Where a system's label differs from the gold: by class, by kind of text, and text by text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from discovery.agreement.figures import Interval, Undefined
-from discovery.evaluation.results import NO_LABEL, Miss, Outcomes, Score, make_score
+from discovery.evaluation.results import NO_LABEL, Miss, Outcomes, Reversal, Score, make_score
 from discovery.evaluation.votes import HumanVotes
 from discovery.predictions.table import NO_ANSWER
 from discovery.scale import LABEL
+
+_FEWEST_REVERSED = 3
 
 
 def analyse_mistakes(
@@ -35,10 +37,8 @@ def analyse_mistakes(
     gold, labelled = votes.gold, votes.counts.any(axis=1)
     scored = labelled & predicted & (gold != NO_ANSWER)
     wrong = scored & (guess != gold)
-    # `NO_ANSWER` is -1, so it selects the last name and the last column.
     names = [*categories, NO_LABEL]
-    confusion = np.zeros((len(categories), len(names)), dtype=int)
-    np.add.at(confusion, (gold[scored], guess[scored]), 1)
+    confusion = _confusion(gold[scored], guess[scored], len(categories))
     outcomes = {
         "right": scored & ~wrong,
         "wrong": wrong,
@@ -47,10 +47,7 @@ def analyse_mistakes(
     }
     return {
         "accuracy": _proportion(confusion.trace(), confusion.sum(), "there is no text to score"),
-        "confusion": {
-            name: dict(zip(names, row, strict=True))
-            for name, row in zip(categories, confusion.tolist(), strict=True)
-        },
+        "confusion": _named(confusion, categories),
         "classes": {
             name: _class_scores(confusion[k, k], confusion[k].sum(), confusion[:, k].sum())
             for k, name in enumerate(categories)
@@ -69,6 +66,45 @@ def analyse_mistakes(
             )
             for text in np.flatnonzero(wrong)
         ],
+    }
+
+
+def dimension_confusion(
+    people: HumanVotes, dimension: str, codes: NDArray[np.intp]
+) -> dict[str, dict[str, int]]:
+    """Count the texts by the gold answer of `people` on `dimension`, and then by the `codes`."""
+    gold, options = people.votes[dimension].gold, people.codebook.options(dimension)
+    scored = people.votes[dimension].counts.any(axis=1) & (gold != NO_ANSWER) & (codes != NO_ANSWER)
+    return _named(_confusion(gold[scored], codes[scored], len(options)), options)
+
+
+def find_reversal(people: HumanVotes, question: str, codes: NDArray[np.intp]) -> Reversal | None:
+    """Return how often the `codes` oppose the side of `people` on `question`, if they mostly do.
+
+    A text's side is its ruling's, or else the one with more votes, even if most voted N/A.
+    """
+    votes, signs = people.votes[question], people.codebook.scale.signs
+    # `NO_ANSWER` is -1, so it selects the last 0.
+    sides = np.array([*(signs.get(option, 0) for option in people.codebook.options(question)), 0])
+    theirs = np.where(votes.ruled == NO_ANSWER, votes.counts @ sides[:-1], sides[votes.ruled])
+    agreement = theirs * sides[codes]
+    opposite, same = int((agreement < 0).sum()), int((agreement > 0).sum())
+    if opposite > same and opposite >= _FEWEST_REVERSED:
+        return Reversal(opposite=opposite, texts=opposite + same)
+    return None
+
+
+def _confusion(gold: NDArray[np.intp], guess: NDArray[np.intp], options: int) -> NDArray[np.intp]:
+    """Count each pair of codes. `NO_ANSWER` is -1, so it selects an added last column."""
+    confusion = np.zeros((options, options + 1), dtype=np.intp)
+    np.add.at(confusion, (gold, guess), 1)
+    return confusion
+
+
+def _named(confusion: NDArray[np.intp], options: Sequence[str]) -> dict[str, dict[str, int]]:
+    return {
+        name: dict(zip([*options, NO_LABEL], row, strict=True))
+        for name, row in zip(options, confusion.tolist(), strict=True)
     }
 
 

@@ -64,7 +64,8 @@ class AltTest(BaseModel):
 
     Attributes:
         passed: Whether the system can stand in for at least half of the people who were tested,
-            or None if nobody could be tested.
+            or None if nobody could be tested. The report overrules a pass on a question that
+            is in `SystemScores.reversed`.
         passed_reason: Why nobody could be tested, if so.
         people: The comparison with each person who was tested.
         replaced: How many of those people the system can stand in for.
@@ -133,6 +134,18 @@ class Miss(BaseModel):
     ruled: bool
 
 
+class Reversal(BaseModel):
+    """A question on which a system mostly takes the other side than people do.
+
+    Attributes:
+        opposite: The number of texts on which it takes the other side.
+        texts: The number of texts on which both it and people take a side.
+    """
+
+    opposite: int
+    texts: int
+
+
 class SystemScores(Scores):
     """The measures of one system, with its tests and its mistakes.
 
@@ -149,6 +162,8 @@ class SystemScores(Scores):
         classes: `recall`, `precision` and `f1`, by category.
         outcomes: What became of the labelled texts, by stratum.
         misses: The texts on which it did not give the gold label.
+        dimension_confusion: The `confusion` of each dimension that it answers.
+        reversed: The questions on which it mostly takes the other side than people do.
     """
 
     model_labelled: bool
@@ -161,6 +176,8 @@ class SystemScores(Scores):
     classes: dict[str, dict[str, Score]] = {}
     outcomes: dict[str, Outcomes] = {}
     misses: list[Miss] = []
+    dimension_confusion: dict[str, dict[str, dict[str, int]]] = {}
+    reversed: dict[str, Reversal] = {}
 
 
 class ScoreDifference(Scores):

@@ -111,3 +111,8 @@ def test_a_system_that_release_1_scored_is_not_dropped_in_silence(tmp_path, capl
     stored.write_text(stored.read_text("utf-8").replace(" (model-labelled)", "-file"), "utf-8")
     study.evaluate()
     assert "name their files again" in caplog.text
+
+
+def test_an_unknown_kind_of_answer_is_refused(study):
+    with pytest.raises(InputError, match=r"'people' is not a kind of answer.*'person'"):
+        study.answers(kind="people")

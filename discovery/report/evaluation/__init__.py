@@ -36,7 +36,7 @@ def evaluation_section(
         texts=texts,
         colours=side_colours(scale),
     )
-    summary = [" ".join(sentences.headline(system)) for system in result.systems]
+    summary = [" ".join(sentences.headline(result, system)) for system in result.systems]
     methods = list(sentences.methods(result, annotators))
     return ReportSection("evaluation", "Stance models", html, summary, methods)
 

@@ -9,7 +9,12 @@ from collections.abc import Iterator, Sequence
 from discovery.agreement.figures import stored_interval
 from discovery.errors import counted
 from discovery.evaluation.results import Evaluation, Score, SystemScores
-from discovery.report.evaluation.tables import NO_LABEL_SHOWN, between_systems, gold_name
+from discovery.report.evaluation.tables import (
+    NO_LABEL_SHOWN,
+    between_systems,
+    gold_name,
+    mostly_missed,
+)
 from discovery.report.prose import PERCENT, format_estimate, is_above_zero, is_below_zero, joined
 from discovery.scale import LABEL
 
@@ -19,15 +24,15 @@ _TOO_MANY_TO_BE_PERFECT = 30
 
 def describe(result: Evaluation, system: SystemScores) -> list[str]:
     """Return all the sentences on one `system` of `result`."""
-    sentences = list(headline(system))
+    sentences = list(headline(result, system))
     if system.misses:
         sentences.append(_commonest_mistake(system.confusion))
     sentences.extend(_compared_with_people(result, system))
     return sentences
 
 
-def headline(system: SystemScores) -> Iterator[str]:
-    """Yield the sentences on how often `system` is right, overall and on each label."""
+def headline(result: Evaluation, system: SystemScores) -> Iterator[str]:
+    """Yield the sentences on how often `system` of `result` is right, and on what it reverses."""
     accuracy = system.accuracy
     if accuracy is None:
         yield f"{system.name} was scored by an earlier release. Evaluate it again to see more."
@@ -46,6 +51,14 @@ def headline(system: SystemScores) -> Iterator[str]:
         yield "That is so rare that you should check whether its file holds the gold labels."
     if system.missing:
         yield f"It has no prediction for {counted(len(system.missing), 'text')}."
+    for question, reversal in system.reversed.items():
+        yield (
+            f"It reverses {result.dimensions.get(question, 'the label')}: it takes the other side "
+            f"than the annotators on {reversal.opposite:,} of the {reversal.texts:,} texts where "
+            "both take one."
+        )
+    if system.reversed:
+        yield "Check whether its favor and against are swapped."
 
 
 def comparisons(result: Evaluation) -> list[str]:
@@ -127,10 +140,18 @@ def _compared_with_people(result: Evaluation, system: SystemScores) -> Iterator[
     name = "the test of whether it could stand in for an annotator"
     if not test.passed:
         yield f"It does not pass {name}."
-    elif any(scores["recall"].value == 0 for scores in system.classes.values()):
-        yield f"It passes {name}, but that test can overlook a label that is never found."
+    elif system.reversed:
+        yield "With sides reversed it cannot stand in for an annotator, whatever its other scores."
     else:
-        yield f"It passes {name}."
+        missed = {question: mostly_missed(system, question) for question in system.alt_test}
+        caveats = [
+            found if question == LABEL else f"{found} on {result.dimensions[question]}"
+            for question, found in missed.items()
+            if found
+        ]
+        scope = "On the label, it" if len(missed) > 1 else "It"
+        caveat = f", but it finds only {'; '.join(caveats)}" if caveats else ""
+        yield f"{scope} passes {name}{caveat}."
 
 
 def _shown_sign(difference: Score) -> int:

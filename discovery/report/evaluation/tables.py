@@ -6,18 +6,20 @@ from discovery.agreement.figures import Interval, Undefined, stored_interval, st
 from discovery.errors import counted
 from discovery.evaluation.results import (
     NO_LABEL,
+    AltTest,
     Evaluation,
     Score,
     ScoreDifference,
     Scores,
     SystemScores,
 )
-from discovery.report.prose import KINDS_OF_TEXT, PERCENT
-from discovery.report.tables import ReportTable
+from discovery.report.prose import KINDS_OF_TEXT, PERCENT, joined
+from discovery.report.tables import ReportTable, TableCell
 from discovery.scale import LABEL
 
 NO_LABEL_SHOWN = "no single label"
 _MOST_COLUMNS = 7
+_MOST_MISSED_NAMED = 3
 # The heading of each measure.
 _F1 = {"macro_f1": "Macro F1", "f_avg": "F_avg", "steps_off": "Steps off"}
 _DISTANCES = {"jensen_shannon": "JS distance", "brier": "Brier", "cross_entropy": "Cross-entropy"}
@@ -139,6 +141,16 @@ def gold_name(result: Evaluation) -> str:
     return f"the ruling, or else {consensus}" if result.rulings else consensus
 
 
+def mostly_missed(system: SystemScores, question: str) -> str:
+    """Return words for the answers to `question` that `system` mostly misses; "" if none."""
+    rows = system.confusion if question == LABEL else system.dimension_confusion.get(question, {})
+    sizes = {name: sum(row.values()) for name, row in rows.items()}
+    missed = [name for name in rows if 2 * rows[name][name] < sizes[name]]
+    missed.sort(key=lambda name: rows[name][name] - sizes[name])
+    found = [f"{rows[name][name]:,} of {counted(sizes[name], f'{name} text')}" for name in missed]
+    return joined(found[:_MOST_MISSED_NAMED]) if found else ""
+
+
 def _f1_legend(result: Evaluation) -> Iterator[str]:
     texts = counted(result.texts["all"], "labelled text")
     if strata := [f"{n:,} {name}" for name, n in result.texts.items() if name != "all"]:
@@ -211,20 +223,36 @@ def _alt_test_table(result: Evaluation) -> ReportTable:
         "matches at least half of the people. “As good on” is the share of texts on which it is at "
         "least as near to the others as the person: the average advantage probability.",
     )
-    tests = [(system.name, system.alt_test) for system in result.systems]
+
+    def add(name: str, question: str, test: AltTest, verdict: TableCell) -> None:
+        table.add(
+            name,
+            "Label" if question == LABEL else result.dimensions[question],
+            f"{test.replaced} of {len(test.people)}",
+            "" if test.advantage is None else table.text(test.advantage, PERCENT),
+            verdict,
+        )
+
+    for system in result.systems:
+        for question, test in system.alt_test.items():
+            verdict = _verdict(test)
+            if question in system.reversed:
+                verdict = "fails: sides reversed"
+            elif test.passed and (missed := mostly_missed(system, question)):
+                verdict = "passes, with a caveat"
+                on = "the label" if question == LABEL else result.dimensions[question]
+                table.legend.append(f"Caveat: on {on}, {system.name} finds only {missed}.")
+            add(system.name, question, test, verdict)
     if any(system.dimensions for system in result.systems):
-        tests.append(("always N/A", result.always_na))
         table.about += (
             " A pass that always answering N/A also earns shows only that the dimension is rare."
         )
-    for name, by_question in tests:
-        for question, test in by_question.items():
-            verdict = "passes" if test.passed else "fails"
-            table.add(
-                name,
-                "Label" if question == LABEL else result.dimensions[question],
-                f"{test.replaced} of {len(test.people)}",
-                "" if test.advantage is None else table.text(test.advantage, PERCENT),
-                Undefined(test.passed_reason) if test.passed_reason else verdict,
-            )
+        for question, test in result.always_na.items():
+            add("always N/A", question, test, _verdict(test))
     return table
+
+
+def _verdict(test: AltTest) -> TableCell:
+    if test.passed_reason:
+        return Undefined(test.passed_reason)
+    return "passes" if test.passed else "fails"
