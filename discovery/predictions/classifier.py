@@ -1,222 +1,279 @@
-"""A light classifier on embeddings, which extends a language model's labels to the whole corpus.
+"""The classifier that labels a corpus, and how good its labels are.
 
-It learns from the model's labels on a sample. It never sees people's answers, so those can correct
-it as they correct any model.
+It starts from the codebook's wording, learns from the language model's labels, and then from people
+and the codebook's examples. That last step is cross-fitted: a text is predicted by the fit that saw
+no answer from its fold. So people's answers can correct and score it as they do any model.
 """
 
-import io
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import expit
 
-from discovery.config import MaskSettings
-from discovery.errors import InputError, listing
-from discovery.files.atomic import write_bytes
-from discovery.files.stored import fingerprint
-from discovery.models.masking import mask
-from discovery.predictions.labels import PART_ROWS, LabelledRows
+from discovery.codebook.model import Codebook
+from discovery.corpus.texts import Passage, Text, item_id
+from discovery.predictions.embeddings import Vectors
+from discovery.predictions.features import FeatureMaker, Features
+from discovery.predictions.labels import LabelledRows, Quality
+from discovery.predictions.people import FOLDS, Folds, PeopleAnswers
+from discovery.predictions.regression import Design, Regressions, Tally, Weights, answer_groups
 from discovery.predictions.table import Labels, Predictions
-from discovery.predictions.workers import WorkerModels, Workers, kept_busy
+from discovery.progress import log
+from discovery.scale import LABEL
 
-T = TypeVar("T")
-
-FEWEST_TEXTS = 10
-# The inverse strength of the penalty, for vectors at a mean distance of 1 from their centre.
-_C = 7.0
-_FOLDS = 5
-_LEAST_PROBABILITY = 1e-6
-_BALANCING_ROUNDS = 5
-
-
-@dataclass
-class Embeddings:
-    """Embeds batches of texts, and keeps the vectors so that a later run need not make them again.
-
-    Attributes:
-        model: The name of the embedding model.
-        folder: The folder in which the vectors are kept.
-        workers: The processes that run the model.
-        masking: What to hide in the texts before the model sees them.
-    """
-
-    model: str
-    folder: Path
-    workers: Workers
-    masking: MaskSettings | None = None
-    _used: set[Path] = field(default_factory=set)
-
-    def embed(
-        self, batches: Iterable[T], texts: Callable[[T], Sequence[str]]
-    ) -> Iterator[tuple[T, NDArray[np.float32]]]:
-        """Yield each of `batches` with the vectors of the texts that `texts` finds in it."""
-        started = ((batch, self._start(texts(batch))) for batch in batches)
-        for batch, wait in kept_busy(self.workers, started):
-            yield batch, wait()
-
-    def forget_unused(self) -> None:
-        """Delete the kept vectors that this run has not used."""
-        for path in set(self.folder.glob("*.npy")) - self._used:
-            path.unlink()
-
-    def _start(self, texts: Sequence[str]) -> Callable[[], NDArray[np.float32]]:
-        """Start to embed `texts`, and return a function that waits for their vectors."""
-        masked = [mask(text, self.masking) for text in texts]
-        path = self.folder / f"{fingerprint(self.model, masked)}.npy"
-        self._used.add(path)
-        with suppress(OSError, ValueError, EOFError):  # The file is not there yet, or is damaged.
-            stored = np.load(path).astype(np.float32)
-            return lambda: stored
-        positions, distinct = pd.factorize(np.array(masked, dtype=object))
-        wait = self.workers.submit(WorkerModels.embed, self.model, distinct.tolist())
-
-        def finish() -> NDArray[np.float32]:
-            vectors, stream = wait()[positions], io.BytesIO()
-            np.save(stream, vectors)
-            write_bytes(path, stream.getvalue())
-            return np.asarray(vectors, dtype=np.float32)
-
-        return finish
+MOST_READ = 10_000
+"""The classifier learns from the language model's labels on so many texts at most."""
+# Until people have checked it, the language model's word counts this many times the classifier's.
+_TRUST = 10
+_KAPPA_FOLDS = 5
+# More answers help while there are fewer cases than this, or while the last half of them has cut
+# the squared error by this share.
+_FEW_CASES, _WORTHWHILE_GAIN = 15, 0.02
 
 
-class LightClassifier:
-    """A logistic regression that predicts the answer to one question.
+class _Fit(NamedTuple):
+    """Weights, and the probability from which a text gets an answer other than N/A."""
+
+    weights: Weights
+    threshold: float
+
+
+class Classifier:
+    """Predicts the answer to every question of a codebook.
 
     Args:
-        vectors: The embedding of each text of the sample.
-        labels: The language model's labels on those texts. At least `FEWEST_TEXTS` must have one.
-
-    Attributes:
-        held_out: Its labels on the labelled texts, each from a fit that left the text out.
-        kappa: Cohen's kappa between those and the language model's, or None if the model gave
-            every text the same answer.
+        book: The codebook.
+        maker: What makes the features of texts.
+        read: The language model's labels on a random sample, which may be empty.
+        passages: The texts of `read`, in its order.
     """
 
-    def __init__(self, vectors: NDArray[np.float32], labels: Labels) -> None:
-        from sklearn.metrics import cohen_kappa_score
-        from sklearn.model_selection import KFold
+    def __init__(
+        self, book: Codebook, maker: FeatureMaker, read: Predictions, passages: Sequence[Passage]
+    ) -> None:
+        self._book, self._maker, self._read = book, maker, read
+        self._regressions = regressions = Regressions(book, maker)
+        self._from_model: Weights = {}
+        self._model_lesson: tuple[Design, Tally] | None = None
+        if passages:
+            labels = self._read_labels(read.items[:MOST_READ])
+            tally = regressions.tally({q: own.probabilities for q, own in labels.items()})
+            self._model_lesson = regressions.design(maker.of(passages[:MOST_READ])), tally
+            self._from_model = regressions.fit(*self._model_lesson)
+        self._reference = self._design(maker.reference, [""] * len(maker.reference.whole))
+        self._folds = Folds()
+        self._fits = [self._with_threshold({})] * FOLDS
+        self._answered: set[str] = set()
 
-        labels = labels.completed()
-        vectors, codes = vectors[labels.has_answer], labels.codes[labels.has_answer]
-        probabilities = np.asarray(labels.probabilities[labels.has_answer], np.float32)
-        held_out = np.empty_like(probabilities)
-        for train, test in KFold(_FOLDS, shuffle=True, random_state=0).split(vectors):
-            predict = _fit(vectors[train], probabilities[train])
-            held_out[test] = predict(vectors[test])
-        self._predict = _fit(vectors, probabilities)
-        self._offsets = _balancing_offsets(held_out, codes)
-        self.held_out = Labels(self._choose(held_out), held_out)
-        self.kappa = float(cohen_kappa_score(codes, self.held_out.codes)) if np.ptp(codes) else None
+    def learn(
+        self, people: PeopleAnswers, folds: Folds, known: Mapping[str, Text]
+    ) -> dict[str, Quality]:
+        """Learn from people and from the codebook's examples, with a fit for each fold.
 
-    def predict(self, vectors: NDArray[np.float32]) -> Labels:
-        """Return the labels of the texts whose embeddings are `vectors`."""
-        probabilities = self._predict(vectors)
-        return Labels(self._choose(probabilities), probabilities)
+        Args:
+            people: People's answers and rulings.
+            folds: The fold of every text.
+            known: The study's texts by item, from which the examples may have been copied.
 
-    def _choose(self, probabilities: NDArray[np.float32]) -> NDArray[np.int16]:
-        return np.asarray((_log(probabilities) + self._offsets).argmax(axis=1), dtype=np.int16)
+        Returns:
+            How good the labels are on each question that people answered.
+        """
+        examples, example_tally = self._examples(known)
+        if not (texts := [*people.texts, *examples]):
+            return {}
+        self._folds, count = folds, len(people.texts)
+        self._answered = {question for question, own in people.shares.items() if own.any()}
+        items = [text.item for text in people.texts] + [""] * len(examples)
+        design = self._design(self._maker.of([text.passage for text in texts]), items)
+        # An example was chosen for its answer, so it must not make that answer seem common.
+        design.intercept[count:], design.scores[count:] = 0, 0
+        answers = self._regressions.tally(people.shares) * np.sqrt(people.weights)[:, None]
+        tally = np.concatenate([answers, example_tally], axis=1, dtype=np.float32)
+        in_fold = folds.of(text.text for text in texts)
+        _warn_of_one_fold(in_fold[:count])
 
+        def without(left_out: NDArray[np.bool_]) -> _Fit:
+            return self._with_threshold(self._regressions.fit(design, tally * ~left_out[:, None]))
 
-def train_classifiers(
-    predictions: Predictions, texts: Sequence[str], embeddings: Embeddings
-) -> dict[str, LightClassifier]:
-    """Train a classifier for each question.
+        self._fits = [without(in_fold == fold) for fold in range(FOLDS)]
+        if not count:
+            return {}
+        halves = [without(in_fold % 2 == half) for half in (0, 1)] * (FOLDS // 2)
+        labels, earlier = (self._labels(design, items, in_fold, f) for f in (self._fits, halves))
+        return {
+            question: _quality(question, people, labels[question], earlier[question])
+            for question in self._book.questions
+            if question in self._answered
+        }
 
-    Args:
-        predictions: The language model's labels on a sample.
-        texts: The text of each row of `predictions`.
-        embeddings: What embeds the texts.
+    def label(self, parts: Iterable[LabelledRows]) -> Iterator[LabelledRows]:
+        """Yield each of the corpus's `parts` with this classifier's labels."""
+        batches = ((part, [row.passage for row in part.rows]) for part in parts)
+        for part, features in self._maker.stream(batches):
+            items = [row.item for row in part.rows]
+            in_fold = self._folds.of(row.text for row in part.rows)
+            labels = self._labels(self._design(features, items), items, in_fold, self._fits)
+            yield LabelledRows(part.rows, labels, [by or "classifier" for by in part.labelled_by])
 
-    Raises:
-        InputError: If the model answered a question on too few texts.
-    """
-    by_question = predictions.labels
-    if too_few := [q for q in by_question if by_question[q].has_answer.sum() < FEWEST_TEXTS]:
-        raise InputError(
-            f"The model answered {listing(too_few)} on fewer than {FEWEST_TEXTS} texts, which is "
-            "too few to learn from. Raise --sample, or ask again with --retry-failed."
+    def kappa_with_model(self) -> dict[str, float | None]:
+        """Return Cohen's kappa with the language model, before people's answers, by question.
+
+        Each text is predicted by a fit that left it out.
+        """
+        if not self._model_lesson:
+            return {}
+        regressions, (design, tally) = self._regressions, self._model_lesson
+        in_fold, log_odds = np.arange(len(design.offsets)) % _KAPPA_FOLDS, design.offsets.copy()
+        for fold in range(_KAPPA_FOLDS):
+            weights = regressions.fit(design, tally * (in_fold != fold)[:, None])
+            log_odds[in_fold == fold] = regressions.log_odds(design, weights)[in_fold == fold]
+        probabilities, kappa = regressions.probabilities(log_odds), {}
+        threshold = self._threshold(probabilities)
+        for question, theirs in self._read_labels(self._read.items[:MOST_READ]).items():
+            ours = self._choose(question, probabilities[question], threshold)
+            shares = np.equal.outer(theirs.codes, range(theirs.probabilities.shape[1]))
+            kappa[question] = _kappa(_confusion(ours, shares))
+        return kappa
+
+    def _read_labels(self, items: Iterable[str]) -> dict[str, Labels]:
+        items = list(items)
+        return {q: self._read.labels_on(items, q).completed() for q in self._book.questions}
+
+    def _design(self, features: Features, items: Sequence[str]) -> Design:
+        """Return a design whose offsets hold all that is known before people's answers."""
+        regressions = self._regressions
+        design = regressions.design(features)
+        if not self._model_lesson:
+            return design
+        taught = regressions.log_odds(design, self._from_model)
+        labels = self._read_labels(items)
+        yes, no = _TRUST * regressions.tally({q: own.probabilities for q, own in labels.items()})
+        offsets = np.log(yes + expit(taught)) - np.log(no + expit(-taught))
+        was_read = np.array([labels[split.question].has_answer for split in regressions.splits]).T
+        # People's answers can then strengthen, weaken or shift what the language model adds.
+        more = [2 * (taught - design.offsets), 2 * (offsets - taught), 2 * was_read]
+        return design._replace(
+            offsets=offsets, scores=np.dstack([design.scores, *more]).astype("f4")
         )
-    batches = (texts[start : start + PART_ROWS] for start in range(0, len(texts), PART_ROWS))
-    vectors = np.concatenate([vectors for _, vectors in embeddings.embed(batches, list)])
-    return {question: LightClassifier(vectors, labels) for question, labels in by_question.items()}
+
+    def _examples(self, known: Mapping[str, Text]) -> tuple[list[Text], Tally]:
+        """Return the codebook's examples, as the `known` texts that they copy, with their tally."""
+        book, splits = self._book, self._regressions.splits
+        examples = [(each.id, example) for each in book.dimensions for example in each.examples]
+        tally = np.zeros((2, len(examples), len(splits)), np.float32)
+        for row, (question, example) in enumerate(examples):
+            options = book.options(question)
+            code = options.index(example.answer) if example.answer in options else None
+            for column, split in enumerate(splits):
+                if split.question == question:
+                    raises_it = code is None and split.kind == "addressed"
+                    tally[:, row, column] = code in split.yes or raises_it, code in split.no
+        texts = [
+            known.get(each.item or item_id(each.text))
+            or Text(item="", source_id="", text=each.text)
+            for _, each in examples
+        ]
+        return texts, tally
+
+    def _with_threshold(self, weights: Weights) -> _Fit:
+        log_odds = self._regressions.log_odds(self._reference, weights)
+        return _Fit(weights, self._threshold(self._regressions.probabilities(log_odds)))
+
+    def _threshold(self, probabilities: Mapping[str, Vectors]) -> float:
+        """Return the threshold with the best F1 over all dimensions, if `probabilities` hold."""
+        if not (dimensions := [question for question in probabilities if question != LABEL]):
+            return 0.5
+        best = np.concatenate([self._likeliest(q, probabilities[q])[1] for q in dimensions])
+        expected = sum((1 - probabilities[question][:, -1]).sum() for question in dimensions)
+        hits = np.sort(best)[::-1].cumsum()
+        # The best threshold is half of the best F1 (Lipton, Elkan and Naryanaswamy, 2014).
+        return float((hits / (np.arange(1, len(best) + 1) + expected)).max())
+
+    def _likeliest(
+        self, question: str, probabilities: Vectors
+    ) -> tuple[NDArray[np.int16], Vectors]:
+        """Return each text's likeliest answer but N/A, and the probability of its side."""
+        favor, against, _ = answer_groups(self._book, question)
+        masses = probabilities[:, : len(self._book.categories)].copy()
+        steps = masses.copy()
+        for side in (favor, against):  # a side's steps must not split its vote
+            masses[:, side] = masses[:, side].sum(axis=1, keepdims=True)
+        best = masses.max(axis=1)
+        return np.where(masses == best[:, None], steps, -1).argmax(axis=1).astype(np.int16), best
+
+    def _choose(self, question: str, probabilities: Vectors, threshold: float) -> NDArray[np.int16]:
+        codes, probability = self._likeliest(question, probabilities)
+        if question != LABEL:
+            codes[probability < threshold] = len(self._book.categories)
+        return codes
+
+    def _labels(
+        self, design: Design, items: Sequence[str], in_fold: NDArray[np.int64], fits: Sequence[_Fit]
+    ) -> dict[str, Labels]:
+        regressions, read = self._regressions, self._read_labels(items)
+        labels = {q: Labels.blank(*own.probabilities.shape) for q, own in read.items()}
+        for fold, (weights, threshold) in enumerate(fits):
+            rows = np.flatnonzero(in_fold == fold)
+            log_odds = regressions.log_odds(design.take(rows), weights)
+            for question, probabilities in regressions.probabilities(log_odds).items():
+                labels[question].codes[rows] = self._choose(question, probabilities, threshold)
+                labels[question].probabilities[rows] = probabilities
+        was_read = self._read.items.get_indexer(items) >= 0
+        for question, theirs in read.items():
+            # A failed call stays without a label, and only people's answers change the others.
+            kept = was_read & ~theirs.has_answer if question in self._answered else was_read
+            for ours, model in zip(labels[question], theirs, strict=True):
+                ours[kept] = model[kept]
+        return labels
 
 
-def label_the_rest(
-    parts: Iterable[LabelledRows],
-    classifiers: Mapping[str, LightClassifier],
-    embeddings: Embeddings,
-) -> Iterator[LabelledRows]:
-    """Yield each part with the classifiers' labels on the rows that the model did not read.
-
-    A row on which the model's call failed stays without a label.
-
-    Args:
-        parts: The corpus's rows, with the language model's labels.
-        classifiers: The classifier of each question.
-        embeddings: What embeds the rows' texts.
-    """
-    for part, vectors in embeddings.embed(parts, lambda part: [row.text for row in part.rows]):
-        unread = np.array([source is None for source in part.labelled_by])
-        for question, classifier in classifiers.items():
-            labels, predicted = part.labels[question], classifier.predict(vectors)
-            labels.codes[unread] = predicted.codes[unread]
-            labels.probabilities[unread] = predicted.probabilities[unread]
-        yield part._replace(labelled_by=[source or "classifier" for source in part.labelled_by])
+def _warn_of_one_fold(in_fold: NDArray[np.int64]) -> None:
+    largest = np.bincount(in_fold, minlength=1).max()
+    if len(in_fold) >= 2 * FOLDS and 2 * largest > len(in_fold):
+        log.warning(
+            "%s of the %s texts that people answered are in one cluster, or in clusters that share "
+            "a text. No text learns from its own cluster, so those texts' labels gain little.",
+            f"{largest:,}",
+            f"{len(in_fold):,}",
+        )
 
 
-def _fit(
-    vectors: NDArray[np.float32], probabilities: NDArray[np.float32]
-) -> Callable[[NDArray[np.float32]], NDArray[np.float32]]:
-    """Fit to the model's probabilities, which tell more than its labels where an answer is rare.
-
-    The result is a function from vectors to probabilities.
-    """
-    from sklearn.linear_model import LogisticRegression
-
-    centre = vectors.mean(axis=0)
-    radius = float(np.linalg.norm(vectors - centre, axis=1).mean()) or 1.0
-    texts, codes = np.nonzero(probabilities > _LEAST_PROBABILITY)
-    model = None
-    if np.ptp(codes):
-        model = LogisticRegression(C=_C, max_iter=1000)
-        weights = probabilities[texts, codes]
-        model.fit((vectors[texts] - centre) / radius, codes, sample_weight=weights)
-
-    def predict(new_vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-        predicted = np.zeros((len(new_vectors), probabilities.shape[1]), np.float32)
-        if model is None:  # Every text had the same answer.
-            predicted[:, codes[0]] = 1
-        else:
-            predicted[:, model.classes_] = model.predict_proba((new_vectors - centre) / radius)
-        return predicted
-
-    return predict
+def _quality(question: str, people: PeopleAnswers, labels: Labels, earlier: Labels) -> Quality:
+    """Score `labels` against `people`. The `earlier` ones learned from half of the answers."""
+    shares = people.shares[question]
+    rows = np.flatnonzero(shares.any(axis=1) & labels.has_answer[: len(shares)])
+    shares, weights = shares[rows], people.weights[rows]
+    confusion = _confusion(labels.codes[rows], shares * weights[:, None])
+    cases, f1 = len(rows), None
+    if question != LABEL:
+        cases = int(np.count_nonzero(shares[:, -1] <= 0.5))
+        marked = confusion[:-1].sum() + confusion[:, :-1].sum()
+        f1 = 2 * np.trace(confusion[:-1, :-1]) / marked if cases else None
+    error, earlier_error = (
+        weights @ ((each.probabilities[rows] - shares) ** 2).sum(axis=1)
+        for each in (labels, earlier)
+    )
+    more_answers = "yes" if error < (1 - _WORTHWHILE_GAIN) * earlier_error else "little"
+    return Quality(
+        texts=len(rows),
+        cases=cases,
+        kappa=_kappa(confusion),
+        f1=f1,
+        more_answers="few cases" if cases < _FEW_CASES else more_answers,
+    )
 
 
-def _balancing_offsets(
-    probabilities: NDArray[np.float32], codes: NDArray[np.int16]
-) -> NDArray[np.float64]:
-    """Return what to add to each log probability to make every answer as common as in `codes`.
-
-    Without this, the most probable answer would almost never be a rare one.
-    """
-    scores = _log(probabilities)
-    rates = np.bincount(codes, minlength=probabilities.shape[1]) / len(codes)
-    offsets = np.where(rates > 0, 0.0, -np.inf)
-    used_answers = np.flatnonzero(rates)
-    if len(used_answers) == 1:
-        return offsets
-    for _ in range(_BALANCING_ROUNDS):
-        for answer in used_answers:
-            best_other = np.delete(scores + offsets, answer, axis=1).max(axis=1)
-            offsets[answer] = np.quantile(best_other - scores[:, answer], rates[answer])
-    return offsets
+def _confusion(codes: NDArray[np.int16], shares: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Return the sum of the `shares` of each answer, with a row for each of our `codes`."""
+    return np.asarray(np.eye(shares.shape[1])[codes].T @ shares)
 
 
-def _log(probabilities: NDArray[np.float32]) -> NDArray[np.float64]:
-    return np.asarray(np.log(probabilities + _LEAST_PROBABILITY), dtype=float)
+def _kappa(confusion: NDArray[np.float64]) -> float | None:
+    """Return Cohen's kappa, or None if the answers that we are compared with do not vary."""
+    if np.count_nonzero(confusion.sum(axis=0)) < 2:
+        return None
+    joint = confusion / confusion.sum()
+    chance = joint.sum(axis=0) @ joint.sum(axis=1)
+    return float((np.trace(joint) - chance) / (1 - chance))

@@ -8,11 +8,12 @@ from functools import partial
 from statistics import fmean
 from time import perf_counter
 
+from discovery.corpus.texts import Passage, text_and_context
 from discovery.errors import InputError, counted
 from discovery.models.cost import CostEstimate, dollars
 from discovery.models.endpoint import Endpoint
 from discovery.names import fold
-from discovery.predictions.classifier import Embeddings
+from discovery.predictions.embeddings import Embeddings
 from discovery.predictions.workers import WorkerModels
 from discovery.progress import log, working
 from discovery.reading.queries import Query, Wording
@@ -38,6 +39,11 @@ _TOKENS_A_SECOND = 60
 _SHARE_OF_LIMIT = 0.25
 
 
+def is_no_sample(given: int | str | None) -> bool:
+    """Return whether the value `given` to `--sample` says that no language model is to read."""
+    return str(given).strip() == "0"
+
+
 def sample_size(given: int | str | None, endpoint: Endpoint) -> int:
     """Return how many texts `endpoint` is to read, from the value `given` to `--sample`."""
     if given is None:
@@ -46,12 +52,15 @@ def sample_size(given: int | str | None, endpoint: Endpoint) -> int:
     if typed == "all":
         return sys.maxsize // 4
     if not typed.isdecimal() or int(typed) < _FEWEST_READ:
-        raise InputError(f"--sample: is {given}. Give {_FEWEST_READ} texts or more, or `all`.")
+        raise InputError(
+            f"--sample: is {given}. Give {_FEWEST_READ} texts or more, or `all`, or 0 for no "
+            "language model."
+        )
     return int(typed)
 
 
 def estimate_calls(
-    reader: Reader, texts: Sequence[str], wordings: Sequence[Wording]
+    reader: Reader, texts: Sequence[Passage], wordings: Sequence[Wording]
 ) -> CostEstimate:
     """Return what reading `texts` on `wordings` would send. Of very many, a part is scaled up."""
     part = texts[:: math.ceil(len(texts) / _TEXTS_ESTIMATED)]
@@ -79,7 +88,7 @@ def time_and_cost(endpoint: Endpoint, calls: CostEstimate) -> str:
 
 
 def reading_seconds(
-    reader: Reader, texts: Sequence[str], wordings: Sequence[Wording]
+    reader: Reader, texts: Sequence[Passage], wordings: Sequence[Wording]
 ) -> float | None:
     """Have `reader` read a few of `texts` on `wordings`, and return the seconds that the rest need.
 
@@ -92,8 +101,9 @@ def reading_seconds(
     waiting = [text for text in unread if unread[text]]
     if len(waiting) <= _READ_TO_LOAD + _READ_TO_TIME:
         return None
-    mean_length = fmean(map(len, waiting))
-    waiting.sort(key=lambda text: abs(len(text) - mean_length))
+    lengths = {text: sum(map(len, text_and_context(text))) for text in waiting}
+    mean_length = fmean(lengths.values())
+    waiting.sort(key=lambda text: abs(lengths[text] - mean_length))
     timed, others = waiting[:_READ_TO_TIME], waiting[_READ_TO_TIME:]
     first, rest = others[:_READ_TO_LOAD], others[_READ_TO_LOAD:]
     with working("Measuring the model's speed"):
@@ -109,7 +119,7 @@ def embedding_seconds(embeddings: Embeddings, texts: Sequence[str], total: int) 
 
     The result is None for a small corpus, and where an earlier run has left vectors to reuse.
     """
-    if total <= _FEWEST_EMBEDDED or any(embeddings.folder.glob("*.npy")):
+    if total <= _FEWEST_EMBEDDED or embeddings.path.exists():
         return None
     timed = texts[:_EMBEDDED_TO_TIME]
     embed = partial(embeddings.workers.submit, WorkerModels.embed, embeddings.model)
@@ -121,7 +131,7 @@ def embedding_seconds(embeddings: Embeddings, texts: Sequence[str], total: int) 
 
 def log_forecast(reading: float | None, embedding: float | None) -> None:
     """Say how many more seconds the `reading` and the `embedding` need, where that is known."""
-    needs = {"the language model": reading, "the light classifier": embedding}
+    needs = {"the language model": reading, "the classifier": embedding}
     parts = [f"{who} needs {_duration(time)}" for who, time in needs.items() if time is not None]
     if parts:
         advice = f" {_ADVICE}" if reading and reading >= _LONG_SECONDS else ""

@@ -1,17 +1,21 @@
-"""The folder `labels/`, which holds a model's labels on every row of the corpus in Parquet."""
+"""The folder `labels/`, which holds the labels on every row of the corpus in Parquet.
+
+A question's column has the best answer that is known, people's included. All that this module reads
+back is the model's own.
+"""
 
 import math
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from discovery.codebook.model import Codebook
@@ -22,21 +26,21 @@ from discovery.corpus.files import corpus_digest
 from discovery.corpus.rows import CorpusRow, in_parts, other_columns, read_rows
 from discovery.errors import InputError
 from discovery.estimation.evidence import chance_column
-from discovery.files.atomic import remove_file, replace_path, write_bytes, writing
-from discovery.files.stored import FORMAT, fingerprint, read_json, write_json
+from discovery.files.atomic import replacing_folder, write_bytes
+from discovery.files.stored import FORMAT, added_field, fingerprint, read_json, write_json
 from discovery.names import fold
+from discovery.predictions.people import PeopleAnswers
 from discovery.predictions.table import NO_ANSWER, Labels, Predictions
-from discovery.scale import Scale
 
 PART_ROWS = 2048
-_PART_PATTERN = "part-*.parquet"
+_MANIFEST = "_labels.json"
 
 
 class LabelledRows(NamedTuple):
     """Some rows of the corpus with their labels, which become one Parquet file.
 
     Attributes:
-        labels: The labels of the rows, by question.
+        labels: The model's labels on the rows, by question.
         labelled_by: For each row, `model`, `classifier`, `predictions`, or None if it has no label.
     """
 
@@ -45,16 +49,52 @@ class LabelledRows(NamedTuple):
     labelled_by: Sequence[str | None]
 
 
-class Classifier(BaseModel):
-    """The light classifier that labelled the texts that the language model did not read.
+class ClassifierRecord(BaseModel):
+    """The classifier that made the labels.
 
     Attributes:
         embedding_model: The model whose embeddings it was trained on.
-        kappa: For each question, its agreement with the language model on held-out texts.
+        kappa: For each question, its agreement with the language model on held-out texts. It is
+            empty if the language model read every text, or none.
     """
 
     embedding_model: str
     kappa: dict[str, float | None]
+
+
+class Quality(BaseModel):
+    """How good the cross-fitted labels on one question are, against people.
+
+    Attributes:
+        texts: The number of texts that people answered.
+        cases: How many of those they found to address it.
+        kappa: Cohen's kappa, or None if people gave every text the same answer.
+        f1: On a dimension with any cases, the F1 of the answers other than N/A.
+        more_answers: Whether more answers would help: `yes`, `little`, or `few cases` where there
+            are too few to learn much from or to tell.
+    """
+
+    texts: int
+    cases: int
+    kappa: float | None
+    f1: float | None
+    more_answers: Literal["yes", "little", "few cases"]
+
+
+class Learned(BaseModel):
+    """People's answers and rulings that the labels show, and that a classifier learned from.
+
+    Attributes:
+        answers: A hash of them.
+        texts: The number of texts that have any.
+        simulated: Whether any of them is simulated.
+        quality: How good the classifier's labels are, by question.
+    """
+
+    answers: str
+    texts: int
+    simulated: bool
+    quality: dict[str, Quality] = {}
 
 
 class Manifest(BaseModel):
@@ -63,14 +103,18 @@ class Manifest(BaseModel):
     Attributes:
         format: The version of the stored format.
         inputs: A fingerprint of everything that the labels depend on.
-        labelled_by: The name of the model, or of the file of predictions.
+        labelled_by: The name of the language model or of the file of predictions, or else of the
+            classifier's embedding model.
         outside: Whether the labels came from a file of predictions.
         codebook: The codebook version that the labels were made under.
         meanings: What each question that was labelled meant in that version.
         read: The number of distinct texts that the language model read, or that the file has.
-        classifier: The classifier that labelled the other texts, if there were any.
+        classifier: The classifier, unless the language model read every text and people none.
         rows: The number of the corpus's usable rows.
-        counts: The number of rows, by question and then by answer.
+        counts: The number of rows by question, and then by the model's own answer.
+        learned: What the labels have from people. It is None after `--no-learn`, and for the
+            labels of earlier releases, where a question's column is the model's own.
+        options: The options with which `label` makes these labels again.
     """
 
     format: int = FORMAT
@@ -80,9 +124,11 @@ class Manifest(BaseModel):
     codebook: int
     meanings: dict[str, str]
     read: int
-    classifier: Classifier | None = None
+    classifier: ClassifierRecord | None = None
     rows: int = 0
     counts: dict[str, dict[str, int]] = {}
+    learned: Learned | None = added_field(None)
+    options: tuple[str, ...] = added_field(())
 
     @property
     def missing(self) -> dict[str, int]:
@@ -108,6 +154,14 @@ class CorpusToLabel:
         self.book, self.settings = book, settings
         self.corpus = open_corpus(settings)
         self.columns = other_columns(self.corpus)
+        names = ["labelled_by", *_question_columns(book)]
+        if self.corpus.context:
+            names.append("context")
+        if taken := [question for question in book.questions if names.count(question) > 1]:
+            raise InputError(
+                f"The dimension id {taken[0]!r} is also the name of another column of the labels. "
+                "Give it another id in consolidation.yaml, and run `discovery finalize`."
+            )
 
     def parts(self, predictions: Predictions, labelled_by: str) -> Iterator[LabelledRows]:
         """Yield the rows in parts, with the `predictions` for their texts marked `labelled_by`."""
@@ -123,7 +177,7 @@ class CorpusToLabel:
 
     def fingerprint(self, *more: object) -> str:
         """Return a hash of the corpus, its settings, the codebook and any `more` inputs."""
-        settings = self.settings.model_dump(exclude={"path"})
+        settings = self.settings.text_settings
         return fingerprint(corpus_digest(self.settings), settings, self.book, *more)
 
     def manifest(self, predictions: Predictions, inputs: str, labelled_by: str) -> Manifest:
@@ -142,19 +196,19 @@ class CorpusToLabel:
 class LabelStore:
     """Reads and writes the folder at `path`.
 
-    All but the labels have names that start with `_`, which Parquet readers skip.
+    The manifest's name starts with `_`, so that Parquet readers skip it.
     """
 
     path: Path
 
     @property
     def embeddings(self) -> Path:
-        """The folder in which the classifier's embeddings are kept."""
-        return self.path / "_embeddings"
+        """The file of the classifier's embeddings. It is outside the folder, which is swapped."""
+        return self.path.with_name("embeddings.sqlite")
 
     @property
     def _manifest_path(self) -> Path:
-        return self.path / "_labels.json"
+        return self.path / _MANIFEST
 
     def manifest(self) -> Manifest | None:
         """Return the stored manifest, or None if no run has finished."""
@@ -167,59 +221,51 @@ class LabelStore:
     def write(
         self,
         parts: Iterable[LabelledRows],
-        columns: Sequence[str],
-        book: Codebook,
+        corpus: CorpusToLabel,
+        people: PeopleAnswers,
         manifest: Manifest,
     ) -> Manifest:
-        """Replace the stored labels. The earlier ones stay until all the new ones are written.
+        """Replace the stored labels whole. The earlier ones stay until all the new are written.
 
         Args:
-            parts: The labelled rows, in parts of `PART_ROWS`.
-            columns: The names of the corpus's columns that the rows' cells come from.
-            book: The codebook that the labels answer.
+            parts: The rows with the model's labels, in parts of `PART_ROWS`.
+            corpus: The corpus that the rows come from.
+            people: The answers that take the place of the model's in each question's column.
             manifest: How the labels were made.
 
         Returns:
             The manifest as it was stored, with the counts of rows and answers.
         """
-        staging = self.path / "_unfinished"
-        shutil.rmtree(staging, ignore_errors=True)
+        book, rows = corpus.book, 0
         counts = {q: np.zeros(len(book.options(q)), int) for q in manifest.meanings}
-        rows = 0
-        for number, part in enumerate(parts):
-            stream = pa.BufferOutputStream()
-            pq.write_table(_stored_table(part, columns, book), stream)
-            write_bytes(staging / _part_name(number), stream.getvalue().to_pybytes())
-            rows += len(part.rows)
-            for question, labels in part.labels.items():
-                codes = labels.codes[labels.has_answer]
-                counts[question] += np.bincount(codes, minlength=len(counts[question]))
-        by_answer = {
-            question: dict(zip(book.options(question), numbers.tolist(), strict=True))
-            for question, numbers in counts.items()
-        }
-        manifest = manifest.model_copy(update={"rows": rows, "counts": by_answer})
-        with writing(self.path):
-            if self._manifest_path.exists():
-                remove_file(self._manifest_path)
-            for old in list(self.path.glob(_PART_PATTERN)):
-                remove_file(old)
-            for new in staging.glob(_PART_PATTERN):
-                replace_path(new, self.path / new.name)
-            staging.rmdir()
-        write_json(self._manifest_path, manifest)
+        with replacing_folder(self.path) as staging:
+            for number, part in enumerate(parts):
+                stream = pa.BufferOutputStream()
+                pq.write_table(_stored_table(part, corpus, people), stream)
+                write_bytes(staging / _part_name(number), stream.getvalue().to_pybytes())
+                rows += len(part.rows)
+                for question, labels in part.labels.items():
+                    codes = labels.codes[labels.has_answer]
+                    counts[question] += np.bincount(codes, minlength=len(counts[question]))
+            by_answer = {
+                question: dict(zip(book.options(question), numbers.tolist(), strict=True))
+                for question, numbers in counts.items()
+            }
+            manifest = manifest.model_copy(update={"rows": rows, "counts": by_answer})
+            write_json(staging / _MANIFEST, manifest)
         return manifest
 
     def predictions(self, manifest: Manifest, book: Codebook) -> Predictions:
-        """Read the labels of `manifest` on the questions of `book` that mean what they meant."""
+        """Read the model's own labels of `manifest`, on the unchanged questions of `book`."""
         items = pd.Index(self._read(manifest, ["item"])["item"].to_pandas())
         is_first = ~items.duplicated()
         labels = {}
         for question, stored_id in current_questions(manifest, book).items():
             options = book.options(question)
             names = [chance_column(stored_id, option) for option in options]
-            table = self._read(manifest, [stored_id, *names]).filter(is_first)
-            codes = pc.index_in(table[stored_id], pa.array(options)).fill_null(NO_ANSWER)
+            own = f"{stored_id}_model" if manifest.learned else stored_id
+            table = self._read(manifest, [own, *names]).filter(is_first)
+            codes = pc.index_in(table[own], pa.array(options)).fill_null(NO_ANSWER)
             probabilities = np.column_stack([table[name].to_numpy() for name in names])
             labels[question] = Labels(codes.to_numpy().astype(np.int16), probabilities)
         return Predictions(book.scale, items[is_first], labels)
@@ -231,7 +277,9 @@ class LabelStore:
         """
         predictions = self.predictions(manifest, book)
         columns = {"item": pa.array(predictions.items, pa.string())}
-        columns |= _label_columns(predictions.labels, book.scale)
+        for question, labels in predictions.labels.items():
+            columns[question] = _answer_column(book, question, labels.codes)
+            columns |= _probability_columns(book, question, labels)
         return pa.table(columns).to_pandas().set_index("item")
 
     def texts(self, manifest: Manifest, items: Sequence[str]) -> dict[str, str]:
@@ -283,31 +331,49 @@ def _part_name(number: int) -> str:
     return f"part-{number:05}.parquet"
 
 
-def _label_columns(labels: Mapping[str, Labels], scale: Scale) -> dict[str, pa.Array]:
-    """Return a column of answers for each question, followed by its probabilities."""
-    columns = {}
-    for question, (codes, probabilities) in labels.items():
-        options = scale.answers(question)
-        columns[question] = pa.array(options).take(pa.array(codes, mask=codes == NO_ANSWER))
-        for option, values in zip(options, probabilities.T, strict=True):
-            name = chance_column(question, option)
-            columns[name] = pa.array(values, pa.float32(), from_pandas=True)
-    return columns
+def _answer_column(book: Codebook, question: str, codes: NDArray[np.int16]) -> pa.Array:
+    return pa.array(book.options(question)).take(pa.array(codes, mask=codes == NO_ANSWER))
 
 
-def _stored_table(part: LabelledRows, corpus_columns: Sequence[str], book: Codebook) -> pa.Table:
+def _probability_columns(book: Codebook, question: str, labels: Labels) -> dict[str, pa.Array]:
+    return {
+        chance_column(question, option): pa.array(values, pa.float32(), from_pandas=True)
+        for option, values in zip(book.options(question), labels.probabilities.T, strict=True)
+    }
+
+
+def _stored_table(part: LabelledRows, corpus: CorpusToLabel, people: PeopleAnswers) -> pa.Table:
+    book, items = corpus.book, [row.item for row in part.rows]
     columns = {
-        "item": pa.array([row.item for row in part.rows], pa.string()),
+        "item": pa.array(items, pa.string()),
         "source_id": pa.array([row.source_id for row in part.rows], pa.string()),
         "text": pa.array([row.text for row in part.rows], pa.string()),
-        "labelled_by": pa.array(part.labelled_by, pa.string()),
     }
-    columns |= _label_columns(part.labels, book.scale)
+    if corpus.corpus.context:
+        columns["context"] = pa.array([row.context for row in part.rows], pa.string())
+    columns["labelled_by"] = pa.array(part.labelled_by, pa.string())
+    # A file of predictions may lack a question that people answered.
+    asked = [q for q in book.questions if q in part.labels or people.shares[q].any()]
+    labels = {
+        q: part.labels.get(q) or Labels.blank(len(items), len(book.options(q))) for q in asked
+    }
+    for question, (codes, sources) in people.best_known(items, labels).items():
+        columns[question] = _answer_column(book, question, codes)
+        columns[f"{question}_source"] = pa.array(sources, pa.string())
+        columns[f"{question}_model"] = _answer_column(book, question, labels[question].codes)
+        if question in part.labels:
+            columns |= _probability_columns(book, question, labels[question])
     # A corpus's own `label` must not pass for the model's, even on a question that it left out.
-    taken = {fold(name) for name in [*columns, *book.questions]}
-    for position, name in enumerate(corpus_columns):
+    taken = {fold(name) for name in [*columns, *_question_columns(book)]}
+    for position, name in enumerate(corpus.columns):
         while fold(name) in taken:
             name = f"corpus_{name}"
         taken.add(fold(name))
         columns[name] = pa.array([row.cells[position] for row in part.rows], pa.string())
     return pa.table(columns)
+
+
+def _question_columns(book: Codebook) -> list[str]:
+    return [
+        question + ending for question in book.questions for ending in ("", "_source", "_model")
+    ]

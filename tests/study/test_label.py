@@ -76,11 +76,11 @@ def test_the_forecast_is_this_machines_speed_without_the_loading(cli, tmp_path, 
     assert minutes_in(cli("label", study.config).err) < minutes_in(said) / 2  # One question is new.
 
 
-def test_the_forecast_covers_the_light_classifier(cli, tmp_path, clock, monkeypatch):
+def test_the_forecast_covers_the_classifier(cli, tmp_path, clock, monkeypatch):
     monkeypatch.setattr(forecast, "_FEWEST_EMBEDDED", 100)
     study = market_study(tmp_path, market_corpus(1180))
     said = cli("label", study.config, "--sample", 20).err
-    assert "and the light classifier needs about 2 minutes." in said
+    assert "and the classifier needs about 2 minutes." in said
 
 
 def test_the_configs_device_is_used(tmp_path, model, monkeypatch):
@@ -92,7 +92,7 @@ def test_the_configs_device_is_used(tmp_path, model, monkeypatch):
 
 def test_a_dry_run_loads_and_writes_nothing(cli, study, model):
     result = cli("label", study.config, "--dry-run", "--sample", 20)
-    assert "A light classifier then labels the other 10" in result.out
+    assert "A classifier then labels the other 10" in result.out
     assert (model.loads, study.folder.labels.path.exists()) == ([], False)
 
 
@@ -125,7 +125,7 @@ def test_an_interrupted_run_keeps_the_old_labels_and_resumes(study, model):
     assert stored(study)["noise"].tolist() == study.corpus["true_noise"].tolist()
 
 
-def test_a_light_classifier_labels_what_the_model_did_not_read(tmp_path, model, monkeypatch):
+def test_a_classifier_labels_what_the_model_did_not_read(tmp_path, model, monkeypatch):
     for module in (labels, "discovery.study.label"):
         monkeypatch.setattr(f"{getattr(module, '__name__', module)}.PART_ROWS", 128)
     embedded = []
