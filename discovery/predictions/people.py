@@ -88,7 +88,8 @@ class PeopleAnswers:
         positions = pd.Index([text.item for text in self.texts]).get_indexer(items)
         best = {}
         for question, model in labels.items():
-            codes, sources = model.codes.copy(), np.where(model.has_answer, "model", None)
+            codes, sources = model.codes.copy(), np.full(len(items), None, object)
+            sources[model.has_answer] = "model"
             for row in np.flatnonzero(positions >= 0):
                 shares = self.shares[question][positions[row]]
                 if shares.any():

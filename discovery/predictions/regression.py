@@ -204,7 +204,7 @@ def _contrast(book: Codebook, split: Split, maker: FeatureMaker) -> Vectors:
     if split.kind == "side":
         return unit(favor - against)
     if split.kind != "step":  # no text resembles "does not raise this issue"
-        return np.zeros_like(favor)
+        return np.zeros(len(favor), np.float32)
     vectors = maker.embed([meanings.get(name, name) for name in book.categories])
     return unit(vectors[split.yes].mean(axis=0) - vectors[split.no].mean(axis=0))
 
