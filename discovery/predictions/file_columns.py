@@ -98,8 +98,10 @@ def _own_output(
         best, model = table.find(question), table.find(f"{question}_model")
         source = table.find(f"{question}_source")
         if model and (source or _holds_answers(table.cells[model], book.options(question))):
-            answers[question], is_own = model, True
-        elif best and source and _HUMAN_SOURCES.intersection(map(fold, set(table.cells[source]))):
+            is_own = True
+            if any(table.cells[model]):  # It is empty on a question that only people answered.
+                answers[question] = model
+        elif best and source and _HUMAN_SOURCES & name_words(" ".join(set(table.cells[source]))):
             if question not in probabilities:
                 raise InputError(
                     f"{table.place(column=best)}: holds people's answers, as {source!r} shows. "

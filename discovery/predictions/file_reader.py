@@ -92,6 +92,11 @@ def read_predictions(
     answers = np.column_stack([column.completed().codes for column in labels.values()])
     rows = match_rows(table, keys, texts, answers)
     _refuse_bad_cells(table, bad_cells, set(rows.values()))
+    if (answers == NO_ANSWER).all():
+        raise InputError(
+            f"{table.place()}: has no answer in {listing(sorted(columns.used))}. Fill in the "
+            "predictions, or name their column with --prediction-column."
+        )
     if gold and LABEL in columns.answers and not columns.label_is_certain:
         _check_label_is_not_gold(table, columns, labels[LABEL], rows, gold, book)
     for question in columns.probabilities:
@@ -118,7 +123,8 @@ def _rows_on_target(table: Table, book: Codebook, texts: StudyTexts) -> Table:
     column = table.find("target")
     selected = {fold(name): values for name, values in texts.settings.where.items()}
     # The corpus's own column of targets says where a text came from, and all its rows count.
-    if not column or (texts.corpus and texts.corpus.source.find("target") and not selected):
+    is_origin = texts.corpus and texts.corpus.source.find("target") and "target" not in selected
+    if not column or is_origin:
         return table
     targets = dict.fromkeys(table.cells[column])
     ours = {fold(name) for name in [book.target, *as_texts(selected.get("target", ()))]}

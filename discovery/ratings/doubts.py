@@ -61,6 +61,8 @@ def read_or_ask(
             if isinstance(error, ShapeInDoubt):
                 raise InputError(f"{error.doubt} {error.advice}".strip()) from None
             raise
+        if len(trials) > 1 and not trials[0].works and len({t.outcome for t in trials}) == 1:
+            raise InputError(trials[0].outcome) from None  # It is so under every reading.
         working = [trial.option.flags for trial in trials if trial.works]
         if not isinstance(error, ShapeInDoubt) and len(working) == 1 and working[0] in str(error):
             raise

@@ -72,6 +72,7 @@ def test_probabilities_give_the_label(study):
         ({"id": [100, 100], "label": ["favor", "against"]}, "repeated from row 2, with other"),
         ({"id": [1, 2], "label": "favor"}, "names no text of the corpus, such as '1', '2'"),
         ({"id": [100, "1.23457E+18"], "label": "favor"}, "a spreadsheet has rounded the id"),
+        ({"id": [100, 101], "label": "NA"}, "has no answer in 'label'"),
         ({"key": [100, 101], "label": "favor"}, "has no column of ids"),
         ({"id": [100, 101], "verdict": "favor"}, "answers none of the codebook's questions"),
         ({"id": [100, 101], "p_favor": 0.3}, "It lacks 'p_against', 'p_neutral'"),

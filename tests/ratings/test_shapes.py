@@ -177,6 +177,7 @@ def test_what_is_doubtful_is_said(read, caplog, table, warning):
         (HEADER + "1,a,x,x", {"categories": [*map(str, range(101))]}, "over the limit of 100"),
         (HEADER + "t1,ana,,", {}, "holds no answers"),
         (HEADER, {}, "holds no answers"),
+        ("kind,number,w,x,y,z", {}, r"^\S+ holds no answers"),
         (HEADER + "t1,ana,favor,favor", {"dimensions": ["cots"]}, "Did you mean 'cost'"),
         (HEADER + "t1,ana,favor,favor", {"categories": ["favor"]}, "two answers or more"),
         (HEADER + "t1,ana,favor,favor", {"categories": ["favor", "n/a"]}, "means not addressed"),

@@ -11,7 +11,14 @@ from discovery.ratings.layout import Layout, ShapeInDoubt, ShapeOption
 from discovery.ratings.marks import answer_key
 from discovery.ratings.shapes.non_answers import off_scale_columns
 from discovery.ratings.shapes.roles import find_roles
-from discovery.ratings.vocabulary import ANNOTATOR_NAME, ROLES, SUMMARIES, has_word
+from discovery.ratings.vocabulary import (
+    ANNOTATOR_NAME,
+    CIRCUMSTANCES,
+    RECORDS,
+    ROLES,
+    SUMMARIES,
+    has_word,
+)
 from discovery.scale import STANCES
 
 _PEOPLE = frozenset("annotator rater coder worker judge user contributor participant".split())
@@ -138,8 +145,8 @@ def _label_candidates(layout: Layout) -> list[str]:
 
     def rank(column: str) -> tuple[bool, ...]:
         is_named = has_word(column, frozenset(ROLES["label"]))
-        is_derived = has_word(column, SUMMARIES)
-        return describes("annotator", column), describes("item", column), is_derived, not is_named
+        is_other = has_word(column, SUMMARIES, CIRCUMSTANCES, RECORDS)
+        return describes("annotator", column), describes("item", column), is_other, not is_named
 
     few = [name for name in layout.candidates if 1 < len(layout.values(name)) <= _MOST_CATEGORIES]
     ranks = {name: rank(name) for name in few}
