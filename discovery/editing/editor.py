@@ -1,6 +1,7 @@
 """Saves edits to `consolidation.yaml` at once, with undo, and never over someone else's."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -129,7 +130,9 @@ class Editor:
             has_crlf = re.search(rb"\r\0?\n", file.readline())  # in UTF-8 or UTF-16
         self.expect(version)  # at the last moment, since an editor takes no lock
         write_text(path, new.text.replace("\n", "\r\n") if has_crlf else new.text)
-        self._last = new
+        self._last, journal.is_writing = new, False
+        with suppress(InputError):  # the edit is saved, and the file's version shows that too
+            write_json(self.journal_file, journal)
 
     def _journal(self) -> Journal:
         return read_json(self.journal_file, Journal) if self.journal_file.exists() else Journal()

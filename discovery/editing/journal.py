@@ -22,27 +22,31 @@ class Save(BaseModel):
 
 
 class Journal(BaseModel):
-    """The content of `.review.json`, which is written just before the consolidation file.
+    """The content of `.review.json`, which is written before and after the consolidation file.
 
     Attributes:
         format: The number of the stored format.
         saves: The latest writes, oldest first.
+        is_writing: Whether the last of them may not have reached the file.
         values: For each setting that the page has changed, the values that it has had. The page's
             own is the last.
     """
 
     format: int = FORMAT
     saves: list[Save] = []
+    is_writing: bool = False
     values: list[tuple[Setting, list[Any]]] = []
 
     def completed(self, version: str) -> list[Save]:
         """Return the saves, but not a last one that never reached the file, now at `version`."""
-        return self.saves[:-1] if self.saves and self.saves[-1].before == version else self.saves
+        has_failed = self.is_writing and self.saves[-1].before == version
+        return self.saves[:-1] if has_failed else self.saves
 
     def record(self, key: str | None, old: WorkingCopy, new: WorkingCopy) -> None:
         """Note that the edit `key` is about to turn `old` into `new`."""
         save = Save(key=key, before=old.version, after=new.version)
         self.saves = [*self.completed(old.version), save][-_SAVES_KEPT:]
+        self.is_writing = True
         values = dict(self.values)
         for setting in old.settings | new.settings:
             change = [old.settings.get(setting), new.settings.get(setting)]

@@ -316,8 +316,11 @@ def test_an_edit_is_made_once_however_often_it_is_sent_and_to_whichever_review(s
     review, api, folder = study
     first = review.state().version
     swap = {"action": "swap", "id": "noise"}
+    buffer = folder.consolidation.read_bytes()
     saved = review.edit(swap, first, "key")
-    change(review, "swap", id="noise")  # which may bring back the version that it was made on
+    folder.consolidation.write_bytes(buffer)
+    assert review.edit(swap, first, "key") == saved
+    assert review.state().version == first
     reword(review, "noise", name="Newer")
     before = folder.consolidation.read_bytes()
     with reviewing(api) as later:

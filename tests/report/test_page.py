@@ -78,23 +78,23 @@ def test_an_a4_print_has_the_agreement_first_and_long_lists_only_once_opened(dem
     def sheets():
         return [sheet.get_textpage() for sheet in pypdfium2.PdfDocument(page.pdf(format="A4"))]
 
-    folded = sheets()
-    printed = [squeezed(sheet.get_text_range()) for sheet in folded]
+    printed = [squeezed(sheet.get_text_range()) for sheet in sheets()]
     tables = [squeezed(table) for table in page.locator("table:visible").all_text_contents()]
     assert len(tables) >= 10
-    assert len(printed) <= 14
+    assert len(printed) <= 11
     assert "Kappa" in tables[0]
     assert tables[0] in printed[0] + printed[1]
     for table in tables:
         assert any(table in sheet for sheet in printed), table
-    right = max(sheet.get_rect(n)[2] for sheet in folded for n in range(sheet.count_rects()))
-    assert right <= A4_WIDTH - MARGIN + 1
 
     disputed = {*demo.score().targets[0].disputes().index.get_level_values("text")}
     assert sum(squeezed(text) in "".join(printed) for text in disputed) < 10 < len(disputed)
-    page.eval_on_selector_all(".disputes details", "all => all.forEach(one => one.open = true)")
-    opened = "".join(squeezed(sheet.get_text_range()) for sheet in sheets())
-    assert all(squeezed(text) in opened for text in disputed)
+    page.eval_on_selector_all("details", "all => all.forEach(one => one.open = true)")
+    opened = sheets()
+    whole = "".join(squeezed(sheet.get_text_range()) for sheet in opened)
+    assert all(squeezed(text) in whole for text in disputed)
+    right = max(sheet.get_rect(n)[2] for sheet in opened for n in range(sheet.count_rects()))
+    assert right <= A4_WIDTH - MARGIN + 1
 
 
 def test_the_first_screen_has_the_answer_its_picture_and_the_way_to_the_texts(study, visit):

@@ -259,7 +259,7 @@ def test_an_outside_edit_is_shown_and_never_overwritten(tab, address, study):
     expect(page.get_by_label("Name", exact=True)).to_have_value("Mended")
 
 
-@pytest.mark.parametrize("port", ["same", "other"])
+@pytest.mark.parametrize("port", ["same", pytest.param("other", marks=pytest.mark.integration)])
 def test_a_restart_with_the_old_tab_open_loses_and_repeats_nothing(tab, start, study, port):
     process, address = start()
     old = tab(address + NOISE)
@@ -274,6 +274,7 @@ def test_a_restart_with_the_old_tab_open_loses_and_repeats_nothing(tab, start, s
     old.route("**/act", saved_but_unanswered, times=1)
     button(old, "Swap the poles").click()
     expect(old.get_by_role("alert")).to_contain_text("The review has stopped")
+    expect(old.get_by_label("Favor pole")).to_have_value(poles[0])
     old.get_by_label("Definition").fill("Typed into the void")
     button(old, "+ Add a dimension").click()
     old.keyboard.type("soot\n")

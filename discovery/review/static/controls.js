@@ -25,8 +25,15 @@ function act(control, values = {}, isTyped = false) {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button[data-do]");
   if (button) act(button);
+  if (button?.matches(".swap")) showSwapped();
   if (target.dataset.href) location.hash = target.dataset.href;
 });
+
+/** At once, so that what she types next is meant for the right pole even while no server answers. */
+function showSwapped() {
+  const [favor, against] = ["#field-favor", "#field-against"].map((place) => document.querySelector(place));
+  [favor.value, against.value] = [against.value, favor.value];
+}
 
 document.addEventListener("input", ({ target }) => {
   if (target.dataset.address) {

@@ -81,7 +81,7 @@ async function deliver(letter) {
     const saved = await send(letter);
     outbox.rebase(saved.version, letter.version);
     outbox.remove((other) => other === letter);
-    version = saved.version;
+    version &&= saved.version; // the first view is yet to come
     found();
     if (letter.says && letter.byKey) showNotice("news", `${letter.says}. Z undoes that.`);
     else if (letter.says) hideNotice("news");
