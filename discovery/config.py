@@ -33,7 +33,7 @@ from discovery.scale import (
     Phrase,
     Poles,
     Scale,
-    is_in_order,
+    order_problem,
 )
 
 _IN_PROCESS = ("local", "entailment")
@@ -210,8 +210,12 @@ class Config(Section):
     target: Phrase
     corpus: Annotated[CorpusSettings, short_for("path")]
     sample: Annotated[SampleSettings, short_for("size")] = SampleSettings()
+    off_scale: tuple[Phrase, ...] = ()
+    """The answers that are no step of an ordinal scale."""
     categories: tuple[Phrase, ...] = STANCES
-    level: Annotated[Level, BeforeValidator(_folded)] = Field("nominal", alias="scale")
+    level: Annotated[Level, BeforeValidator(_folded)] = Field(
+        "nominal", alias="scale", validate_default=True
+    )
     poles: Poles | None = None
     model: NamedModel = ModelSettings()
     embedding_model: Annotated[Phrase, AfterValidator(_folder_or_name)] | None = None
@@ -249,7 +253,9 @@ class Config(Section):
 
     @field_validator("categories")
     @classmethod
-    def _distinct_answers(cls, categories: tuple[str, ...]) -> tuple[str, ...]:
+    def _distinct_answers(cls, listed: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        off_scale = info.data.get("off_scale", ())
+        categories = (*listed, *(name for name in off_scale if fold(name) not in map(fold, listed)))
         names = {fold(category) for category in categories}
         if len(names) < max(2, len(categories)):
             raise ValueError("needs at least two answers, all different, such as [favor, against].")
@@ -270,17 +276,23 @@ class Config(Section):
     @field_validator("level")
     @classmethod
     def _steps_in_order(cls, level: Level, info: ValidationInfo) -> Level:
-        if level == "ordinal" and not is_in_order(categories := info.data.get("categories", ())):
-            raise ValueError(
-                f"is ordinal, but {listing(categories)} are not in order. List `categories` from "
-                "one end to the other, such as [against, neutral, favor]."
-            )
+        categories, off_scale = info.data.get("categories"), info.data.get("off_scale", ())
+        if off_scale and level != "ordinal":
+            raise ValueError("must be ordinal for an answer to be `off_scale`.")
+        if categories and level == "ordinal":
+            steps = Scale.of(categories, ordered=True, off_scale=off_scale).on_scale
+            if problem := order_problem(steps, "`off_scale`"):
+                raise ValueError(
+                    f"is ordinal, but {problem} List `categories` from one end to the other, such "
+                    "as [against, neutral, favor]."
+                )
         return level
 
     @field_validator("poles")
     @classmethod
     def _poles_are_categories(cls, poles: Poles, info: ValidationInfo) -> Poles:
-        categories = info.data.get("categories")
+        off_scale = set(map(fold, info.data.get("off_scale", ())))
+        categories = [c for c in info.data.get("categories", ()) if fold(c) not in off_scale]
         if categories and len({poles.favor, poles.against} & {*categories}) != 2:
             raise ValueError(f"must name two of the categories: {listing(categories)}.")
         return poles
@@ -288,10 +300,9 @@ class Config(Section):
     @property
     def scale(self) -> Scale:
         """The categories, with their poles and whether they are in order."""
+        sides = (self.poles.favor, self.poles.against) if self.poles else None
         ordered = self.level == "ordinal"
-        if self.poles:
-            return Scale(self.categories, self.poles, ordered)
-        return Scale.of(self.categories, ordered=ordered)
+        return Scale.of(self.categories, sides, ordered=ordered, off_scale=self.off_scale)
 
     def overridden(
         self,
