@@ -1,30 +1,17 @@
-"""The answers that can correct a model's labels: people's, on texts that were drawn at random.
+"""The answers that can correct a model's labels: people's, on texts that were drawn at random."""
 
-A round's name proves nothing, since a table of chosen texts can be collected into any round. So the
-draw is repeated. Rounds take their texts from the start of a seeded order of the corpus, and only
-the texts in an almost unbroken stretch at that start count as random.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from discovery.answers.counting import CountedAnswers
 from discovery.answers.revisions import Outcome
-from discovery.answers.rounds import Round, is_pilot
-from discovery.codebook.model import Codebook
-from discovery.config import CorpusSettings
-from discovery.corpus.sample import draw_sample
-from discovery.corpus.texts import Text
 from discovery.errors import counted, listing
 from discovery.scale import LABEL, NOT_ADDRESSED
 
-# The stretch may have gaps, such as texts that have joined the corpus since. They count as
-# unanswered.
-_LEAST_DENSITY = 0.9
 _MOST_LEFT_BLANK = 0.2
+_MOST_REUSED = 0.1
 _CAUSES_OF_GAPS: dict[Outcome, str] = {
     "skipped": "skipped",
     "example": "on the guidelines' examples",
@@ -68,72 +55,33 @@ class RandomSample:
         )
 
 
-def random_draws(
-    corpus: CorpusSettings,
-    seeds: Iterable[int],
-    discovery_sample: Set[str],
-    rounds: Mapping[str, Round],
-    versions: Sequence[Codebook],
-) -> set[str]:
-    """Repeat the study's draws on the corpus as it is now, and return the items that were drawn.
-
-    Args:
-        corpus: The corpus to draw from.
-        seeds: Every seed that the study may have drawn with.
-        discovery_sample: The items that `run` drew, which a round may have reused.
-        rounds: The study's rounds. A draw is followed only as far as their texts go.
-        versions: Every version of the codebook. Draws pass over their examples.
-    """
-    taken = {text.item for round_ in rounds.values() for text in round_.texts}
-    passed_over = {item for version in versions for item in version.example_items} - taken
-    drawn: set[str] = set()
-    for seed in seeds:
-        if size := len(taken - discovery_sample):
-            size += size // 4 + len(passed_over)  # with room for gaps
-            order = draw_sample(corpus, size, seed, purpose="annotation", exclude=discovery_sample)
-            drawn.update(_first_stretch(order.texts, taken, passed_over))
-        if taken & discovery_sample:
-            order = draw_sample(corpus, len(discovery_sample), seed)
-            drawn.update(_first_stretch(order.texts, taken, passed_over))
-    return drawn
-
-
 def random_sample(
     answers: CountedAnswers,
     rulings: pd.DataFrame,
-    rounds: Mapping[str, Round],
-    corpus: Set[str],
-    drawn: Set[str] | None,
+    rounds: Collection[str],
+    corpus: pd.Index,
+    drawn: Set[str],
 ) -> RandomSample:
     """Return those of `answers` that are on texts drawn at random.
 
     Args:
         answers: People's answers in the rounds that were asked for.
         rulings: The latest rulings.
-        rounds: All of the study's rounds, by name.
+        rounds: Those of the rounds whose answers may count.
         corpus: The items of the corpus as it is now.
-        drawn: The result of `random_draws`, or None if the researcher states that the rounds of
-            `answers` were drawn at random.
+        drawn: Those of them that were drawn at random for these rounds.
     """
-    frame, names = answers.frame, answers.rounds
-    if drawn is not None:  # a pilot has shaped the codebook, however it was drawn
-        names = tuple(name for name in names if not is_pilot(name))
-    in_these_rounds = {text.item for name in names if name in rounds for text in rounds[name].texts}
-    if drawn is None:
-        sample = in_these_rounds
-    else:
-        in_any_round = {text.item for round_ in rounds.values() for text in round_.texts}
-        sample = set(drawn) - (in_any_round - in_these_rounds)
-    sample &= corpus
-    is_kept = frame["item"].isin(sample) & frame["round"].isin(names)
+    frame = answers.frame
+    is_kept = frame["item"].isin(drawn) & frame["round"].isin(rounds)
     kept = frame.loc[is_kept, ["item", "annotator", "question", "answer"]]
-    rulings = rulings[rulings["item"].isin(sample & set(answers.records["item"]))]
+    rulings = rulings[rulings["item"].isin(drawn & set(answers.records["item"]))]
     answered = frozenset(frame["item"])
+    present = frozenset(corpus[corpus.isin(answered)])
     return RandomSample(
         answers=_apply_rulings(kept, rulings),
-        drawn=frozenset(sample),
-        not_random=(answered & corpus) - set(kept["item"]),
-        gone=len(answered - corpus),
+        drawn=frozenset(drawn),
+        not_random=present - set(kept["item"]),
+        gone=len(answered - present),
         rulings=len(rulings),
     )
 
@@ -190,7 +138,8 @@ def sample_warnings(
         yield f"Answers on {counted(sample.gone, 'text')} are left out: the corpus lacks them now."
     if sample.answers.empty and answers.total("pilot"):
         yield "A pilot's answers correct nothing, as its texts have shaped the codebook."
-    if reused := len(sample.answered & discovery_sample):
+    reused = len(sample.answered & discovery_sample)
+    if reused > _MOST_REUSED * len(sample.answered):
         yield (
             f"Of people's {counted(len(sample.answered), 'text')}, {reused:,} are from the sample "
             "in which the dimensions were discovered, so may address them unusually often."
@@ -208,14 +157,6 @@ def sample_warnings(
             "like the others. If they are not, a share can be off by up to "
             f"{100 * missing / len(sample.drawn):.1f} points more."
         )
-
-
-def _first_stretch(order: Sequence[Text], taken: Set[str], passed_over: Set[str]) -> list[str]:
-    """Return the items of `order` up to the point where the rounds stop taking nearly all."""
-    items = [text.item for text in order]
-    # The running sum rises while more than _LEAST_DENSITY of the texts are taken.
-    steps = [0 if item in passed_over else int(item in taken) - _LEAST_DENSITY for item in items]
-    return items[: int(np.argmax(np.cumsum([0, *steps])))]
 
 
 def _apply_rulings(answers: pd.DataFrame, rulings: pd.DataFrame) -> pd.DataFrame:

@@ -1,16 +1,27 @@
 """`rounds/<round>/`: a round's texts, and who was asked what about them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
+import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from discovery.codebook.model import Codebook
 from discovery.corpus.texts import Text
-from discovery.files.stored import added_field, append_jsonl, read_jsonl, write_jsonl
+from discovery.errors import InputError
+from discovery.files.atomic import write_bytes
+from discovery.files.stored import (
+    FORMAT,
+    added_field,
+    append_jsonl,
+    read_json,
+    read_jsonl,
+    write_json,
+    write_jsonl,
+)
 from discovery.scale import LABEL
 
 MAIN_ROUND = "main"
@@ -19,6 +30,8 @@ ADJUDICATION = "adjudication"
 ADJUDICATOR = "adjudicator"
 ITEMS = "items.jsonl"
 ASSIGNMENTS = "assignments.jsonl"
+DRAW = "_draw.json"
+FRAME = "_frame.parquet"
 
 Pass = Literal["both", "label", "dimensions"]
 
@@ -77,6 +90,32 @@ class Assignment(BaseModel):
         return self.only.get(item, self.questions)
 
 
+class DrawRecord(BaseModel):
+    """How a round's texts were drawn, as `_draw.json` stores it.
+
+    Attributes:
+        format: The version of the stored format.
+        number: The place of the draw among the study's, counted from 1.
+        corpus: The fingerprint of the corpus that it was drawn from.
+        texts: The number of distinct texts in that corpus.
+        seed: The seed of the draw.
+        design: How the chances differed, such as "enriched for Cost". Empty if they were equal.
+    """
+
+    format: int = FORMAT
+    number: int
+    corpus: str | None
+    texts: int
+    seed: int
+    design: str = ""
+
+
+class _Line(Text):
+    """A line of `items.jsonl`. Only a text that `sheets` drew has a `probability`."""
+
+    probability: float | None = added_field(None)
+
+
 @dataclass
 class Round:
     """A set of texts that is annotated together, and the packets that were made for it."""
@@ -85,6 +124,21 @@ class Round:
     texts: list[Text] = field(default_factory=list)
     assignments: list[Assignment] = field(default_factory=list)
     """The packets, oldest first. Their order shows which layer an annotator saw first."""
+    probabilities: dict[str, float] = field(default_factory=dict)
+    """The chance that each of its drawn texts had in this round, by item."""
+    draw: DrawRecord | None = None
+    frame: pd.DataFrame | None = None
+    """What `read_frame` will return, while the round is not stored yet."""
+
+    @property
+    def design(self) -> str:
+        """How its texts' chances differed, or "" if they were equal or are not known."""
+        return self.draw.design if self.draw else ""
+
+    @property
+    def corpus(self) -> str | None:
+        """The fingerprint of the corpus that it was drawn from, if that is known."""
+        return self.draw.corpus if self.draw else None
 
 
 def is_pilot(round_name: str) -> bool:
@@ -106,11 +160,26 @@ def pass_of(questions: list[str]) -> Pass:
 
 def read_rounds(folder: Path) -> dict[str, Round]:
     """Return every round under `folder` that has texts, by name."""
-    rounds = {}
-    for items in sorted(folder.glob(f"*/{ITEMS}")):
-        name = items.parent.name
-        rounds[name] = Round(name, read_jsonl(items, Text), read_assignments(items.parent))
-    return rounds
+    return {
+        items.parent.name: _read_round(items.parent) for items in sorted(folder.glob(f"*/{ITEMS}"))
+    }
+
+
+def read_frame(folder: Path) -> pd.DataFrame:
+    """Return the corpus that the round in `folder` was drawn from.
+
+    Returns:
+        A row for each distinct text, indexed by item, with its `chance` and whether it was `drawn`.
+    """
+    try:
+        return pd.read_parquet(folder / FRAME, columns=["item", "chance", "drawn"]).set_index(
+            "item"
+        )
+    except (OSError, pa.ArrowException):
+        raise InputError(
+            f"{folder / FRAME}: is missing or damaged, so the chances of that round's texts are "
+            "not known. Restore it from a backup."
+        ) from None
 
 
 def read_assignments(folder: Path) -> list[Assignment]:
@@ -129,18 +198,35 @@ def keep_texts(folder: Path, records: pd.DataFrame, texts: Mapping[str, Text]) -
     """
     rounds = read_rounds(folder)
     for name, answered in records.groupby("round")["item"]:
-        stored = rounds[name].texts if name in rounds else []
-        new_items = sorted(set(answered) - {text.item for text in stored})
+        round_ = rounds.get(name) or Round(name)
+        new_items = sorted(set(answered) - {text.item for text in round_.texts})
         if new_items:
-            _write_texts(folder, Round(name, stored + [texts[item] for item in new_items]))
+            _write_texts(
+                folder, replace(round_, texts=round_.texts + [texts[i] for i in new_items])
+            )
 
 
 def add_assignments(folder: Path, round_: Round, assignments: list[Assignment]) -> None:
     """Store `round_` and its new `assignments` in `folder`, the study's folder of rounds."""
-    # The texts go first, so that no assignment ever names a text that is not there.
+    # Each file comes before those that refer to it.
+    if round_.draw and round_.frame is not None:
+        write_bytes(folder / round_.name / FRAME, round_.frame.to_parquet(index=False))
+        write_json(folder / round_.name / DRAW, round_.draw)
     _write_texts(folder, round_)
     append_jsonl(folder / round_.name / ASSIGNMENTS, assignments)
 
 
+def _read_round(folder: Path) -> Round:
+    lines = read_jsonl(folder / ITEMS, _Line)
+    texts = [Text(**line.model_dump(exclude={"probability"})) for line in lines]
+    chances = {line.item: line.probability for line in lines if line.probability is not None}
+    draw = read_json(folder / DRAW, DrawRecord) if chances and (folder / DRAW).exists() else None
+    return Round(folder.name, texts, read_assignments(folder), chances, draw)
+
+
 def _write_texts(folder: Path, round_: Round) -> None:
-    write_jsonl(folder / round_.name / ITEMS, round_.texts)
+    lines = (
+        _Line(**text.model_dump(), probability=round_.probabilities.get(text.item))
+        for text in round_.texts
+    )
+    write_jsonl(folder / round_.name / ITEMS, lines)

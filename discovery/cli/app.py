@@ -18,7 +18,7 @@ from discovery.cli.finalize import finalize, guidelines
 from discovery.cli.init import init
 from discovery.cli.label import label
 from discovery.cli.model_output import ask_for_reply
-from discovery.cli.packets import adjudicate, sheets
+from discovery.cli.packets import SheetsCommand, adjudicate, sheets
 from discovery.cli.plan import plan
 from discovery.cli.review import review
 from discovery.cli.run import run
@@ -52,7 +52,7 @@ for function in (
     plan,
     status,
 ):
-    app.command()(function)
+    app.command(cls=SheetsCommand if function is sheets else None)(function)
 
 
 def _print_version(asked: bool) -> None:

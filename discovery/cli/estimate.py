@@ -16,8 +16,25 @@ if TYPE_CHECKING:
 def estimate(
     config: ConfigFile,
     by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN", help="Also split by this column. Give it twice to cross two."
+        ),
+    ] = None,
+    trend: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="Also split by this column of the corpus."),
+        typer.Option(metavar="COLUMN", help="Give each share's slope over this column of dates."),
+    ] = None,
+    adjust: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Hold this column's mix fixed, for --trend and --by."),
+    ] = None,
+    unit: Annotated[
+        str | None,
+        typer.Option(
+            metavar="text|row",
+            help="Shares of distinct texts, or of rows. [default: text, or row with corpus.weight]",
+        ),
     ] = None,
     period: Annotated[
         str | None,
@@ -29,7 +46,11 @@ def estimate(
     ] = None,
     dates: Annotated[
         str | None,
-        typer.Option(metavar="day-first|month-first", help="How to read a date such as 3/4/2024."),
+        typer.Option(
+            metavar="HOW",
+            help="How to read dates that are in doubt, such as day-first or month-first. "
+            "The command asks when it needs this.",
+        ),
     ] = None,
     rounds: Rounds = None,
     drawn_at_random: Annotated[
@@ -38,6 +59,9 @@ def estimate(
             "--drawn-at-random", help="You drew people's texts from the corpus at random yourself."
         ),
     ] = False,
+    forget: Annotated[
+        bool, typer.Option("--forget", help="Drop the groups and trends of earlier runs.")
+    ] = False,
     as_json: Json = False,
     output: Output = None,
 ) -> None:
@@ -45,7 +69,15 @@ def estimate(
     from discovery.report.estimates.prose import cautions, group_cautions
 
     found = discovery.Study(config, output=output).estimate(
-        by=by, period=period, dates=dates, rounds=names(rounds), drawn_at_random=drawn_at_random
+        by=by,
+        period=period,
+        dates=dates,
+        trend=trend,
+        adjust=adjust,
+        unit=unit,
+        rounds=names(rounds),
+        drawn_at_random=drawn_at_random,
+        forget=forget,
     )
     if as_json:
         print_json(found.to_dict())
@@ -61,13 +93,23 @@ def estimate(
 
 def _show(found: "Estimates") -> None:
     from discovery.cli.agreement_output import paragraph, show_table
-    from discovery.report.estimates import prose, tables
+    from discovery.report.estimates import findings, tables
 
-    shown = [tables.shares_table(found)]
+    shown = [tables.shares_table(found) if found.by or not found.trend else None]
     if found.by:
         shown += [tables.group_table(found, question) for question in found.names]
-    for table in (*shown, tables.differences_table(found)):
+    shown.append(tables.trends_table(found) or tables.differences_table(found))
+    if found.trends and not found.period:
+        shown.append(tables.differences_table(found))
+    for table in shown:
         if table and table.rows:
             show_table(table)
-    paragraph(" ".join([*prose.summary(found), *prose.group_summary(found)]))
-    paragraph(found.facts[0])
+    paragraph(" ".join(findings.headline(found)))
+    sentences = [
+        *map(findings.theme_sentence, findings.themes(found)),
+        *findings.themes_left_out(found),
+    ]
+    if found.options:
+        sentences = [*findings.changes(found), *findings.changes_left_out(found)]
+    for sentence in (*sentences, found.facts[0]):
+        paragraph(sentence)

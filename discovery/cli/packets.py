@@ -1,13 +1,27 @@
 """`discovery sheets` and `discovery adjudicate`, the two commands that make packets."""
 
+from itertools import pairwise
 from typing import Annotated, Any, cast
 
 import typer
+from typer.core import TyperCommand
 
 import discovery
 from discovery.cli.console import command, conclude, print_table, say
 from discovery.cli.options import ConfigFile, Output, Rounds, names
 from discovery.errors import counted
+
+
+class SheetsCommand(TyperCommand):
+    """Lets `--enrich` stand without a value, which typer's options cannot."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse `args` for `ctx`, giving a bare `--enrich` an empty value."""
+        filled = [
+            "--enrich=" if word == "--enrich" and after.startswith("--") else word
+            for word, after in pairwise([*args, "--"])
+        ]
+        return super().parse_args(ctx, filled)
 
 
 def sheets(
@@ -52,6 +66,26 @@ def sheets(
         int | None,
         typer.Option(metavar="N", help="Attention checks in a packet. [default: 2 with --crowd]"),
     ] = None,
+    enrich: Annotated[
+        str | None,
+        typer.Option(
+            metavar="[DIMENSION]",
+            help="Draw more of the texts that are likely on this dimension. With none named: "
+            "on any rare one, in doubt, or in conflict.",
+        ),
+    ] = None,
+    stratify: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Draw more from this column's small groups."),
+    ] = None,
+    unit: Annotated[
+        str | None,
+        typer.Option(
+            metavar="text|row",
+            help="With row, a text is likelier the more copies and weight it has. "
+            "[default: text, or row with corpus.weight]",
+        ),
+    ] = None,
     output: Output = None,
 ) -> None:
     """Make one blind packet for each annotator."""
@@ -65,6 +99,9 @@ def sheets(
         missing=missing,
         crowd=crowd,
         checks=checks,
+        enrich=True if enrich == "" else enrich or False,
+        stratify=stratify,
+        unit=unit,
     )
     if not result.packets:
         say(f"Nothing is stale or missing in round {result.round!r}, so no packet was made.")
@@ -83,6 +120,8 @@ def sheets(
         title=f"Round {result.round!r}: {texts}, codebook v{version}",
         left=2,
     )
+    if result.design:
+        say(f"The round was {result.design}. `estimate` allows for its unequal chances.")
     if most := max(len(packet.checks) for packet in sent):
         say(f"Each also has {counted(most, 'attention check')}, which no figure counts.")
     for path in result:

@@ -1,15 +1,19 @@
-"""Grouping the texts of a corpus by one of its columns, or by period if that holds dates."""
+"""Grouping the rows of a corpus by one of its columns, or by period if that holds dates."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 from datetime import date, timedelta
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from discovery.corpus.dates import Date, read_date_column
-from discovery.corpus.rows import CorpusRow
+from discovery.corpus.table import CorpusTable
 from discovery.errors import InputError, counted, listing, suggestion
-from discovery.files.tables import Source, is_missing
+from discovery.files.tables import is_missing
 from discovery.names import Names, fold
 from discovery.progress import log
 
@@ -21,75 +25,72 @@ _MOST_PERIODS = 24
 _ANSWERS_A_PERIOD = 20
 
 
-@dataclass(frozen=True)
-class Grouping:
-    """The groups that a column makes, and their `period` if the column holds dates."""
+class Grouping(NamedTuple):
+    """Each row's group, in natural order, and the groups' `period` if they come from dates."""
 
-    column: str
+    groups: pd.Categorical
     period: str | None
-    groups: dict[str, list[str]]
-    """Each group's distinct items. A text whose copies are in several groups is in each."""
 
 
-def group_texts(
-    rows: Iterable[CorpusRow],
-    source: Source,
+def read_dates(
+    table: CorpusTable, column: str, *, convention: str | None = None, required: bool = False
+) -> dict[str, Date] | None:
+    """Return the date of each cell in a `column` of `table`, as `read_date_column` does."""
+    cells, source = table.columns[column].first_row, table.corpus.source
+    return read_date_column(cells, source, column, convention=convention, required=required)
+
+
+def row_days(table: CorpusTable, column: str, dates: Mapping[str, Date]) -> NDArray[np.float64]:
+    """Return the ordinal of each row's day, or NaN, from the `dates` in a `column` of `table`."""
+    cells, codes = table.columns[column]
+    days = [dates[cell].day.toordinal() if cell in dates else np.nan for cell in cells]
+    return np.array(days, dtype=float)[codes]
+
+
+def group_by_value(table: CorpusTable, column: str) -> Grouping:
+    """Group the rows of `table` by a `column`. Case and spacing make no new group."""
+    cells, names = table.columns[column].first_row, Names([])
+    missing = missing_cells(cells, table.corpus.source.place(column=column))
+    return _grouping(table, column, {c: names.spell(c) for c in cells if c not in missing}, None)
+
+
+def group_by_period(
+    table: CorpusTable,
     column: str,
-    *,
-    answered: Collection[str],
-    period: str | None = None,
-    order: str | None = None,
+    dates: Mapping[str, Date],
+    period: str | None,
+    answers: NDArray[np.float64],
 ) -> Grouping:
-    """Group a corpus's texts by a column, or by period if the column holds dates.
+    """Group the rows of a corpus by the period of their dates.
 
     Args:
-        rows: The corpus's rows, each with its value of `column` as its only cell.
-        source: The open corpus, for error messages.
-        column: The column to group by.
-        answered: The items that people have answered.
-        period: One of `PERIODS`, or `none` to take dates as plain values. By default, it is the
-            shortest period that gives most groups enough answered texts.
-        order: One of `dates.CONVENTIONS`, for dates that can be read in several ways.
-
-    Returns:
-        The groups, in natural order.
+        table: The corpus.
+        column: The column of dates.
+        dates: The date of each of its cells.
+        period: One of `PERIODS`. By default, the shortest that gives most groups enough answers.
+        answers: How many of people's texts each row is, or is expected to be.
 
     Raises:
-        InputError: A date cannot be read, or there are no groups or too many.
+        InputError: If the dates are too coarse for `period`, or there are no groups or too many.
     """
-    if period is not None:
-        period = fold(period)
-        known = [*PERIODS, NO_PERIOD]
-        if period not in known:
-            raise InputError(f"--period: {period!r} is not a period. {suggestion(period, known)}")
-    cells: dict[str, list[str]] = defaultdict(list)
-    first_row: dict[str, int] = {}
-    for row in rows:
-        cell = row.cells[0].strip()
-        cells[cell].append(row.item)
-        first_row.setdefault(cell, row.number)
-    dates = None
-    if period != NO_PERIOD:
-        dates = read_date_column(first_row, source, column, convention=order, required=bool(period))
-    if dates:
-        period = _choose_period(dates, cells, answered, period, source.place(column=column))
-        periods = {parsed: _period_name(parsed.day, period) for parsed in set(dates.values())}
-        groups = _merge_groups(cells, {cell: periods[parsed] for cell, parsed in dates.items()})
-    else:
-        period = None
-        names = Names([])
-        missing = missing_cells(cells, source.place(column=column))
-        named = {cell: names.spell(cell) for cell in cells if cell not in missing}
-        groups = _merge_groups(cells, named)
-    if not groups:
-        raise InputError(f"{source.place(column=column)}: is empty. Give --by another column.")
-    if len(groups) > MOST_GROUPS:
-        fix = "Choose a longer --period" if period else "Give --by a column with fewer values"
-        raise InputError(
-            f"{source.place(column=column)}: makes {counted(len(groups), 'group')}, over the limit "
-            f"of {MOST_GROUPS}. {fix}."
-        )
-    return Grouping(column, period, groups)
+    coarsest = max((PERIODS.index(parsed.precision) for parsed in dates.values()), default=0)
+    possible = PERIODS[coarsest:]
+    if period and period not in possible:
+        place = table.corpus.source.place(column=column)
+        raise InputError(f"{place}: has dates that name only a {possible[0]}. Give that --period.")
+    if not period:
+        by_day = pd.Series(answers).groupby(row_days(table, column, dates)).sum()
+        period = _choose_period({date.fromordinal(int(d)): n for d, n in by_day.items()}, possible)
+    names = {parsed: _period_name(parsed.day, period) for parsed in set(dates.values())}
+    return _grouping(table, column, {cell: names[day] for cell, day in dates.items()}, period)
+
+
+def check_period(period: str | None) -> str | None:
+    """Return the `period` that `--period` gives, in lower case, or raise `InputError`."""
+    known = [*PERIODS, NO_PERIOD]
+    if period is not None and (period := fold(period)) not in known:
+        raise InputError(f"--period: {period!r} is not a period. {suggestion(period, known)}")
+    return period
 
 
 def missing_cells(cells: Collection[str], place: str) -> set[str]:
@@ -118,35 +119,39 @@ def missing_cells(cells: Collection[str], place: str) -> set[str]:
     return missing
 
 
-def _choose_period(
-    dates: Mapping[str, Date],
-    cells: Mapping[str, list[str]],
-    answered: Collection[str],
-    requested: str | None,
-    place: str,
-) -> str:
-    """Return the `requested` period, or choose one by how many texts were answered in each.
+def _grouping(
+    table: CorpusTable, column: str, names: Mapping[str, str], period: str | None
+) -> Grouping:
+    """Group the rows, given the group's name for each cell that has one."""
+    groups = sorted(set(names.values()), key=_natural_sort_key)
+    place = table.corpus.source.place(column=column)
+    if not groups:
+        raise InputError(f"{place}: is empty. Choose another column.")
+    if len(groups) > MOST_GROUPS:
+        fix = "Choose a longer --period" if period else "Choose a column with fewer values"
+        raise InputError(
+            f"{place}: makes {counted(len(groups), 'group')}, over the limit of {MOST_GROUPS}. "
+            f"{fix}."
+        )
+    cells, codes = table.columns[column]
+    of_cell = pd.Categorical([names.get(cell) for cell in cells], categories=groups)
+    return Grouping(of_cell.take(codes), period)
+
+
+def _choose_period(answers: Mapping[date, float], possible: tuple[str, ...]) -> str:
+    """Choose among the `possible` periods by how many texts were answered on each day.
 
     The answers themselves play no part, so the choice cannot favour a result.
     """
-    coarsest = max(PERIODS.index(parsed.precision) for parsed in dates.values())
-    possible = PERIODS[coarsest:]
-    if requested and requested not in possible:
-        raise InputError(f"{place}: has dates that name only a {possible[0]}. Give that --period.")
-    if requested:
-        return requested
-    days: dict[date, int] = defaultdict(int)
-    for cell, parsed in dates.items():
-        days[parsed.day] += sum(item in answered for item in cells[cell])
     chosen = possible[-1]
     for period in possible:
-        answers: dict[str, int] = defaultdict(int)
-        for day, count in days.items():
-            answers[_period_name(day, period)] += count
-        if len(answers) > 1:
+        counts: dict[str, float] = defaultdict(float)
+        for day, count in answers.items():
+            counts[_period_name(day, period)] += count
+        if len(counts) > 1:
             chosen = period
-            in_full = sum(count for count in answers.values() if count >= _ANSWERS_A_PERIOD)
-            if len(answers) <= _MOST_PERIODS and in_full >= 0.8 * sum(answers.values()):
+            in_full = sum(count for count in counts.values() if count >= _ANSWERS_A_PERIOD)
+            if len(counts) <= _MOST_PERIODS and in_full >= 0.8 * sum(counts.values()):
                 break
     return chosen
 
@@ -160,13 +165,6 @@ def _period_name(day: date, period: str) -> str:
         "quarter": f"{day.year}-Q{(day.month + 2) // 3}",
         "year": str(day.year),
     }[period]
-
-
-def _merge_groups(cells: Mapping[str, list[str]], names: Mapping[str, str]) -> dict[str, list[str]]:
-    groups: dict[str, dict[str, None]] = defaultdict(dict)
-    for cell, name in names.items():
-        groups[name].update(dict.fromkeys(cells[cell]))
-    return {name: list(groups[name]) for name in sorted(groups, key=_natural_sort_key)}
 
 
 def _natural_sort_key(name: str) -> str:

@@ -1,17 +1,22 @@
-"""Every estimate for a corpus: shares, differences between groups, and pairs of dimensions."""
+"""Every estimate for a corpus: shares, pairs of dimensions, differences and trends."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, pairwise
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from discovery.agreement.figures import ALPHA
+from discovery.agreement.figures import ALPHA, Interval, Undefined, Z
+from discovery.agreement.terms import Flags, Floats
+from discovery.errors import counted
 from discovery.estimation.evidence import CorpusEvidence, check_evidence
+from discovery.estimation.population import Indices, Population
 from discovery.estimation.questions import (
+    answered_sample,
     estimate_indicator,
     estimate_question,
     question_indicators,
@@ -20,37 +25,40 @@ from discovery.estimation.results import (
     ADDRESSED,
     LEAD,
     SIGNS,
+    UNCOVERED,
     CorpusGroup,
     DimensionPair,
     Estimates,
     GroupDifference,
     ShareEstimate,
+    Trend,
     TypicalText,
 )
-from discovery.estimation.shares import Share, difference
-from discovery.scale import LABEL, Scale
+from discovery.estimation.shares import Share, difference, estimate_share
+from discovery.estimation.splits import CROSSED, Split, at_fixed_mix, day_name, mix_shifts
+from discovery.estimation.trends import TrendModel
+from discovery.scale import LABEL, NOT_ADDRESSED, Scale
 
-_MOST_GROUPS_COMPARED_IN_PAIRS = 6
 _MOST_PAIRED_DIMENSIONS = 10
 _TYPICAL_TEXTS_PER_SIDE = 3
+_UNCOVERED_TEXTS = 5
 _ABOUT_SIDES = (*SIGNS, LEAD)
+_DAYS_A_YEAR = 365.25
 
 _GroupShares = dict[tuple[str, str], dict[str, Share]]
 """Each group's estimate, by question and share's name, and then by group."""
 
 
-def estimate_corpus(
-    items: Sequence[str],
-    answers: pd.DataFrame,
-    labels: pd.DataFrame | None,
-    *,
-    scale: Scale,
-    names: Mapping[str, str],
-    groups: Mapping[str, Sequence[str]] | None = None,
-    period: str | None = None,
-    refused: Mapping[str, str] | None = None,
-) -> Estimates:
-    """Estimate the share of a corpus that gives each answer to each question.
+class _Units(NamedTuple):
+    """The rows, or the distinct texts, of a part of the corpus, with their strata and days."""
+
+    population: Population
+    strata: Indices
+    days: Floats
+
+
+class CorpusEstimator:
+    """Estimates the share of a corpus that gives each answer to each question.
 
     Args:
         items: The ids of the corpus's distinct texts.
@@ -60,101 +68,288 @@ def estimate_corpus(
             is a column named by the question's id, and a `chance_column` for each answer.
         scale: The answers on offer.
         names: The name of each question to estimate, by id.
-        groups: The items of each group to estimate separately, by the group's name.
-        period: The length of time that each group covers, such as `"month"`, if the groups are
-            periods. They must then be in order of time.
+        rows: The corpus's rows, and how people's texts were drawn. By default, there is a row for
+            each text, and the chances were equal.
+        unit: `"text"` for shares of distinct texts, or `"row"` for shares of weighted rows.
         refused: Why people's answers to a question cannot be used, by the question's id.
-
-    Returns:
-        The estimates. The caller fills in the attributes that describe the study, such as `target`.
     """
-    index = pd.Index(items)
-    evidence = CorpusEvidence.from_frames(scale, index, answers, labels)
-    warnings = check_evidence(evidence, names)
-    evidence = evidence.without_probabilities(evidence.unevenly_labelled())
-    corrected = bool(evidence.answered.any())
 
-    members = {name: index.get_indexer(ids) for name, ids in (groups or {}).items()}
-    corpus_groups = [
-        CorpusGroup(name, len(texts), int(evidence.answered[texts].sum()))
-        for name, texts in members.items()
-    ]
-    ungrouped = 0
-    if members:
-        ungrouped = len(index) - len(np.unique(np.concatenate(list(members.values()))))
+    def __init__(
+        self,
+        items: Sequence[str] | pd.Index,
+        answers: pd.DataFrame,
+        labels: pd.DataFrame | None,
+        *,
+        scale: Scale,
+        names: Mapping[str, str],
+        rows: Population | None = None,
+        unit: str = "text",
+        refused: Mapping[str, str] | None = None,
+    ) -> None:
+        self._items, self._scale, self._names = pd.Index(items), scale, dict(names)
+        self._unit, self._refused = unit, refused or {}
+        self.evidence = CorpusEvidence.from_frames(scale, self._items, answers, labels)
+        self.rows = rows or Population.of_texts(self.evidence.answered)
+        self._corrected = bool(self.evidence.answered.any())
+        self._dimensions = [question for question in names if question != LABEL]
+        self._whole = self._units(np.arange(len(self.rows.text))).population
+        self._warnings: list[str] = []
+        if self._whole.count_texts(self.evidence.answered):
+            sample = self._whole.sample(self.evidence.answered)
+            self._warnings = check_evidence(self.evidence, sample, names)
+            uneven = self.evidence.unevenly_labelled(sample)
+            self.evidence = self.evidence.without_probabilities(uneven)
 
-    rows, group_shares = _estimate_shares(evidence, list(names), members, refused or {}, corrected)
-    compared = _groups_to_compare(corpus_groups, in_time=period is not None)
-    steps, typical = {}, []
-    if scale.poles:
-        steps = {side: scale.steps(sign) for side, sign in SIGNS.items()}
-        dimensions = [question for question in names if question != LABEL]
-        typical = list(_typical_texts(evidence, index, dimensions))
-    return Estimates(
-        corrected=corrected,
-        texts=len(index),
-        answers=int(evidence.answered.sum()),
-        names=dict(names),
-        steps=steps,
-        period=period,
-        groups=corpus_groups,
-        ungrouped=ungrouped,
-        estimates=[row for row in rows if row.share not in _ABOUT_SIDES],
-        sides=[row for row in rows if row.share in _ABOUT_SIDES],
-        differences=_differences(group_shares, compared),
-        pairs=_dimension_pairs(evidence, rows, corrected),
-        typical=typical,
-        warnings=warnings,
-    )
+    def whole(self) -> Estimates:
+        """Return the estimates for the whole corpus. The caller adds what describes the study."""
+        figures, _ = self._shares({None: self._whole})
+        has_poles = self._scale.poles is not None
+        return Estimates(
+            corrected=self._corrected,
+            texts=len(self._items),
+            unit=self._unit,
+            rows=len(self.rows.text),
+            answers=int(self.evidence.answered.sum()),
+            names=self._names,
+            steps={side: self._scale.steps(sign) for side, sign in SIGNS.items() if has_poles},
+            estimates=[row for row in figures if row.share not in _ABOUT_SIDES],
+            sides=[row for row in figures if row.share in _ABOUT_SIDES],
+            uncovered=self._uncovered({None: self._whole}),
+            pairs=self._pairs(figures),
+            typical=list(self._typical_texts()) if has_poles else [],
+            warnings=self._warnings,
+        )
 
+    def split(self, whole: Estimates, split: Split, others: Sequence[Split] = ()) -> Estimates:
+        """Return the estimates for the `whole` corpus, with the groups and trends of `split`.
 
-def _estimate_shares(
-    evidence: CorpusEvidence,
-    questions: Sequence[str],
-    members: Mapping[str, NDArray[np.intp]],
-    refused: Mapping[str, str],
-    corrected: bool,
-) -> tuple[list[ShareEstimate], _GroupShares]:
-    """Return a row for each share of the corpus and of each group, and the shares to compare."""
-    scale = evidence.scale
-    rows = []
-    group_shares: _GroupShares = defaultdict(dict)
-    for question in questions:
-        whole = question_indicators(evidence, question)
-        for group in [None, *members]:
-            indicators = whole
-            if group is not None:
-                indicators = {name: whole[name].subset(members[group]) for name in whole}
-            results = estimate_question(
-                indicators, scale, corrected=corrected, refusal=refused.get(question)
-            )
-            for name, (figure, share) in results.items():
-                row = ShareEstimate(**vars(figure), question=question, share=name, group=group)
-                rows.append(row)
-                # A side with one step equals that step's category, and is not compared twice.
-                is_repeat = name in SIGNS and not scale.has_degrees
-                if group is not None and isinstance(share, Share) and not is_repeat:
-                    group_shares[question, name][group] = share
-    return rows, group_shares
+        A trend is checked for a shift in the mix of its own columns, and of those of the `others`.
+        """
+        options, answered = split.options, self.evidence.answered
+        cells = split.cells(options.by)
+        groups = {}
+        for values, rows in cells.items():
+            texts = np.unique(self.rows.text[rows])
+            name = CROSSED.join(values)
+            groups[values] = CorpusGroup(name, len(texts), int(answered[texts].sum()), len(rows))
+        populations = dict(self._group_populations(split, cells))
+        figures, shares = self._shares(populations)
+        place = {question: number for number, question in enumerate(self._names)}
+        figures = sorted(
+            [*whole.estimates, *whole.sides, *figures], key=lambda row: place[row.question]
+        )
+        ungrouped = 0
+        if cells:
+            grouped = self._units(np.concatenate(list(cells.values()))).population
+            ungrouped = len(self._whole.text) - len(grouped.text)
+        shifts = self._shifts(split, others)
+        return replace(
+            whole,
+            by=CROSSED.join(options.by) or None,
+            trend=None if split.days is None else split.time_column,
+            adjust=options.adjust,
+            options=options,
+            period=split.periods.get(options.by[0]) if len(options.by) == 1 else None,
+            dates=options.dates,
+            groups=list(groups.values()),
+            ungrouped=ungrouped,
+            estimates=[row for row in figures if row.share not in _ABOUT_SIDES],
+            sides=[row for row in figures if row.share in _ABOUT_SIDES],
+            uncovered=whole.uncovered + self._uncovered(populations),
+            differences=_differences(shares, split.comparisons(groups)),
+            trends=self._trends(split),
+            shifted=list(shifts),
+            warnings=[*whole.warnings, *_left_out(split), *shifts.values()],
+        )
 
+    def uncovered_texts(self, among: Flags) -> list[TypicalText]:
+        """Return a few texts `among` some that people put on no dimension, with a stance if any."""
+        if not self._dimensions:
+            return []
+        uncovered = self.evidence.human(dict.fromkeys(self._dimensions, (NOT_ADDRESSED,)))
+        texts = np.flatnonzero(among & (uncovered == 1))
+        if self._scale.poles:
+            sided = self.evidence.human({LABEL: self._scale.steps(1) + self._scale.steps(-1)})
+            texts = texts[np.argsort(-np.nan_to_num(sided[texts]), kind="stable")]
+        items = self._items[texts[:_UNCOVERED_TEXTS]]
+        return [TypicalText("", UNCOVERED, item, "people") for item in items]
 
-def _groups_to_compare(groups: Sequence[CorpusGroup], *, in_time: bool) -> list[tuple[str, str]]:
-    """Choose the pairs of groups to compare, by their sizes alone and never by their answers.
+    def _shifts(self, split: Split, others: Sequence[Split]) -> dict[str, str]:
+        if split.days is None:
+            return {}
+        columns = {
+            column: groups
+            for own in (split, *others)
+            for column, groups in own.columns.items()
+            if not own.options.new
+            and column not in {*own.periods, split.options.adjust, split.time_column}
+        }
+        return dict(mix_shifts(split.days, self.rows.weight, columns))
 
-    A period is compared with the one before it, and the last with the first. A few groups are
-    compared in all pairs. Many groups are each compared with the largest.
-    """
-    usable = [group for group in groups if group.is_estimated]
-    names = [group.name for group in usable]
-    if in_time:
-        pairs = [(later, earlier) for earlier, later in pairwise(names)]
-        if len(names) > 2:
-            pairs.append((names[-1], names[0]))
-        return pairs
-    if len(names) <= _MOST_GROUPS_COMPARED_IN_PAIRS:
-        return list(combinations(names, 2))
-    largest = max(usable, key=lambda group: group.texts).name
-    return [(name, largest) for name in names if name != largest]
+    def _units(
+        self, rows: Indices, strata: Indices | None = None, days: Floats | None = None
+    ) -> _Units:
+        """Return what counts among `rows`, given every row's stratum and day where they matter.
+
+        A distinct text counts once in each stratum that has it, at the mean date of its copies.
+        """
+        own_strata = np.zeros(len(rows), np.intp) if strata is None else strata[rows]
+        own_days = np.zeros(len(rows)) if days is None else days[rows]
+        kept = (own_strata >= 0) & ~np.isnan(own_days)
+        if self._unit == "row":
+            kept &= self.rows.weight[rows] > 0
+            return _Units(self.rows.take(rows[kept]), own_strata[kept], own_days[kept])
+        rows, own_strata, own_days = rows[kept], own_strata[kept], own_days[kept]
+        key = own_strata * len(self._items) + self.rows.text[rows]
+        _, first, copy_of = np.unique(key, return_index=True, return_inverse=True)
+        population = replace(self.rows.take(rows[first]), weight=np.ones(len(first)))
+        mean_days = np.bincount(copy_of, own_days) / np.bincount(copy_of)
+        return _Units(population, own_strata[first], mean_days)
+
+    def _group_populations(
+        self, split: Split, cells: Mapping[tuple[str, ...], Indices]
+    ) -> Iterator[tuple[str | None, Population]]:
+        """Yield each group's name and rows, at the mix of all the groups if that is held fixed."""
+        strata = None if split.options.adjust in split.options.by else split.strata
+        mix: Floats = np.zeros(0)
+        if strata is not None and cells:
+            pooled = self._units(np.concatenate(list(cells.values())), strata)
+            mix = np.bincount(pooled.strata, pooled.population.weight).astype(float)
+        for values, rows in cells.items():
+            population, own_strata, _ = self._units(rows, strata)
+            if mix.any():
+                population = at_fixed_mix(population, own_strata, mix / mix.sum())
+            yield CROSSED.join(values), population
+
+    def _shares(
+        self, populations: Mapping[str | None, Population]
+    ) -> tuple[list[ShareEstimate], _GroupShares]:
+        """Return a row for each share of each of `populations`, and the shares to compare."""
+        figures = []
+        shares: _GroupShares = defaultdict(dict)
+        for question in self._names if populations else ():
+            indicators = question_indicators(self.evidence, question)
+            for group, population in populations.items():
+                results = estimate_question(
+                    indicators,
+                    population,
+                    self._scale,
+                    corrected=self._corrected,
+                    refusal=self._refused.get(question),
+                )
+                for name, (figure, share) in results.items():
+                    figures.append(
+                        ShareEstimate(**vars(figure), question=question, share=name, group=group)
+                    )
+                    if group is not None and isinstance(share, Share) and not self._repeats(name):
+                        shares[question, name][group] = share
+        return figures, shares
+
+    def _repeats(self, share: str) -> bool:
+        """Return whether `share` is a side with one step, and so equals that step's category."""
+        return share in SIGNS and not self._scale.has_degrees
+
+    def _uncovered(self, populations: Mapping[str | None, Population]) -> list[ShareEstimate]:
+        if not populations or not self._dimensions or self._refused.keys() & self._dimensions:
+            return []
+        indicator = self.evidence.indicator(dict.fromkeys(self._dimensions, (NOT_ADDRESSED,)))
+        figures = {
+            group: estimate_indicator(indicator, population, corrected=self._corrected)
+            for group, population in populations.items()
+        }
+        return [
+            ShareEstimate(**vars(figure), question="", share=UNCOVERED, group=group)
+            for group, figure in figures.items()
+        ]
+
+    def _trends(self, split: Split) -> list[Trend]:
+        """Return the trends of the whole corpus, and of each group that is not a period."""
+        if split.days is None:
+            return []
+        columns = [column for column in split.options.by if column != split.time_column]
+        parts: dict[str | None, Indices] = {None: np.arange(len(self.rows.text))}
+        parts |= {CROSSED.join(values): rows for values, rows in split.cells(columns).items()}
+        units = {
+            group: self._units(rows, split.strata, split.days) for group, rows in parts.items()
+        }
+        trends: list[Trend] = []
+        for question in self._names:
+            if question not in self._refused:
+                trends += self._question_trends(question, units)
+        z = _bonferroni_z(len(trends))
+        return [replace(trend, adjusted_ci=_around(trend.slope, z * trend.se)) for trend in trends]
+
+    def _question_trends(
+        self, question: str, parts: Mapping[str | None, _Units]
+    ) -> Iterator[Trend]:
+        indicators = question_indicators(self.evidence, question)
+        for group, (population, strata, days) in parts.items():
+            sample = answered_sample(population, indicators[self._scale.categories[0]].human)
+            if isinstance(sample, Undefined):
+                continue
+            model = TrendModel(sample, days / _DAYS_A_YEAR, strata)
+            if not model.has_time:
+                continue
+            days = days[sample.reached]
+            ends = np.array([days.min(), days.max()])
+            years = (ends - sample.weight @ days) / _DAYS_A_YEAR
+            for name, (human, probability, _) in indicators.items():
+                if self._repeats(name):
+                    continue
+                slope, se = model.slope(human, probability)
+                middle = estimate_share(sample, human, probability).value
+                start, end = np.clip(middle + slope * years, 0, 1).tolist()
+                yield Trend(
+                    question=question,
+                    share=name,
+                    group=group,
+                    slope=slope,
+                    ci=_around(slope, Z * se),
+                    adjusted_ci=_around(slope, Z * se),
+                    se=se,
+                    first=day_name(ends[0]),
+                    last=day_name(ends[1]),
+                    start=start,
+                    end=end,
+                    answers=sample.answers,
+                )
+
+    def _pairs(self, figures: Sequence[ShareEstimate]) -> list[DimensionPair]:
+        """Estimate how often the most addressed dimensions come together, most often first."""
+        addressed = {
+            row.question: row.value
+            for row in figures
+            if row.share == ADDRESSED and row.value is not None
+        }
+        commonest = sorted(addressed, key=lambda q: -addressed[q])[:_MOST_PAIRED_DIMENSIONS]
+        scale, evidence = self._scale, self.evidence
+        favor, against = scale.steps(1), scale.steps(-1)
+        pairs = []
+        for a, b in combinations([question for question in addressed if question in commonest], 2):
+            both = evidence.indicator({a: scale.categories, b: scale.categories})
+            together = estimate_indicator(both, self._whole, corrected=self._corrected)
+            conflict = None
+            if scale.poles:
+                opposed = evidence.indicator({a: favor, b: against}, {a: against, b: favor})
+                conflict = estimate_indicator(opposed, self._whole, corrected=self._corrected)
+            pairs.append(DimensionPair((a, b), together, addressed[a] * addressed[b], conflict))
+        return sorted(pairs, key=lambda pair: -(pair.together.value or 0))
+
+    def _typical_texts(self) -> Iterator[TypicalText]:
+        """Yield the texts that the model is surest of, among those that people all put on a side.
+
+        The model chooses alone only if nobody has answered any text.
+        """
+        by = "people" if self._corrected else "model"
+        for dimension in self._dimensions:
+            for side, sign in SIGNS.items():
+                indicator = self.evidence.indicator({dimension: self._scale.steps(sign)})
+                texts = np.flatnonzero(
+                    (indicator.human if self._corrected else indicator.label) == 1
+                )
+                surest = np.argsort(-np.nan_to_num(indicator.probability[texts]), kind="stable")
+                for item in self._items[texts[surest[:_TYPICAL_TEXTS_PER_SIDE]]]:
+                    yield TypicalText(dimension, side, item, by)
 
 
 def _differences(
@@ -166,7 +361,7 @@ def _differences(
         for group, other in compared
         if group in by_group and other in by_group
     ]
-    bonferroni_z = float(ndtri(1 - ALPHA / 2 / max(len(comparisons), 1)))
+    z = _bonferroni_z(len(comparisons))
     differences = []
     for question, name, group, other in comparisons:
         first, second = group_shares[question, name][group], group_shares[question, name][other]
@@ -178,51 +373,24 @@ def _differences(
                 other=other,
                 value=first.value - second.value,
                 ci=difference(first, second),
-                adjusted_ci=difference(first, second, bonferroni_z),
+                adjusted_ci=difference(first, second, z),
             )
         )
     return differences
 
 
-def _dimension_pairs(
-    evidence: CorpusEvidence, rows: Sequence[ShareEstimate], corrected: bool
-) -> list[DimensionPair]:
-    """Estimate how often the most addressed dimensions come together, most often first."""
-    addressed = {
-        row.question: row.value
-        for row in rows
-        if row.share == ADDRESSED and row.group is None and row.value is not None
-    }
-    by_share = sorted(addressed, key=lambda question: -addressed[question])
-    paired = [question for question in addressed if question in by_share[:_MOST_PAIRED_DIMENSIONS]]
-
-    scale = evidence.scale
-    favor, against = scale.steps(1), scale.steps(-1)
-    pairs = []
-    for a, b in combinations(paired, 2):
-        both = evidence.indicator({a: scale.categories, b: scale.categories})
-        together = estimate_indicator(both, corrected=corrected)
-        conflict = None
-        if scale.poles:
-            opposed = evidence.indicator({a: favor, b: against}, {a: against, b: favor})
-            conflict = estimate_indicator(opposed, corrected=corrected)
-        pairs.append(DimensionPair((a, b), together, addressed[a] * addressed[b], conflict))
-    return sorted(pairs, key=lambda pair: -(pair.together.value or 0))
+def _left_out(split: Split) -> Iterator[str]:
+    """Yield a warning on the rows that lack a trend's date, or the value that is held fixed."""
+    if split.options.trend and split.days is not None and (rows := np.isnan(split.days).sum()):
+        yield f"The trends leave out {counted(rows, 'row')} with no `{split.options.trend}`."
+    if split.strata is not None and (rows := (split.strata < 0).sum()):
+        column = split.options.adjust
+        yield f"The adjusted figures leave out {counted(rows, 'row')} with no `{column}`."
 
 
-def _typical_texts(
-    evidence: CorpusEvidence, items: pd.Index, dimensions: Sequence[str]
-) -> Iterator[TypicalText]:
-    """Yield the texts that the model is surest of, among those that people all put on a side.
+def _bonferroni_z(tests: int) -> float:
+    return float(ndtri(1 - ALPHA / 2 / max(tests, 1)))
 
-    The model chooses alone only if nobody has answered any text.
-    """
-    by_people = evidence.answered.any()
-    for dimension in dimensions:
-        for side, sign in SIGNS.items():
-            indicator = evidence.indicator({dimension: evidence.scale.steps(sign)})
-            on_side = indicator.human if by_people else indicator.label
-            texts = np.flatnonzero(on_side == 1)
-            surest_first = np.argsort(-np.nan_to_num(indicator.probability[texts]), kind="stable")
-            for item in items[texts[surest_first[:_TYPICAL_TEXTS_PER_SIDE]]]:
-                yield TypicalText(dimension, side, item, "people" if by_people else "model")
+
+def _around(value: float, margin: float) -> Interval:
+    return Interval(value - margin, value + margin)

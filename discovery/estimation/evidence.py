@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from discovery.agreement.terms import Flags, Floats
 from discovery.errors import listing
-from discovery.estimation.shares import is_uneven
+from discovery.estimation.population import WeightedSample
 from discovery.scale import Scale
 
 Codes = NDArray[np.int16]
@@ -40,10 +40,6 @@ class Indicator(NamedTuple):
     human: Floats
     probability: Floats
     label: Floats
-
-    def subset(self, texts: NDArray[np.intp]) -> "Indicator":
-        """Return the indicator for only the texts at the indices `texts`."""
-        return Indicator(self.human[texts], self.probability[texts], self.label[texts])
 
 
 @dataclass(frozen=True)
@@ -77,8 +73,8 @@ class CorpusEvidence:
         Args:
             scale: The answers on offer.
             items: The ids of the corpus's texts. Rows about other texts are ignored.
-            answers: People's answers, as `estimate_corpus` takes them.
-            labels: The model's labels, as `estimate_corpus` takes them.
+            answers: People's answers, as `CorpusEstimator` takes them.
+            labels: The model's labels, as `CorpusEstimator` takes them.
         """
         answers = answers[answers["item"].isin(items)]
         wide = answers.pivot(index=["item", "annotator"], columns="question", values="answer")
@@ -111,25 +107,26 @@ class CorpusEvidence:
         probabilities for different questions are multiplied, as if they were independent.
         """
 
-        def in_annotations(question: str, wanted: list[int]) -> Floats:
-            return _is_among(self.annotations.get(question), wanted, len(self.annotated_text))
-
         def in_labels(question: str, wanted: list[int]) -> Floats:
             return _is_among(self.labels.get(question), wanted, self.texts)
 
         return Indicator(
-            human=self._mean_by_text(self._any_holds(conditions, in_annotations)),
+            human=self.human(*conditions),
             probability=self._any_holds(conditions, self._probability),
             label=self._any_holds(conditions, in_labels),
         )
 
-    def unevenly_labelled(self) -> list[str]:
-        """Return the questions on which the model's gaps depend on which texts people answered."""
-        return [
-            question
-            for question, codes in self.labels.items()
-            if is_uneven(codes >= 0, self.answered)
-        ]
+    def human(self, *conditions: Condition) -> Floats:
+        """Return the share of each text's annotators for whom one of the `conditions` holds."""
+
+        def in_annotations(question: str, wanted: list[int]) -> Floats:
+            return _is_among(self.annotations.get(question), wanted, len(self.annotated_text))
+
+        return self._mean_by_text(self._any_holds(conditions, in_annotations))
+
+    def unevenly_labelled(self, sample: WeightedSample) -> list[str]:
+        """Return the questions on which the model's gaps depend on who is in the `sample`."""
+        return [question for question, codes in self.labels.items() if sample.is_uneven(codes >= 0)]
 
     def without_probabilities(self, questions: Sequence[str]) -> Self:
         """Return a copy in which the estimates for `questions` cannot use the model."""
@@ -167,18 +164,21 @@ class CorpusEvidence:
         return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 
 
-def check_evidence(evidence: CorpusEvidence, names: Mapping[str, str]) -> list[str]:
+def check_evidence(
+    evidence: CorpusEvidence, sample: WeightedSample, names: Mapping[str, str]
+) -> list[str]:
     """Look for signs that the model's labels cannot be corrected by people's answers.
 
     Args:
         evidence: The answers and the labels.
+        sample: The answered rows of the whole corpus.
         names: The name of each question, by id.
 
     Returns:
         A warning for each sign.
     """
     warnings = []
-    uneven = evidence.unevenly_labelled()
+    uneven = evidence.unevenly_labelled(sample)
     if uneven:
         warnings.append(
             f"The estimates for {listing(map(names.get, uneven))} are from people alone: the model "
@@ -186,8 +186,8 @@ def check_evidence(evidence: CorpusEvidence, names: Mapping[str, str]) -> list[s
         )
     unrepresentative = [
         names.get(question)
-        for question in evidence.labels
-        if question not in uneven and _is_unrepresentative(evidence, question)
+        for question, labels in evidence.labels.items()
+        if question not in uneven and _is_unrepresentative(labels, sample)
     ]
     if unrepresentative:
         warnings.append(
@@ -203,11 +203,10 @@ def check_evidence(evidence: CorpusEvidence, names: Mapping[str, str]) -> list[s
     return warnings
 
 
-def _is_unrepresentative(evidence: CorpusEvidence, question: str) -> bool:
-    """Return whether any label is far more, or less, common on people's texts than elsewhere."""
-    labelled = evidence.labels[question] >= 0
-    codes, answered = evidence.labels[question][labelled], evidence.answered[labelled]
-    return any(is_uneven(codes == code, answered) for code in np.unique(codes))
+def _is_unrepresentative(labels: Codes, sample: WeightedSample) -> bool:
+    """Return whether any label is far more, or less, common on people's texts than it should be."""
+    codes = range(labels.max() + 1)
+    return any(sample.is_uneven(labels == code, among=labels >= 0) for code in codes)
 
 
 def _repeats_every_answer(evidence: CorpusEvidence) -> bool:

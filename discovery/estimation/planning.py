@@ -78,8 +78,8 @@ def _answers_needed(width: float, share: float, r_squared: float, corpus_size: i
     def is_enough(n: int) -> bool:
         # At the best lambda, the variance is share (1 - share) (1 - r^2 N / (n + N)) / n.
         unanswered = max(1 - n / corpus_size, 0) if corpus_size else 1
-        sum_of_squares = n * share * (1 - share) * (1 - r_squared * unanswered)
-        low, high = Share(share, effective_size(n, share, sum_of_squares), n).ci
+        variance = share * (1 - share) * (1 - r_squared * unanswered) / n
+        low, high = Share(share, effective_size(share, variance, 1 / n), n).ci
         return high - low <= width
 
     return bisect_left(range(_MOST_ANSWERS), True, lo=1, key=is_enough)

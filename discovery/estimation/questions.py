@@ -9,6 +9,7 @@ import numpy as np
 from discovery.agreement.figures import Undefined
 from discovery.agreement.terms import Floats
 from discovery.estimation.evidence import CorpusEvidence, Indicator
+from discovery.estimation.population import Population, WeightedSample
 from discovery.estimation.results import (
     ADDRESSED,
     AGAINST_SIDE,
@@ -16,15 +17,18 @@ from discovery.estimation.results import (
     FEWEST_ANSWERS,
     FEWEST_SIDED,
     LEAD,
+    MOST_UNREACHED,
     SIGNS,
     ShareFigure,
 )
-from discovery.estimation.shares import Share, adjust_to_total, share, share_among
+from discovery.estimation.shares import Share, adjust_to_total, estimate_share, share_among
 from discovery.scale import LABEL, Scale
 
 _UNCORRECTED = Undefined("uncorrected: the model's raw count")
 _NO_LABELS = Undefined("the model has no label to count")
 _TOO_FEW_ANSWERS = Undefined(f"people answered fewer than {FEWEST_ANSWERS} texts")
+_UNREACHED = Undefined("too many of the texts had no chance of an answer")
+_MIX_LACKING = Undefined("it lacks too much of the mix that is held fixed")
 _TOO_FEW_SIDED = Undefined(f"people found a side in fewer than {FEWEST_SIDED} texts")
 
 
@@ -40,24 +44,35 @@ class ShareResult(NamedTuple):
     share: Share | Undefined
 
 
+def answers_of_shares(scale: Scale, question: str) -> dict[str, list[str]]:
+    """Return the answers on `scale` that each share of `question` counts, by the share's name."""
+    shares = {} if question == LABEL else {ADDRESSED: list(scale.categories)}
+    shares |= {category: [category] for category in scale.categories}
+    if scale.poles:
+        shares |= {side: scale.steps(sign) for side, sign in SIGNS.items()}
+    return shares
+
+
 def question_indicators(evidence: CorpusEvidence, question: str) -> dict[str, Indicator]:
     """Return the indicator in `evidence` for each share of `question`, by the share's name."""
-    scale = evidence.scale
-    answers_of_share = {}
-    if question != LABEL:
-        answers_of_share[ADDRESSED] = list(scale.categories)
-    for category in scale.categories:
-        answers_of_share[category] = [category]
-    if scale.poles:
-        for side, sign in SIGNS.items():
-            answers_of_share[side] = scale.steps(sign)
-    return {
-        name: evidence.indicator({question: answers}) for name, answers in answers_of_share.items()
-    }
+    shares = answers_of_shares(evidence.scale, question)
+    return {name: evidence.indicator({question: answers}) for name, answers in shares.items()}
+
+
+def answered_sample(population: Population, human: Floats) -> WeightedSample | Undefined:
+    """Return the rows of `population` that have an answer in `human`, if they can stand for it."""
+    answered = ~np.isnan(human)
+    if population.count_texts(answered) < FEWEST_ANSWERS:
+        return _TOO_FEW_ANSWERS
+    if population.lacking > MOST_UNREACHED:
+        return _MIX_LACKING
+    sample = population.sample(answered)
+    return _UNREACHED if sample.unreached > MOST_UNREACHED else sample
 
 
 def estimate_question(
     indicators: Mapping[str, Indicator],
+    population: Population,
     scale: Scale,
     *,
     corrected: bool,
@@ -66,7 +81,8 @@ def estimate_question(
     """Estimate all the shares of one question, and adjust them to add up.
 
     Args:
-        indicators: What `question_indicators` returns, for the whole corpus or for a group.
+        indicators: What `question_indicators` returns.
+        population: The rows that the shares are of: the whole corpus, or a group.
         scale: The answers on offer.
         corrected: Whether people have answered any text of the corpus. If not, each value is the
             model's raw count.
@@ -75,37 +91,41 @@ def estimate_question(
     Returns:
         A result for each indicator and, if the scale has poles, lastly one for `LEAD`.
     """
-    labels = {name: indicator.label for name, indicator in indicators.items()}
+    labels = {name: indicator.label[population.text] for name, indicator in indicators.items()}
     if scale.poles:
         takes_a_side = labels[FAVOR_SIDE] + labels[AGAINST_SIDE] == 1
-        labels[LEAD] = labels[FAVOR_SIDE][takes_a_side]
-    answers = _count_answers(indicators[scale.categories[0]])
-    undefined = Undefined(refusal) if refusal else _check_answers(answers, corrected)
-    if undefined is not None:
-        return {name: _without_estimate(labels[name], answers, undefined) for name in labels}
+        labels[LEAD] = np.where(takes_a_side, labels[FAVOR_SIDE], np.nan)
+    raw = {name: _count_labels(own, population) for name, own in labels.items()}
+    human = indicators[scale.categories[0]].human
+    sample = answered_sample(population, human) if corrected else _UNCORRECTED
+    if refusal:
+        sample = Undefined(refusal)
+    if isinstance(sample, Undefined):
+        answers = population.count_texts(~np.isnan(human))
+        return {name: _without_estimate(raw[name], answers, sample) for name in raw}
 
+    alone = {name: estimate_share(sample, own.human) for name, own in indicators.items()}
     separate = {
-        name: share(indicator.human, indicator.probability)
-        for name, indicator in indicators.items()
+        name: estimate_share(sample, own.human, own.probability) for name, own in indicators.items()
     }
     shares = _make_consistent(separate, scale)
-    results = {
-        name: _with_estimate(shares[name], share(indicator.human), indicator.label)
-        for name, indicator in indicators.items()
-    }
+    results = {name: _with_estimate(shares[name], alone[name], raw[name]) for name in indicators}
     if scale.poles:
-        results[LEAD] = _favor_among_sides(indicators, shares, labels[LEAD])
+        results[LEAD] = _favor_among_sides(sample, indicators, shares, alone, raw[LEAD])
     return results
 
 
-def estimate_indicator(indicator: Indicator, *, corrected: bool) -> ShareFigure:
-    """Estimate the share of one `indicator`, with `corrected` as for `estimate_question`."""
-    answers = _count_answers(indicator)
-    undefined = _check_answers(answers, corrected)
-    if undefined is not None:
-        return _without_estimate(indicator.label, answers, undefined).figure
-    estimate = share(indicator.human, indicator.probability)
-    return _with_estimate(estimate, share(indicator.human), indicator.label).figure
+def estimate_indicator(
+    indicator: Indicator, population: Population, *, corrected: bool
+) -> ShareFigure:
+    """Estimate the share of one `indicator`, with the other arguments of `estimate_question`."""
+    raw = _count_labels(indicator.label[population.text], population)
+    sample = answered_sample(population, indicator.human) if corrected else _UNCORRECTED
+    if isinstance(sample, Undefined):
+        answers = population.count_texts(~np.isnan(indicator.human))
+        return _without_estimate(raw, answers, sample).figure
+    estimate = estimate_share(sample, indicator.human, indicator.probability)
+    return _with_estimate(estimate, estimate_share(sample, indicator.human), raw).figure
 
 
 def _make_consistent(shares: dict[str, Share], scale: Scale) -> dict[str, Share]:
@@ -139,21 +159,24 @@ def _complement(part: Share) -> Share:
 
 
 def _favor_among_sides(
-    indicators: Mapping[str, Indicator], shares: Mapping[str, Share], labels: Floats
+    sample: WeightedSample,
+    indicators: Mapping[str, Indicator],
+    shares: Mapping[str, Share],
+    alone: Mapping[str, Share],
+    raw: ShareFigure,
 ) -> ShareResult:
     favor, against = indicators[FAVOR_SIDE], indicators[AGAINST_SIDE]
     human = (favor.human, against.human)
-    probabilities = (favor.probability, against.probability)
-    texts_with_a_side = round(float(np.nansum(human)))
+    texts_with_a_side = sample.count(favor.human + against.human)
     if texts_with_a_side < FEWEST_SIDED:
-        return _without_estimate(labels, texts_with_a_side, _TOO_FEW_SIDED)
-    estimate = share_among((shares[FAVOR_SIDE], shares[AGAINST_SIDE]), human, probabilities)
-    people_only = share_among((share(favor.human), share(against.human)), human, probabilities)
-    return _with_estimate(estimate, people_only, labels)
+        return _without_estimate(raw, texts_with_a_side, _TOO_FEW_SIDED)
+    probabilities = (favor.probability, against.probability)
+    estimate = share_among(sample, (shares[FAVOR_SIDE], shares[AGAINST_SIDE]), human, probabilities)
+    people_only = share_among(sample, (alone[FAVOR_SIDE], alone[AGAINST_SIDE]), human, (None, None))
+    return _with_estimate(estimate, people_only, raw)
 
 
-def _with_estimate(estimate: Share, people_only: Share, labels: Floats) -> ShareResult:
-    raw = _count_labels(labels)
+def _with_estimate(estimate: Share, people_only: Share, raw: ShareFigure) -> ShareResult:
     extra_answers = max(round(estimate.answers * (estimate.size / people_only.size - 1)), 0)
     figure = replace(
         raw,
@@ -168,9 +191,8 @@ def _with_estimate(estimate: Share, people_only: Share, labels: Floats) -> Share
     return ShareResult(figure, estimate)
 
 
-def _without_estimate(labels: Floats, answers: int, undefined: Undefined) -> ShareResult:
+def _without_estimate(raw: ShareFigure, answers: int, undefined: Undefined) -> ShareResult:
     """Return a result with no interval. It has a value only if the whole corpus is uncorrected."""
-    raw = _count_labels(labels)
     value = None
     if undefined is _UNCORRECTED:
         value = raw.model_only
@@ -180,21 +202,10 @@ def _without_estimate(labels: Floats, answers: int, undefined: Undefined) -> Sha
     return ShareResult(figure, undefined)
 
 
-def _count_labels(labels: Floats) -> ShareFigure:
-    present = labels[~np.isnan(labels)]
-    if not len(present):
+def _count_labels(labels: Floats, population: Population) -> ShareFigure:
+    """Return the model's raw share, from its `labels` on the rows of `population`."""
+    present = ~np.isnan(labels)
+    if not present.any():
         return ShareFigure()
-    return ShareFigure(model_only=float(present.mean()), model_count=int(present.sum()))
-
-
-def _count_answers(indicator: Indicator) -> int:
-    return int(np.count_nonzero(~np.isnan(indicator.human)))
-
-
-def _check_answers(answers: int, corrected: bool) -> Undefined | None:
-    """Return an undefined share if people's answers are too few for an estimate, and else None."""
-    if not corrected:
-        return _UNCORRECTED
-    if answers < FEWEST_ANSWERS:
-        return _TOO_FEW_ANSWERS
-    return None
+    share = np.average(labels[present], weights=population.weight[present])
+    return ShareFigure(model_only=float(share), model_count=int(labels[present].sum()))

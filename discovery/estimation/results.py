@@ -16,10 +16,12 @@ from discovery.agreement.figures import Interval
 ADDRESSED = "addressed"
 FAVOR_SIDE, AGAINST_SIDE = "favor side", "against side"
 LEAD = "favor among sides"  # of the texts that take a side, the share in favor
+UNCOVERED = "no dimension"  # the share that addresses none of the codebook's dimensions
 
 SIGNS = {FAVOR_SIDE: 1, AGAINST_SIDE: -1}
 FEWEST_ANSWERS = 10  # a share needs this many texts that people answered
 FEWEST_SIDED = 5  # `LEAD` also needs this many in which they found a side
+MOST_UNREACHED = 0.1  # at most this share of the texts may have had no chance of an answer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +94,60 @@ class GroupDifference:
 
 
 @dataclass(frozen=True)
+class Trend:
+    """The straight line that one share follows over time.
+
+    Attributes:
+        question: `"label"`, or a dimension's id.
+        share: The share's name.
+        group: The group's name, or None for the whole corpus.
+        slope: The change in the share in a year, so 0.05 is 5 points.
+        ci: The 95% interval of `slope`.
+        adjusted_ci: The interval with Bonferroni's correction for all the trends together.
+        se: The standard error of `slope`.
+        first: The first date of the texts, such as `"2024-03-31"`.
+        last: Their last date.
+        start: The line's share on the first date, cut off at 0 and 1.
+        end: Its share on the last date.
+        answers: The number of texts that people answered.
+    """
+
+    question: str
+    share: str
+    group: str | None
+    slope: float
+    ci: Interval
+    adjusted_ci: Interval
+    se: float
+    first: str
+    last: str
+    start: float
+    end: float
+    answers: int
+
+
+@dataclass(frozen=True)
+class SplitOptions:
+    """The options of `Study.estimate` that ask for more than the whole corpus's shares.
+
+    Attributes:
+        by: The columns whose groups are crossed.
+        period: The length of a period, for a column of dates in `by`.
+        dates: How to read dates that are in doubt.
+        trend: The column of dates to fit trends over.
+        adjust: The column whose mix is held fixed.
+        new: Whether the groups are the corpus's earlier texts and its newest batch.
+    """
+
+    by: tuple[str, ...] = ()
+    period: str | None = None
+    dates: str | None = None
+    trend: str | None = None
+    adjust: str | None = None
+    new: bool = False
+
+
+@dataclass(frozen=True)
 class DimensionPair:
     """How often two dimensions come together in the whole corpus.
 
@@ -117,11 +173,13 @@ class CorpusGroup:
         name: The value, or the period, that its texts have in common.
         texts: The number of its texts.
         answers: How many of them people answered.
+        rows: The number of its rows, with copies. It is None in files of earlier releases.
     """
 
     name: str
     texts: int
     answers: int
+    rows: int | None = None
 
     @property
     def is_estimated(self) -> bool:
@@ -139,6 +197,7 @@ class TypicalText:
         item: The text's id.
         by: Who put it on that side, `"people"` or `"model"`.
         text: The text itself.
+        context: What it answers, if the corpus has a context.
     """
 
     question: str
@@ -146,13 +205,14 @@ class TypicalText:
     item: str
     by: str
     text: str = ""
+    context: str = ""
 
 
 @dataclass(kw_only=True)
 class Estimates:
     """What a corpus says: the share of its texts that give each answer to each question.
 
-    Shares are of distinct texts, and intervals are for the population that the corpus comes from.
+    `unit` says what the shares are of. Intervals are for the population that the corpus comes from.
     Use `get` for one share and `to_frame` for all. In a notebook the result shows as a table.
 
     Attributes:
@@ -162,18 +222,31 @@ class Estimates:
             model's raw count and has no interval.
         simulated: Whether the answers were simulated.
         texts: The number of distinct texts in the corpus.
+        unit: `"text"` if shares are of distinct texts, and `"row"` if they are of rows.
+        rows: The number of the corpus's usable rows. It is None in files of earlier releases.
+        weight: The column of survey weights, if the shares use them.
+        cluster: The column of clusters that the intervals allow for, if any.
+        guided: Whether people's texts were drawn with unequal chances.
         answers: The number of texts in the random sample that people answered.
         labelled_by: The model or system that labelled the corpus, if any.
         names: The name of each question, by id.
         steps: The categories of `"favor side"` and of `"against side"`, mildest first. It is empty
             if the scale has no poles.
-        by: The column that the corpus is grouped by, if any.
+        poles: The wording of `"favor side"` and of `"against side"`, by question.
+        by: The column that the corpus is grouped by, or the crossed columns in one name.
+        trend: The column of dates that `trends` run over, if any.
+        adjust: The column whose mix is held fixed in the groups' shares and the trends, if any.
+        options: The options that these groups and trends were asked for with.
         period: The length of each group, such as `"month"`, if that column holds dates.
         groups: The groups.
-        ungrouped: The number of texts whose cell in the column `by` is empty.
+        ungrouped: The number of texts, or of rows, whose cell in a column of `by` is empty.
         estimates: The share of each category, and the share that addresses each dimension.
         sides: The share on each side, and the share in favor among the texts that take a side.
         differences: The differences between groups.
+        trends: The slopes of the shares over time.
+        shifted: The other columns that the corpus is split by, and whose mix shifts over time.
+        uncovered: The share that addresses no dimension, in the corpus and in each group.
+        uncovered_texts: Texts that people found to address no dimension.
         pairs: How often dimensions come together, with the most frequent pair first.
         typical: Examples of each side of each dimension.
         warnings: Sentences that must be shown with the figures.
@@ -182,7 +255,7 @@ class Estimates:
         drawn_at_random: The option `drawn_at_random`, as it was given.
         dates: The option `dates`, as it was given.
         inputs: A fingerprint of the study's answers and labels.
-        choices: A fingerprint of the corpus and of the answers that were chosen for the estimate.
+        choices: A fingerprint of the corpus, and of the answers that were chosen for the estimate.
         wrote: The files and folders that were written. This is not stored.
         next: What to do next. This is not stored.
     """
@@ -192,17 +265,30 @@ class Estimates:
     corrected: bool
     simulated: bool = False
     texts: int
+    unit: str = "text"
+    rows: int | None = None
+    weight: str | None = None
+    cluster: str | None = None
+    guided: bool = False
     answers: int
     labelled_by: str | None = None
     names: dict[str, str]
     steps: dict[str, list[str]]
+    poles: dict[str, dict[str, str]] = field(default_factory=dict)
     by: str | None = None
+    trend: str | None = None
+    adjust: str | None = None
+    options: SplitOptions | None = None
     period: str | None = None
     groups: list[CorpusGroup] = field(default_factory=list)
     ungrouped: int = 0
     estimates: list[ShareEstimate]
     sides: list[ShareEstimate]
     differences: list[GroupDifference] = field(default_factory=list)
+    trends: list[Trend] = field(default_factory=list)
+    shifted: list[str] = field(default_factory=list)
+    uncovered: list[ShareEstimate] = field(default_factory=list)
+    uncovered_texts: list[TypicalText] = field(default_factory=list)
     pairs: list[DimensionPair] = field(default_factory=list)
     typical: list[TypicalText] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -214,6 +300,8 @@ class Estimates:
     choices: str = ""
 
     def __post_init__(self) -> None:
+        if self.by and not self.options:  # as an earlier release stored it
+            self.options = SplitOptions((self.by,), self.period or "none", self.dates)
         self.wrote: list[Path] = []
         self.next: tuple[str, ...] = ()
 
@@ -259,11 +347,17 @@ class Estimates:
         return replace(
             self,
             by=None,
+            trend=None,
+            adjust=None,
+            options=None,
             period=None,
             dates=None,
             groups=[],
             ungrouped=0,
             differences=[],
+            trends=[],
+            shifted=[],
+            uncovered=[estimate for estimate in self.uncovered if estimate.group is None],
             estimates=[estimate for estimate in self.estimates if estimate.group is None],
             sides=[estimate for estimate in self.sides if estimate.group is None],
         )
@@ -283,7 +377,7 @@ class Estimates:
         position = {question: index for index, question in enumerate(self.names)}
         estimates = self._distinct_estimates()
         estimates.sort(key=lambda estimate: position[estimate.question])
-        return pd.DataFrame([_as_row(estimate) for estimate in estimates])
+        return pd.DataFrame([as_row(estimate) for estimate in estimates])
 
     def __repr__(self) -> str:
         return f"Estimates({self.target!r}, {self.texts:,} texts, {self.answers:,} answered)"
@@ -304,7 +398,8 @@ class Estimates:
         }
 
 
-def _as_row(estimate: ShareEstimate) -> dict[str, Any]:
+def as_row(estimate: ShareEstimate | GroupDifference | Trend) -> dict[str, Any]:
+    """Return the attributes of `estimate` for a table, with each interval as two columns."""
     row: dict[str, Any] = {
         "question": estimate.question,
         "share": estimate.share,

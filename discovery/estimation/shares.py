@@ -1,11 +1,9 @@
 """One share of a corpus, by prediction-powered inference with power tuning (PPI++).
 
-People answered n texts with Y, on which the model predicted f. On the N other texts there is only
-the model's prediction g. The estimate is that of Angelopoulos, Duchi and Zrnic (2023):
-
-    lambda = clip(Cov(Y, f) / ((1 + n / N) Var(f and g pooled)), 0, 1)
-    value  = mean(Y) + lambda (mean(g) - mean(f))
-    var    = Var(Y - lambda f) / n + lambda^2 Var(g) / N
+The estimate is the weighted mean of people's answers Y, plus b times the amount by which the mean
+prediction f on all rows exceeds its weighted mean on the answered ones. An answer's weight is its
+row's weight over its chance of being drawn. With equal weights and chances, this is the estimate of
+Angelopoulos, Duchi and Zrnic (2023).
 
 Their normal interval fails on the small samples and rare shares of an annotation round. The
 interval here is Wilson's, at the number of answers that would be as precise without the model.
@@ -16,19 +14,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import gammaincinv, ndtr
 
 from discovery.agreement.figures import TOLERANCE, Interval, Z
-from discovery.agreement.terms import Flags, Floats
+from discovery.agreement.terms import Floats
 from discovery.errors import InputError
+from discovery.estimation.population import Draws, Population, WeightedSample
 
 # A model that rarely errs often shows no error at all in a sample. Its precision is therefore
 # judged as if it had made this many more. With two, the interval covers only 93% of the time for a
 # model whose errors all go one way.
 UNSEEN_ERRORS = 3
 _FEW_CASES = 3.5  # up to this many, the lower bound may be Poisson's
-_UNEVEN_LEVEL = 1e-4  # the significance level of each tail in `is_uneven`
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,10 @@ class Share:
             without a model.
         answers: The number of texts that people answered.
         weight: How much the estimate relies on the model, from 0 to 1. This is the lambda of PPI++.
+        low_size: The effective sample size of the lower bound, if that is not `size`. A guided
+            round finds many cases, which says more about how low a share can be than how high.
+        unreached: The share of the corpus that had no chance of being drawn. `value` is of the
+            rest, and the interval allows for any answers at all on that part.
 
     Examples:
         >>> from discovery.estimation import share
@@ -58,6 +61,8 @@ class Share:
     size: float
     answers: int
     weight: float = 0.0
+    low_size: float | None = None
+    unreached: float = 0.0
 
     @property
     def ci(self) -> Interval:
@@ -82,12 +87,20 @@ class Share:
         Returns:
             The bounds `low` and `high`, which lie between 0 and 1.
         """
-        low = _lower_bound(self.value, self.size, z)
-        high = 1 - _lower_bound(1 - self.value, self.size, z)
+        reached = 1 - self.unreached
+        low = reached * _lower_bound(self.value, self.low_size or self.size, z)
+        high = 1 - reached * _lower_bound(1 - self.value, self.size, z)
         return Interval(low, high)
 
 
-def share(human: ArrayLike, predicted: ArrayLike | None = None) -> Share:
+def share(
+    human: ArrayLike,
+    predicted: ArrayLike | None = None,
+    *,
+    probability: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
+) -> Share:
     """Estimate the share of a corpus's texts that people would answer with 1.
 
     The estimate is the mean of people's answers, adjusted by how the model's predictions on the
@@ -103,13 +116,18 @@ def share(human: ArrayLike, predicted: ArrayLike | None = None) -> Share:
             picked by hand give a wrong estimate.
         predicted: A model's label (0 or 1) or probability for every text, in the same order, and
             NaN where it gave none. The model must not have been trained on the answers in `human`.
+        probability: Every text's chance of being drawn for people, above 0 and at most 1. By
+            default, the chances are equal.
+        weights: Every text's survey weight, above 0.
+        clusters: Every text's cluster, such as its respondent or thread. Texts of one cluster are
+            not taken to be independent.
 
     Returns:
         The estimate as `value`, with its 95% interval `ci` and its standard error `se`.
 
     Raises:
-        InputError: If the two are not flat arrays of numbers with the same length, or if `human`
-            holds no answer or a value outside 0 to 1.
+        InputError: If the arrays are not flat and of the same length, if `human` holds no answer,
+            or if a value is out of range.
 
     Examples:
         Of 1,000 texts, 20% have some trait. A model finds it in 30%, and people answer 100 texts.
@@ -132,24 +150,54 @@ def share(human: ArrayLike, predicted: ArrayLike | None = None) -> Share:
         Angelopoulos, A. N., Duchi, J. C. and Zrnic, T. (2023). PPI++: Efficient prediction-powered
         inference.
     """
-    answers, predictions = _check_inputs(human, predicted)
-    answered = ~np.isnan(answers)
-    predictions = _fill_gaps(predictions, answered)
-    y, f, g = answers[answered], predictions[answered], predictions[~answered]
-    weight = _tuned_weight(y, f, g)
-    value = y.mean()
-    if weight:
-        value += weight * (g.mean() - f.mean())
-    size = effective_size(len(y), y.mean(), _sum_of_squares(y, weight * f, weight * g))
-    return Share(float(np.clip(value, 0, 1)), size, len(y), weight)
+    answers = _as_floats(human, "human")
+    answered, texts = ~np.isnan(answers), len(answers)
+    if not answered.any():
+        raise InputError("`human` holds no answer. Have people answer a random sample of texts.")
+    if np.nanmin(answers) < 0 or np.nanmax(answers) > 1:
+        raise InputError("`human` must hold values from 0 to 1, and NaN where nobody answered.")
+    predictions = (
+        np.zeros(texts) if predicted is None else _as_floats(predicted, "predicted", texts)
+    )
+    population = Population.of_texts(answered)
+    if probability is not None:
+        chances = _as_floats(probability, "probability", texts)
+        if not ((chances > 0) & (chances <= 1)).all():
+            raise InputError("`probability` must be above 0 and at most 1 for every text.")
+        population = replace(population, draws=Draws.single(chances, answered))
+    if weights is not None:
+        population = replace(population, weight=_as_floats(weights, "weights", texts))
+        if not (population.weight > 0).all():
+            raise InputError("`weights` must be above 0 for every text. Leave the others out.")
+    if clusters is not None:
+        codes = pd.factorize(np.ravel(clusters))[0]
+        if len(codes) != texts or codes.min() < 0 or codes.max() == 0:
+            raise InputError("`clusters` must name a cluster for every text, and at least two.")
+        population = replace(population, cluster=codes)
+    return estimate_share(population.sample(answered), answers, predictions)
+
+
+def estimate_share(sample: WeightedSample, human: Floats, predicted: Floats | None = None) -> Share:
+    """Return the share in `sample`, from the arrays over all texts that `share` describes."""
+    y, f, reliance = tune(sample, human, predicted)
+    mean = sample.mean(y)
+    value = mean + sample.weight @ f - sample.mean(f[sample.seen])
+    size, low_size = _effective_sizes(sample, y, f, mean, _variance(sample, y, f))
+    weight = reliance * (1 - len(sample.seen) / len(f))
+    value = float(np.clip(value, 0, 1))
+    return Share(value, size, sample.answers, weight, low_size, sample.unreached)
 
 
 def share_among(
-    shares: tuple[Share, Share], human: Sequence[Floats], predicted: Sequence[Floats]
+    sample: WeightedSample,
+    shares: tuple[Share, Share],
+    human: Sequence[Floats],
+    predicted: Sequence[Floats | None],
 ) -> Share:
     """Estimate the ratio a / (a + b) of two shares, such as favor among the texts with a side.
 
     Args:
+        sample: The answered rows.
         shares: The estimates a and b, of two traits that exclude each other.
         human: People's answers for each of the two, as `share` takes them. People must have found
             at least one text with either trait.
@@ -158,22 +206,48 @@ def share_among(
     Returns:
         The ratio. Its `answers` is the number of texts in which people found either trait.
     """
-    answered = ~np.isnan(human[0])
-    y_a, y_b = human[0][answered], human[1][answered]
-    count = float(y_a.sum() + y_b.sum())
-    sample_ratio = y_a.sum() / count
+    (y_a, f_a, _), (y_b, f_b, _) = map(tune, [sample, sample], human, predicted)
+    either = sample.mean(y_a + y_b)
+    ratio = sample.mean(y_a) / either
     # By the delta method, the error of a ratio R is that of the mean of (1 - R) Y_a - R Y_b,
-    # divided by a + b. The same contrast is applied to the weighted predictions.
-    contrast = (1 - sample_ratio, -sample_ratio)
-    y = np.dot(contrast, (y_a, y_b))
-    weighted = np.zeros(len(answered))
-    for coefficient, part, predictions in zip(contrast, shares, predicted, strict=True):
-        weighted += coefficient * part.weight * _fill_gaps(predictions, answered)
-    sum_of_squares = _sum_of_squares(y, weighted[answered], weighted[~answered])
+    # divided by a + b. The same contrast is applied to the predictions.
+    y, f = (1 - ratio) * y_a - ratio * y_b, (1 - ratio) * f_a - ratio * f_b
+    variance = _variance(sample, y, f) / either**2
+    size = effective_size(ratio, variance, sample.weight @ sample.answer_weight / either)
 
     total = shares[0].value + shares[1].value
-    value = shares[0].value / total if total else float(sample_ratio)
-    return Share(value, effective_size(count, sample_ratio, sum_of_squares), round(count))
+    value = shares[0].value / total if total else float(ratio)
+    count = sample.count(human[0] + human[1])
+    unreached = sample.unreached / (sample.unreached + (1 - sample.unreached) * either)
+    return Share(value, size / sample.small_sample_factor, count, unreached=float(unreached))
+
+
+def tune(
+    sample: WeightedSample, human: Floats, predicted: Floats | None
+) -> tuple[Floats, Floats, float]:
+    """Scale the model's predictions by the factor b that makes an estimate most precise.
+
+    Args:
+        sample: The answered rows.
+        human: People's answer on each text of the corpus.
+        predicted: The model's prediction for each text, if there is a model.
+
+    Returns:
+        The answers on the answered rows, b times the predictions on all rows, and b.
+    """
+    seen, rows = sample.seen, len(sample.weight)
+    y = human[sample.rows.text[seen]]
+    if predicted is None or sample.answers < 3 or len(seen) == rows:
+        return y, np.zeros(rows), 0.0
+    f = _fill_gaps(sample, predicted)
+    stake = sample.stake
+    variance = np.average((f - sample.weight @ f) ** 2, weights=stake) * rows / (rows - 1)
+    if variance < TOLERANCE:
+        return y, np.zeros(rows), 0.0
+    products = (y - sample.mean(y)) * (f[seen] - sample.mean(f[seen]))
+    covariance = np.average(products, weights=stake[seen] / sample.chance[seen])
+    reliance = float(np.clip(covariance / variance, 0, rows / (rows - len(seen))))
+    return y, reliance * f, reliance
 
 
 def difference(first: Share, second: Share, z: float = Z) -> Interval:
@@ -213,36 +287,42 @@ def adjust_to_total(parts: Sequence[Share], total: float = 1.0) -> list[Share]:
     ]
 
 
-def effective_size(n: float, p: float, sum_of_squares: float) -> float:
-    """Return how many answers of 0 or 1 would be as precise as an estimate that uses a model.
+def effective_size(p: float, variance: float, answer_weight: float) -> float:
+    """Return how many random answers of 0 or 1 would be as precise as an estimate.
 
     Args:
-        n: The number of texts that people answered.
-        p: The mean of their answers.
-        sum_of_squares: The estimate's variance times n^2. With no model, it is n p (1 - p).
+        p: The mean of people's answers.
+        variance: The estimate's variance. For n random answers and no model, it is p (1 - p) / n.
+        answer_weight: How much one more error would move the estimate, which is then 1 / n.
     """
-    return float(n * (n * p * (1 - p) + UNSEEN_ERRORS) / (sum_of_squares + UNSEEN_ERRORS))
+    unseen = UNSEEN_ERRORS * answer_weight
+    return float((p * (1 - p) + unseen) / (variance + unseen * answer_weight))
 
 
-def is_uneven(marked: Flags, answered: Flags) -> bool:
-    """Test whether people's texts hold more, or fewer, marked texts than a random draw would.
+def _effective_sizes(
+    sample: WeightedSample, y: Floats, f: Floats, mean: float, variance: float
+) -> tuple[float, float | None]:
+    """Return the effective sample size, and that of the lower bound if it is larger."""
+    any_row = sample.weight @ sample.answer_weight
+    size = effective_size(mean, variance, any_row) / sample.small_sample_factor
+    # An unseen error can raise a share anywhere, but lower it only where it counts cases.
+    cases = sample.weight * np.maximum(f, 0)
+    cases[sample.seen] += sample.seen_weight * y
+    if sample.is_simple or not mean:
+        return size, None
+    of_cases = mean * any_row + (1 - mean) * np.average(sample.answer_weight, weights=cases)
+    low_size = effective_size(mean, variance, of_cases) / sample.small_sample_factor
+    return size, low_size if low_size > size else None
 
-    Args:
-        marked: Which texts of the corpus have some property.
-        answered: Which texts people answered.
 
-    Returns:
-        Whether either tail of the hypergeometric test has a p under 0.0001.
-    """
-    if marked.all() or not marked.any() or not answered.any():
-        return False
-    from scipy.stats import hypergeom  # slow to import, and most commands never get here
-
-    overlap = (marked & answered).sum()
-    population, successes, draws = len(marked), marked.sum(), answered.sum()
-    at_most = hypergeom.cdf(overlap, population, successes, draws)
-    at_least = hypergeom.sf(overlap - 1, population, successes, draws)
-    return bool(min(at_most, at_least) < _UNEVEN_LEVEL)
+def _variance(sample: WeightedSample, y: Floats, f: Floats) -> float:
+    """Return the variance of a share, from the answers `y` and the scaled predictions `f`."""
+    gap = y - f[sample.seen]
+    return sample.variance(
+        of_answers=sample.seen_weight * (gap - sample.mean(gap)),
+        of_model=sample.weight * (f - sample.weight @ f),
+        leverage=sample.weight,
+    )
 
 
 def _lower_bound(p: float, size: float, z: float) -> float:
@@ -259,55 +339,23 @@ def _lower_bound(p: float, size: float, z: float) -> float:
     return float(max(bound, 0))
 
 
-def _tuned_weight(y: Floats, f: Floats, g: Floats) -> float:
-    """Return the lambda that minimizes the variance, or 0 if it cannot be estimated."""
-    if len(y) < 3 or not len(g):
-        return 0.0
-    variance = np.concatenate([f, g]).var(ddof=1)
-    if variance < TOLERANCE:
-        return 0.0
-    covariance = np.mean((y - y.mean()) * (f - f.mean()))
-    return float(np.clip(covariance / ((1 + len(y) / len(g)) * variance), 0, 1))
+def _fill_gaps(sample: WeightedSample, predictions: Floats) -> Floats:
+    """Return each row's prediction, or the mean prediction where it has none.
 
-
-def _sum_of_squares(y: Floats, weighted_f: Floats, weighted_g: Floats) -> float:
-    """Return the estimate's variance times n^2, from Y, lambda f and lambda g."""
-    n = len(y)
-    total = n * (y - weighted_f).var()
-    if len(weighted_g):
-        total += n * n * weighted_g.var() / len(weighted_g)
-    return float(total)
-
-
-def _fill_gaps(predictions: Floats, answered: Flags) -> Floats:
-    """Give each text that has no prediction the mean prediction.
-
-    Such a text is not dropped, because it may be unlike the others. If the gaps depend on which
+    Such a row is not dropped, because it may be unlike the others. If the gaps depend on which
     texts people answered, the model's accuracy on those says nothing about the rest. All the
     predictions are then set to 0, which leaves the estimate to people alone.
     """
-    predicted = ~np.isnan(predictions)
-    if not predicted.any() or is_uneven(predicted, answered):
-        return np.zeros(len(predictions))
-    return np.where(predicted, predictions, predictions[predicted].mean())
+    values = predictions[sample.rows.text]
+    gaps = np.isnan(values)
+    if not gaps.any():
+        return values
+    if gaps.all() or sample.is_uneven(np.isnan(predictions)):
+        return np.zeros(len(values))
+    return np.where(gaps, values[~gaps].mean(), values)
 
 
-def _check_inputs(human: ArrayLike, predicted: ArrayLike | None) -> tuple[Floats, Floats]:
-    y = _as_floats(human, "human")
-    f = np.zeros(len(y)) if predicted is None else _as_floats(predicted, "predicted")
-    if len(y) != len(f):
-        raise InputError(
-            f"`human` has {len(y):,} values and `predicted` {len(f):,}. Give both a value for "
-            "every text of the corpus, with NaN in `human` where nobody answered."
-        )
-    if np.isnan(y).all():
-        raise InputError("`human` holds no answer. Have people answer a random sample of texts.")
-    if np.nanmin(y) < 0 or np.nanmax(y) > 1:
-        raise InputError("`human` must hold values from 0 to 1, and NaN where nobody answered.")
-    return y, f
-
-
-def _as_floats(values: ArrayLike, name: str) -> Floats:
+def _as_floats(values: ArrayLike, name: str, texts: int | None = None) -> Floats:
     error = InputError(f"`{name}` must be a flat array of finite numbers or NaN, one for a text.")
     try:
         numbers = np.asarray(values, dtype=float)
@@ -315,4 +363,9 @@ def _as_floats(values: ArrayLike, name: str) -> Floats:
         raise error from None
     if numbers.ndim != 1 or np.isinf(numbers).any():
         raise error
+    if texts not in (None, len(numbers)):
+        raise InputError(
+            f"`human` has {texts:,} values and `{name}` {len(numbers):,}. Give both a value for "
+            "every text of the corpus, with NaN in `human` where nobody answered."
+        )
     return numbers

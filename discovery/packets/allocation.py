@@ -1,86 +1,20 @@
-"""Draw a round's texts, and decide who is asked what about each of them."""
+"""Decide who is asked what about each of a round's texts."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
 from discovery.answers.owed import Debt
-from discovery.answers.rounds import Round, is_pilot
+from discovery.answers.rounds import Round
 from discovery.codebook.model import Codebook
-from discovery.config import Config, CorpusSettings
-from discovery.corpus.sample import draw_sample
-from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted, listing
 from discovery.files.text import text_hash
-from discovery.progress import log
 
-PILOT_SIZE = 20
 MOST_TO_BALANCE = 50
 """Among more annotators than this, chance alone keeps fixed teams from forming."""
 
 QuestionsByItem = dict[str, list[str]]
 """The ids of the questions to ask about each text, by item id."""
-
-
-def draw_round(
-    name: str,
-    size: int | None,
-    config: Config,
-    *,
-    sample: list[Text],
-    corpus: Callable[[], CorpusSettings],
-    taken: Collection[str],
-) -> list[Text]:
-    """Draw the texts of a new round.
-
-    Texts from the discovery sample shaped the dimensions, so they are used only if the corpus has
-    too few others, or if the config sets `annotation.reuse_sample`.
-
-    Args:
-        name: The round's name.
-        size: How many texts to draw. If None, the config decides.
-        config: The study's settings.
-        sample: The discovery sample.
-        corpus: Returns the corpus's settings. It is called only if the corpus is needed.
-        taken: The ids of texts that must not be drawn.
-
-    Returns:
-        The texts. There are fewer than `size`, with a warning, if the corpus runs out.
-    """
-    default = min(PILOT_SIZE, config.sample.size) if is_pilot(name) else config.sample.size
-    size = size or config.annotation.size or default
-    unused = [text for text in sample if text.item not in taken]
-    if config.annotation.reuse_sample and unused and not is_pilot(name):
-        texts = unused[:size]
-    else:
-        texts = draw_sample(
-            corpus(),
-            size,
-            config.sample.seed,
-            purpose="annotation",
-            exclude={*taken, *(text.item for text in sample)},
-        ).texts
-        if reused := unused[: size - len(texts)]:
-            log.warning(
-                "The corpus has too few other texts, so round %r takes %s from the discovery "
-                "sample.",
-                name,
-                counted(len(reused), "text"),
-            )
-            texts = [*texts, *reused]
-    if not texts:
-        raise InputError(
-            f"No text is left for round {name!r}: each is in another round or is an example in "
-            "the guidelines. Add texts to the corpus, or name an existing round with --round."
-        )
-    if len(texts) < size:
-        log.warning(
-            "Round %r has %s, not %d: every other text is an example or is in another round.",
-            name,
-            counted(len(texts), "text"),
-            size,
-        )
-    return texts
 
 
 def what_is_missing(

@@ -42,12 +42,19 @@ def describe_export(publication: Publication, own_files: Sequence[str]) -> Itera
         )
     for split in materials.corpus.settings.splits if materials.corpus else []:
         columns = " and ".join(map(repr, split.columns))
-        held.append(
-            f"each text's group by {columns}, as {listing(split.groups, most=5)} "
-            "(--omit-split COLUMN leaves it out)"
-        )
+        groups = [name for names in split.values.values() for name in names]
+        parts = [f"group, as {listing(groups, most=5)}"] if groups else []
+        if split.periods or split.options.trend:
+            parts.append("date")
+        if split.columns:
+            held.append(
+                f"by {columns}, each text's {', and its '.join(parts)} "
+                "(--omit-split COLUMN leaves it out)"
+            )
         if not choices.names_groups(split.columns):
-            lacking.append(f"the names of the groups by {columns} (--name-groups COLUMN)")
+            lacking.append(
+                f"the names of the groups, or the dates, by {columns} (--name-groups COLUMN)"
+            )
     if own_files:
         held.append(f"files of yours, which are not checked: {listing(own_files)}")
     yield "The export holds:"

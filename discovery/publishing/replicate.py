@@ -148,11 +148,11 @@ def _write_report(
     folder: Path, materials: Materials, found: PublishedFigures, texts: Mapping[str, Text]
 ) -> list[Path]:
     sections, estimates_folder = [], folder / "estimates"
-    for estimates in found.estimates:
-        write_estimates(estimates, estimates_folder, folder / "estimates.html")
     if found.estimates:
         whole, *splits = found.estimates
-        sections.append(estimates_section(StoredEstimates(whole, splits), estimates_folder))
+        stored = StoredEstimates(whole, splits)
+        write_estimates(stored, estimates_folder, folder / "estimates.html", None)
+        sections.append(estimates_section(stored, estimates_folder))
     scale = materials.book.scale
     if found.evaluation and (section := evaluation_section(found.evaluation, scale, texts)):
         sections.append(section)

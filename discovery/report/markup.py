@@ -104,7 +104,9 @@ def _latex_table(table: ReportTable) -> str:
 
 
 def _latex_row(cells: Sequence[str]) -> str:
-    return " & ".join(cells) + r" \\"
+    # In a ragged cell, two backslashes end a line of the cell and not the row.
+    is_ragged = cells[-1].startswith(r"\raggedright")
+    return " & ".join(cells) + (r" \tabularnewline" if is_ragged else r" \\")
 
 
 def _latex_name(cell: str) -> str:

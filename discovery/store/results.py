@@ -47,7 +47,8 @@ def read_estimates(folder: Path) -> StoredEstimates | None:
     path = folder / f"{WHOLE_CORPUS}.json"
     if not path.exists():
         return None
-    splits = [read_json(split, Estimates) for split in sorted(folder.glob("by-*.json"))]
+    paths = sorted([*folder.glob("by-*.json"), *folder.glob("trend-*.json")])
+    splits = [read_json(split, Estimates) for split in paths]
     return StoredEstimates(read_json(path, Estimates), splits)
 
 

@@ -1,47 +1,49 @@
 """The texts and the annotators of a round."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import count
 
 from discovery.answers.rounds import Round
 from discovery.errors import InputError, counted, listing
 from discovery.names import Names
-from discovery.packets.allocation import draw_round
+from discovery.store.guidance import Guidance
+from discovery.store.new_round import draw_round
 from discovery.store.snapshot import Snapshot
 
 
-def find_or_draw_round(snapshot: Snapshot, name: str, size: int | None) -> Round:
+def find_or_draw_round(
+    snapshot: Snapshot, name: str, size: int | None, guidance: Guidance
+) -> Round:
     """Return the study's round called `name`, or else a new one. Nothing is written.
-
-    A new round leaves out the texts of every other round, and the examples of every codebook
-    version, which annotators may have seen with their answers.
 
     Args:
         snapshot: The study.
         name: The round's name, as the study spells it.
         size: The number of texts. By default, the round's own, or the config's for a new one.
+        guidance: What makes some texts likelier than others.
 
     Raises:
-        InputError: If the round exists with another size, or no text is left for a new one.
+        InputError: If the round exists with another size or design, or no text is left.
     """
-    if round_ := snapshot.rounds.get(name):
-        if size not in (None, len(round_.texts)):
+    if not (round_ := snapshot.rounds.get(name)):
+        return draw_round(snapshot, name, size, guidance)
+    another = f"start another, such as --round {free_round_name(snapshot.rounds, name)}"
+    if size not in (None, len(round_.texts)):
+        texts = counted(len(round_.texts), "text")
+        raise InputError(f"--size: round {name!r} already has {texts}. For more, {another}.")
+    for phrase in guidance.phrases(snapshot.codebook()):
+        if phrase not in round_.design:
             raise InputError(
-                f"--size: round {name!r} already has {counted(len(round_.texts), 'text')}. "
-                f"For more, start another, such as --round {name}-2."
+                f"Round {name!r} already has its texts. For a round {phrase}, {another}."
             )
-        return round_
-    taken = {text.item for other in snapshot.rounds.values() for text in other.texts}
-    taken |= {item for version in snapshot.codebooks for item in version.example_items}
-    texts = draw_round(
-        name,
-        size,
-        snapshot.config,
-        sample=snapshot.sample,
-        corpus=lambda: snapshot.corpus,  # a round that reuses the sample needs no corpus
-        taken=taken,
-    )
-    return Round(name, texts)
+    return round_
+
+
+def free_round_name(rounds: Collection[str], name: str) -> str:
+    """Return the first of `name`, `name-2`, `name-3`... that none of `rounds` has."""
+    names = (f"{name}-{number}" if number > 1 else name for number in count(1))
+    return next(free for free in names if free not in rounds)
 
 
 def check_annotators(snapshot: Snapshot, names: Sequence[str] | None) -> list[str]:

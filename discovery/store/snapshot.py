@@ -22,7 +22,6 @@ from discovery.answers.counting import (
 )
 from discovery.answers.owed import Debt, find_debts
 from discovery.answers.records import AnnotatorKind
-from discovery.answers.report_sentences import correction_disclosures, exclusion_disclosure
 from discovery.answers.revisions import History, describe_revision
 from discovery.answers.rounds import Assignment, Round, read_rounds
 from discovery.answers.store import add_annotations, by_people, not_yet_stored, read_annotations
@@ -235,15 +234,6 @@ class Snapshot:
         if len(first) == by_people(self.records)["round"].isin(rounds).sum():
             return None
         return count_answers(first, self.rounds, history, rounds=rounds, exclude=self.excluded)
-
-    def disclose_changes(self, answers: CountedAnswers) -> list[str]:
-        """Return sentences on what exclusions and corrections did to the figures of `answers`."""
-        sentences = []
-        if unexcluded := self.unexcluded(answers):
-            sentences.append(exclusion_disclosure(answers, unexcluded, self.excluded))
-        if first := self.uncorrected(answers):
-            sentences += correction_disclosures(answers, first)
-        return sentences
 
     def model_answers(self, version: int | None = None) -> pd.DataFrame:
         """Return the model annotators' answers from every round, under a codebook `version`."""

@@ -1,21 +1,27 @@
 """The `estimate` stage: a model's labels on the corpus, corrected by people's answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
-from discovery.codebook.model import question_names
+import numpy as np
+
 from discovery.config import Config
-from discovery.corpus.groups import Grouping
+from discovery.corpus.columns import open_corpus
 from discovery.errors import InputError
-from discovery.estimation.corpus import estimate_corpus
-from discovery.estimation.results import Estimates
+from discovery.estimation.corpus import CorpusEstimator
+from discovery.estimation.results import Estimates, SplitOptions
+from discovery.estimation.splits import Split
 from discovery.files.stored import fingerprint
-from discovery.progress import working
-from discovery.report.estimates import write_estimates
-from discovery.report.estimates.sources import corpus_fact, label_facts, label_warnings
-from discovery.store.estimate_inputs import EstimateInputs, read_estimate_inputs
+from discovery.progress import log, working
+from discovery.report.estimates import file_stem, write_estimates
+from discovery.report.estimates.analysis import ANALYSIS, write_analysis
+from discovery.report.estimates.sources import corpus_fact, label_facts, label_warnings, poles_of
+from discovery.store.corpus_splits import GROWTH, columns_of, read_split, spelled
+from discovery.store.estimate_inputs import EstimateInputs, check_unit, read_estimate_inputs
 from discovery.store.folder import Folder
 from discovery.store.proposals import named
+from discovery.store.results import StoredEstimates, read_estimates
 from discovery.store.scored_answers import read_scored_answers
 from discovery.store.snapshot import Snapshot
 from discovery.study.next_step import next_step
@@ -25,27 +31,38 @@ from discovery.study.score import score_and_report
 def estimate(
     config: Config,
     folder: Folder,
+    options: SplitOptions,
     *,
-    by: str | None = None,
-    period: str | None = None,
-    dates: str | None = None,
+    unit: str | None = None,
     rounds: Sequence[str] | None = None,
     drawn_at_random: bool = False,
+    forget: bool = False,
 ) -> Estimates:
     """Estimate the corpus's shares. `Study.estimate` describes the arguments and the result."""
-    if by is None and (period or dates):
-        raise InputError("--period and --dates are about a column of dates. Name it with --by.")
+    unit = check_unit(unit)
     with Snapshot.locked(config, folder) as snapshot:
         with working("Estimating"):
-            inputs = read_estimate_inputs(snapshot, rounds, drawn_at_random)
-            grouping = None if by is None else inputs.groups(by, period, dates)
-            found = _estimate(inputs, grouping)
-        found.rounds = list(rounds) if rounds else None
-        found.drawn_at_random = drawn_at_random
-        found.dates = dates
-        found.inputs = snapshot.fingerprint_with_labels
-        found.choices = fingerprint(snapshot.corpus_hash, found.facts, drawn_at_random)
-        found.wrote = write_estimates(found, folder.estimates, folder.estimates_page)
+            source = open_corpus(snapshot.corpus).source
+            asked = [] if options == SplitOptions() else [spelled(options, source)]
+            earlier = read_estimates(folder.estimates)
+            kept = [] if forget or not earlier else _earlier_options(earlier, asked)
+            columns = [c for own in [*asked, *kept] for c in columns_of(own) if c in source.columns]
+            inputs = read_estimate_inputs(snapshot, rounds, drawn_at_random, unit, columns)
+            splits = [read_split(inputs, own) for own in asked] + list(_refreshed(inputs, kept))
+            estimator = inputs.estimator()
+            whole = _whole(inputs, estimator, splits)
+            whole.rounds = list(rounds) if rounds else None
+            whole.drawn_at_random = drawn_at_random
+            whole.inputs = snapshot.fingerprint_with_labels
+            whole.choices = fingerprint(snapshot.corpus_fingerprint, whole.rounds, drawn_at_random)
+            results = [estimator.split(whole, split, splits) for split in splits]
+        found = results[0] if asked else whole
+        results.sort(key=lambda split: file_stem(split.options))
+        analysis = None
+        if not (_is_same(earlier, whole) and (folder.estimates / ANALYSIS).exists()):
+            analysis = partial(write_analysis, inputs=inputs, evidence=estimator.evidence)
+        stored = StoredEstimates(whole, results)
+        found.wrote = write_estimates(stored, folder.estimates, folder.estimates_page, analysis)
         folder.record_inputs(folder.estimates, snapshot.corpus_fingerprint)
         if found.corrected and not rounds:
             score_and_report(read_scored_answers(snapshot))
@@ -54,33 +71,64 @@ def estimate(
     return found
 
 
-def _estimate(inputs: EstimateInputs, grouping: Grouping | None) -> Estimates:
-    book, manifest = inputs.book, inputs.manifest
-    found = estimate_corpus(
-        inputs.items,
-        inputs.sample.answers,
-        inputs.labels if inputs.labelled_by else None,
-        scale=book.scale,
-        names=question_names(book),
-        groups=grouping.groups if grouping else None,
-        period=grouping.period if grouping else None,
-        refused=inputs.refused,
+def _is_same(earlier: StoredEstimates | None, whole: Estimates) -> bool:
+    return bool(
+        earlier and (earlier.whole.inputs, earlier.whole.choices) == (whole.inputs, whole.choices)
     )
-    facts = [corpus_fact(inputs.account, len(inputs.items))]
-    warnings = list(inputs.sample_warnings)
+
+
+def _earlier_options(earlier: StoredEstimates, asked: Sequence[SplitOptions]) -> list[SplitOptions]:
+    """Return the options of the `earlier` splits that those `asked` for now do not replace."""
+    replaced = {file_stem(options) for options in [*asked, GROWTH]}
+    return [s.options for s in earlier.splits if s.options and file_stem(s.options) not in replaced]
+
+
+def _refreshed(inputs: EstimateInputs, earlier: Sequence[SplitOptions]) -> Iterator[Split]:
+    """Yield the `earlier` splits of the corpus as it is now, and that of its newest batch."""
+    for options in earlier:
+        try:
+            yield read_split(inputs, spelled(options, inputs.table.corpus.source))
+        except InputError as error:
+            log.warning("The earlier split %s is dropped. %s", file_stem(options), error)
+    growth = read_split(inputs, GROWTH)
+    if len(growth.cells(GROWTH.by)) > 1:
+        yield growth
+
+
+def _whole(
+    inputs: EstimateInputs, estimator: CorpusEstimator, splits: Sequence[Split]
+) -> Estimates:
+    """Return the estimates for the whole corpus, with all that describes the study."""
+    book, manifest, table = inputs.book, inputs.manifest, inputs.table
+    found = estimator.whole()
+    found.weight = table.corpus.weight if found.unit == "row" else None
+    facts, warnings = [corpus_fact(table.account, found)], list(inputs.sample_warnings)
     if manifest:
-        warnings += label_warnings(manifest, book, inputs.labels, inputs.items)
+        warnings += label_warnings(manifest, book, inputs.labels, table.items)
         if inputs.labelled_by:
-            model = named(inputs.snapshot.folder.record(), inputs.labelled_by)
-            facts += label_facts(manifest, model)
-    texts = inputs.texts(typical.item for typical in found.typical)
+            facts += label_facts(
+                manifest, named(inputs.snapshot.folder.record(), inputs.labelled_by)
+            )
+    newest = np.ones(len(table.items), bool)
+    for split in splits:
+        if split.options.new:
+            newest[table.text[split.columns[GROWTH.by[0]].codes == 0]] = False
+    uncovered = estimator.uncovered_texts(newest)
+    texts = inputs.texts(own.item for own in [*found.typical, *uncovered])
+    typical, uncovered = (
+        [replace(own, text=texts[own.item].text, context=texts[own.item].context) for own in chosen]
+        for chosen in (found.typical, uncovered)
+    )
     return replace(
         found,
         target=book.target,
         simulated=inputs.simulated and found.corrected,
+        cluster=table.corpus.cluster,
+        guided=inputs.is_guided,
         labelled_by=inputs.labelled_by,
-        by=grouping.column if grouping else None,
-        typical=[replace(typical, text=texts[typical.item]) for typical in found.typical],
+        poles=poles_of(book),
+        typical=typical,
+        uncovered_texts=uncovered,
         warnings=[*warnings, *found.warnings],
         facts=facts + inputs.sample_facts,
     )

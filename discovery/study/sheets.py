@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from discovery.answers.owed import taken_places
-from discovery.answers.rounds import MAIN_ROUND, Pass, questions_of
+from discovery.answers.rounds import MAIN_ROUND, Pass, Round, questions_of
 from discovery.config import Config, CrowdSettings
 from discovery.errors import InputError, suggestion
 from discovery.packets.allocation import share_out, what_is_missing
@@ -14,6 +14,7 @@ from discovery.packets.formats import find_format
 from discovery.packets.sending import SentPacket, warn_of_early_and_repeated, write_packets
 from discovery.progress import working
 from discovery.store.folder import Folder
+from discovery.store.guidance import Guidance
 from discovery.store.round_members import check_annotators, find_or_draw_round
 from discovery.store.snapshot import Snapshot
 
@@ -23,16 +24,18 @@ class Sheets(list[Path]):
 
     Attributes:
         round: The round's name.
+        design: How its texts' chances of being drawn differed, or "" if they were equal.
         packets: Who is asked what, and in which files.
         how_to_send: How to get the packets to the annotators, in words.
         wrote: The files that this call wrote, including a crowd's lists of `links`.
     """
 
     def __init__(
-        self, round: str, packets: list[SentPacket], how_to_send: str, links: Sequence[Path] = ()
+        self, round: Round, packets: list[SentPacket], how_to_send: str, links: Sequence[Path] = ()
     ) -> None:
         super().__init__(path for packet in packets for path in packet.paths)
-        self.round = round
+        self.round = round.name
+        self.design = round.design
         self.packets = packets
         self.how_to_send = how_to_send
         self.wrote = [path for packet in packets if packet.written for path in packet.paths]
@@ -53,11 +56,17 @@ def sheets(
     missing: bool = False,
     crowd: int | None = None,
     checks: int | None = None,
+    guidance: Guidance | None = None,
 ) -> Sheets:
     """Make the packets of a round. `Study.sheets` describes the arguments and the result."""
     form = find_format("html" if crowd else format)
     _check_numbers({"--size": size, "--per-text": per_text, "--crowd": crowd}, checks, missing)
     _check_pass_and_crowd(layers, crowd, annotators)
+    guidance = guidance or Guidance()
+    if missing and guidance != Guidance():
+        raise InputError(
+            "--missing keeps everyone's texts. Leave out --enrich, --stratify and --unit."
+        )
     platform = require_settings(config.annotation.crowd) if crowd else None
     if checks is None:
         checks = USUAL_CHECKS if crowd else 0
@@ -75,7 +84,7 @@ def sheets(
             _check_exists(snapshot, name)
             round_, asks = snapshot.rounds[name], what_is_missing(people, debts, questions)
         else:
-            round_ = find_or_draw_round(snapshot, name, size)
+            round_ = find_or_draw_round(snapshot, name, size, guidance)
             shares = share_out(round_, people, debts, per_text, codebook, seed)
             asks = {person: dict.fromkeys(items, questions) for person, items in shares.items()}
         taken = taken_places(snapshot.records, round_) if crowd else {}
@@ -92,14 +101,14 @@ def sheets(
         )
         packets = list(written)
         if platform:
-            return _with_links(snapshot, name, packets, taken, platform)
+            return _with_links(snapshot, round_, packets, taken, platform)
     warn_of_early_and_repeated(packets, debts)
-    return Sheets(name, packets, form.how_to_send)
+    return Sheets(round_, packets, form.how_to_send)
 
 
 def _with_links(
     snapshot: Snapshot,
-    name: str,
+    round_: Round,
     packets: list[SentPacket],
     taken: Container[str],
     platform: CrowdSettings,
@@ -107,14 +116,14 @@ def _with_links(
     """Write the links to the places that are not `taken`, so that none goes out twice."""
     assignments = [packet.assignment for packet in packets]
     free = [sent for sent in assignments if sent.annotator not in taken]
-    links = list(write_links(snapshot.folder.rounds / name, free, platform))
+    links = list(write_links(snapshot.folder.rounds / round_.name, free, platform))
     how_to_send = (
         f"put the .html pages, and nothing else, at {platform.url}. Give Prolific taskflow.csv, "
         "or another platform links.csv."
     )
     if not free:
         how_to_send = "post nothing, since every place is taken. A larger --crowd adds places."
-    return Sheets(name, packets, how_to_send, links)
+    return Sheets(round_, packets, how_to_send, links)
 
 
 def _check_numbers(counts: dict[str, int | None], checks: int | None, missing: bool) -> None:

@@ -15,7 +15,7 @@ from discovery.candidates.records import Discovery
 from discovery.codebook.model import Codebook
 from discovery.editing.session import Review
 from discovery.errors import InputError, suggestion
-from discovery.estimation.results import Estimates
+from discovery.estimation.results import Estimates, SplitOptions
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import read_json
 from discovery.files.tables import Frame, Tables
@@ -23,8 +23,10 @@ from discovery.files.tables.where import Where
 from discovery.models.pool import Models
 from discovery.progress import log
 from discovery.publishing.replicate import Replication, replicate
+from discovery.store.estimate_inputs import check_unit
 from discovery.store.finalizing import Revision
 from discovery.store.folder import ConfigSource, File
+from discovery.store.guidance import Guidance
 from discovery.store.model_choice import check_models
 from discovery.store.model_use import DryRun
 from discovery.store.snapshot import Snapshot, read_without_lock
@@ -314,6 +316,9 @@ class Study:
         missing: bool = False,
         crowd: int | None = None,
         checks: int | None = None,
+        enrich: bool | str = False,
+        stratify: str | None = None,
+        unit: str | None = None,
     ) -> Sheets:
         """Make one blind packet for each annotator. An existing packet is never overwritten.
 
@@ -333,6 +338,12 @@ class Study:
                 `format`. The config needs `annotation.crowd`.
             checks: The number of attention checks in a packet. By default, 2 for a crowd and
                 otherwise none.
+            enrich: A dimension's id or name, to draw more of the texts that the model's labels
+                find likely on it. True draws more of those that are likely on any rare dimension,
+                that the model is unsure of, or that seem in conflict.
+            stratify: A column of the corpus. Its small groups get more of the texts.
+            unit: "row" makes a text likelier the more copies and weight it has, for shares of
+                rows. By default, "text", unless the config names `corpus.weight`.
 
         Returns:
             A list of the packets' files. Its `wrote` holds the files that this call wrote, and its
@@ -351,6 +362,7 @@ class Study:
             missing=missing,
             crowd=crowd,
             checks=checks,
+            guidance=Guidance(enrich, stratify, check_unit(unit)),
         )
 
     @_marks_stale_results
@@ -642,40 +654,53 @@ class Study:
     def estimate(
         self,
         *,
-        by: str | None = None,
+        by: str | Sequence[str] | None = None,
         period: str | None = None,
         dates: str | None = None,
+        trend: str | None = None,
+        adjust: str | None = None,
+        unit: str | None = None,
         rounds: Sequence[str] | None = None,
         drawn_at_random: bool = False,
+        forget: bool = False,
     ) -> Estimates:
         """Estimate each answer's share of the corpus, and write `estimates.html`.
 
         The model's labels are corrected by people's answers on a random sample. With only one of
-        the two, the result says what it rests on.
+        the two, the result says what it rests on. The groups and trends of earlier calls stay on
+        the page, and are brought up to date.
 
         Args:
-            by: A column of the corpus. The shares are also estimated for each of its groups.
+            by: A column of the corpus, or several to cross. The shares are also estimated for each
+                group. A column of dates gets trends too.
             period: How to group a `by` column of dates: "day", "week", "month", "quarter" or
                 "year", or "none" if they are not dates. By default, the shortest period with
                 enough answers.
-            dates: How to read a date such as 3/4/2024: "day-first" or "month-first".
+            dates: How to read dates that are in doubt, such as "day-first" or "month-first". An
+                error names the choices when one is needed.
+            trend: A column of dates. Each share gets a slope, in the corpus and in each group.
+            adjust: A column whose mix is held fixed, in the trends and between the groups.
+            unit: "text" for shares of distinct texts, or "row" for shares of rows. By default,
+                texts, unless the config names `corpus.weight`.
             rounds: The rounds whose answers correct the labels. By default, all but the pilots.
             drawn_at_random: State that you drew people's texts from the corpus at random yourself.
                 Otherwise only the texts that the study drew are used.
+            forget: Drop the groups and trends of earlier calls.
 
         Returns:
             The shares and their intervals, with the files that were written in `wrote`.
         """
         config, folder = self._source.open()
+        options = SplitOptions(tuple(_as_list(by) or ()), period, dates, trend, adjust)
         with _each_warning_once():
             return estimate(
                 config,
                 folder,
-                by=by,
-                period=period,
-                dates=dates,
+                options,
+                unit=unit,
                 rounds=_as_list(rounds),
                 drawn_at_random=drawn_at_random,
+                forget=forget,
             )
 
     @_marks_stale_results

@@ -1,22 +1,31 @@
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from discovery import InputError
-from discovery.corpus.groups import group_texts
-from discovery.corpus.rows import CorpusRow
+from discovery.corpus.columns import Corpus
+from discovery.corpus.table import CodedColumn, CorpusTable
+from discovery.estimation.results import SplitOptions
 from discovery.files.tables import Frame, open_table, read_table
+from discovery.store.corpus_splits import read_split
 
 
-def grouped(cells, column="when", *, items=None, answered=(), **options):
+def grouped(cells, column="when", *, items=None, answered=(), period=None, order=None):
+    """The groups as `estimate --by` makes them, each with its distinct items."""
     source = open_table(Frame(pd.DataFrame({"text": ["A text."], column: ["x"]})))
-    items = items or [f"t{n}" for n in range(len(cells))]
-    rows = [
-        CorpusRow(item, "", "", n + 2, [cell])
-        for n, (item, cell) in enumerate(zip(items, cells, strict=True))
-    ]
-    return group_texts(rows, source, column, answered=answered, **options)
+    text, items = pd.factorize(pd.Index(items or [f"t{n}" for n in range(len(cells))]))
+    codes, distinct = pd.factorize(pd.Index([cell.strip() for cell in cells]))
+    first_row = {cell: 2 + list(codes).index(code) for code, cell in enumerate(distinct)}
+    columns = {column: CodedColumn(first_row, codes)}
+    table = CorpusTable(Corpus(source, "text", None), None, items, text, None, None, columns)
+    inputs = SimpleNamespace(table=table, sample=SimpleNamespace(answered=answered))
+    split = read_split(inputs, SplitOptions((column,), period, order))
+    groups = {
+        name: list(items[text[rows]].unique()) for (name,), rows in split.cells([column]).items()
+    }
+    return SimpleNamespace(groups=groups, period=split.periods.get(column))
 
 
 @pytest.mark.parametrize(

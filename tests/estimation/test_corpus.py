@@ -2,15 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from discovery.estimation.corpus import estimate_corpus
-from discovery.estimation.results import AGAINST_SIDE, FAVOR_SIDE, LEAD
+from discovery.estimation.corpus import CorpusEstimator
+from discovery.estimation.results import AGAINST_SIDE, FAVOR_SIDE, LEAD, SplitOptions
+from discovery.estimation.splits import Split
 from discovery.scale import Scale
 
 TWO = Scale.of(("favor", "against"))
 FIVE = Scale.of(("strongly against", "against", "neutral", "favor", "strongly favor"), ordered=True)
 
 
-def estimated(people, model=None, *, answers=100, scale=TWO, **options):
+def estimated(people, model=None, *, answers=100, scale=TWO, groups=None, period=None):
     """`people` and `model` have each question's answer on every text. The first are answered."""
     people = pd.DataFrame(people).rename(index="t{}".format).rename_axis("item")
     long = people[:answers].reset_index().melt("item", None, "question", "answer")
@@ -20,9 +21,14 @@ def estimated(people, model=None, *, answers=100, scale=TWO, **options):
             chance = (labels[question] == answer).where(labels[question].notna())
             labels[f"{question}_p_{answer}"] = chance.astype(float)
     names = {question: question.title() for question in people}
-    return estimate_corpus(
-        people.index, long.assign(annotator="ana"), labels, scale=scale, names=names, **options
+    estimator = CorpusEstimator(
+        people.index, long.assign(annotator="ana"), labels, scale=scale, names=names
     )
+    if groups is None:
+        return estimator.whole()
+    periods = {"group": period} if period else {}
+    split = Split(SplitOptions(("group",)), {"group": pd.Categorical(groups)}, periods)
+    return estimator.split(estimator.whole(), split)
 
 
 def drawn(options, seed=0, texts=1000):
@@ -73,8 +79,7 @@ def test_categories_with_no_poles_have_shares_and_no_sides():
 
 def test_a_small_group_gets_no_figure_and_is_not_compared():
     people = drawn(TWO.answers("noise"))
-    items = np.array([f"t{n}" for n in range(1000)])
-    groups = {"a": items[:45], "b": items[45:91], "few": items[91:]}
+    groups = ["a"] * 45 + ["b"] * 46 + ["few"] * 909
     found = estimated({"noise": people}, {"noise": people}, groups=groups)
     few = found.get("noise", "favor", "few")
     assert (few.value, few.ci, few.answers) == (None, None, 9)
@@ -85,7 +90,7 @@ def test_a_small_group_gets_no_figure_and_is_not_compared():
 
 
 def test_periods_are_compared_with_the_one_before_and_the_first():
-    groups = {year: [f"t{n}" for n in range(k, 1000, 3)] for k, year in enumerate("123")}
+    groups = ["123"[n % 3] for n in range(1000)]
     found = estimated({"label": drawn(TWO.categories)}, groups=groups, period="year")
     assert {d.group + d.other for d in found.differences} == {"21", "32", "31"}
 

@@ -54,7 +54,8 @@ def changed_files(study):
     return {
         name.as_posix()
         for name in names
-        if (study.folder / name).read_bytes() != (FIXTURE / "out" / name).read_bytes()
+        if not (study.folder / name).exists()
+        or (study.folder / name).read_bytes() != (FIXTURE / "out" / name).read_bytes()
     }
 
 
@@ -90,7 +91,7 @@ def test_it_opens_whole_and_its_results_are_still_current(study):
 def test_run_annotate_and_label_ask_nothing_and_change_no_result(study, server):
     assert {path.name for path in study.run().details.wrote} <= {"candidates.html"}
     assert study.annotate().details.wrote == []
-    assert study.label(sample=LABELLED_SAMPLE).wrote == []
+    assert study.label(sample=LABELLED_SAMPLE, learn=False).wrote == []
     assert server.calls == []
     assert changed_files(study) <= {"candidates.html", "run.json", "cache.sqlite"}
     now, then = read(study.folder / "run.json"), read(FIXTURE / "out" / "run.json")
@@ -109,7 +110,7 @@ def test_lost_mentions_are_replayed_and_only_the_draft_is_asked_anew(study, serv
 
 def test_lost_labels_are_replayed_from_the_cache(study, server):
     shutil.rmtree(study.folder / "labels")
-    labels = study.label(sample=LABELLED_SAMPLE).to_frame()
+    labels = study.label(sample=LABELLED_SAMPLE, learn=False).to_frame()
     assert server.calls == []
     then = pd.read_parquet(FIXTURE / "out" / "labels")
     read_by_model = then["labelled_by"] == "model"
@@ -137,8 +138,9 @@ def test_the_same_answers_and_labels_give_the_same_shares(study, by, name):
 
 
 def test_a_new_split_joins_the_stored_one(study):
+    by_ward = read(study.folder / "estimates" / "by-ward.json")
     study.estimate(by="date")
-    assert "estimates/by-ward.json" not in changed_files(study)
+    assert_same_figures(read(study.folder / "estimates" / "by-ward.json"), by_ward, "by-ward.json")
     assert "ward" in (study.folder / "estimates.html").read_text(encoding="utf-8")
 
 

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 
@@ -34,9 +35,9 @@ def test_the_report_has_every_split_and_keeps_texts_as_text(study, browser):
         for words in ("By month of date", "By ward", AWKWARD, "<script>alert(1)", "PPI++"):
             assert words in said
         assert (
-            "the side in favor leads on “Local trade”, and the side against leads on “Noise”"
-            in said
+            said.index("The commonest dimensions") < said.index("By ward") < said.index("All the")
         )
+        assert "the larger side: The noise is too much." in said
     page.close()
     assert alerts == []
 
@@ -71,11 +72,16 @@ def test_the_latex_compiles(study, tmp_path):
     assert "Overfull \\hbox" not in done.stdout
 
 
-def test_figures_from_earlier_labels_leave_the_report_and_the_folder(study, caplog):
+def test_figures_from_earlier_labels_leave_the_report_until_they_are_refreshed(study, caplog):
     study.api.label(predictions=true_answers(study.corpus))
     study.api.score()
     assert "is from earlier answers or labels" in caplog.text
     assert "By ward" not in study.folder.report.read_text(encoding="utf-8")
     assert study.api.status().next == ("estimate",)
     study.api.estimate()
+    assert "By ward" in study.folder.report.read_text(encoding="utf-8")
+    assert json.loads(written(study, "by-ward.json"))["inputs"] != study.found.inputs
+    (study.folder.estimates / "mine.R").write_text("library(dsl)")
+    study.api.estimate(forget=True)
     assert [*study.folder.estimates.glob("by-*")] == []
+    assert written(study, "mine.R") == "library(dsl)"

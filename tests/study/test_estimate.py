@@ -21,7 +21,7 @@ from tests.test_docs import blocks, send_back
 @pytest.fixture(autouse=True)
 def no_pages(monkeypatch):
     """They take a second each, and tests/report looks at them."""
-    monkeypatch.setattr(estimate, "write_estimates", lambda found, folder, page: [page])
+    monkeypatch.setattr(estimate, "write_estimates", lambda stored, folder, page, analysis: [page])
     monkeypatch.setattr(estimate, "score_and_report", lambda *_: None)
 
 
@@ -114,7 +114,9 @@ def test_chosen_texts_count_just_where_a_later_draw_would_have_taken_them(tmp_pa
 def test_a_round_from_before_the_corpus_grew_is_no_sample_of_it(study):
     answer(study, draw_round(study, 60))
     market_corpus(900).to_csv(study.config.with_name("corpus.csv"), index=False)
-    with pytest.raises(InputError, match="before the corpus grew"):
+    with pytest.raises(
+        InputError, match=r"(?s)500 of the corpus's 900 texts had no chance.*main-2"
+    ):
         study.api.estimate()
 
 

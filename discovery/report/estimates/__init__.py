@@ -1,61 +1,58 @@
 """What the corpus says: a page, a section of the report, and files to publish."""
 
 import re
+import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from discovery.estimation.results import Estimates
-from discovery.files.atomic import write_bytes, write_text, writing
+import pandas as pd
+
+from discovery.estimation.results import Estimates, SplitOptions, as_row
+from discovery.files.atomic import replacing_folder, write_bytes, write_text, writing
 from discovery.files.stored import write_json
-from discovery.files.tables.writer import csv_text
 from discovery.files.templates import render
 from discovery.files.text import text_hash
 from discovery.progress import working
 from discovery.report import ReportSection
-from discovery.report.estimates import prose, tables
+from discovery.report.estimates import findings, prose, tables
+from discovery.report.estimates.analysis import ANALYSIS
 from discovery.report.estimates.charts import question_charts
 from discovery.report.markup import frame_csv, latex, latex_text, markdown
-from discovery.store.results import WHOLE_CORPUS, StoredEstimates, read_estimates
+from discovery.store.results import STALE_NOTICE, WHOLE_CORPUS, StoredEstimates
 
-_EXTENSIONS = ("json", "csv", "tex", "md", "svg", "pdf")
+_OUR_FILES = re.compile(r"(shares|pairs|methods|(by|trend)-.*)\.(json|csv|tex|txt|md|svg|pdf)")
+_DIFFERENCE_COLUMNS = "question share group other value low high adjusted_low adjusted_high".split()
 
 
 @working("Writing the estimates")
-def write_estimates(estimates: Estimates, folder: Path, page: Path) -> list[Path]:
+def write_estimates(
+    stored: StoredEstimates, folder: Path, page: Path, write_analysis: Callable[[Path], None] | None
+) -> list[Path]:
     """Write the estimates as a page, and as tables, plots and a methods text.
 
-    Earlier groupings stay on the page if they rest on the same answers and labels. The files of
-    the others are removed, so that none is published by mistake.
-
     Args:
-        estimates: The estimates to write.
-        folder: Where to write everything but the page.
+        stored: The estimates to write.
+        folder: Where to write everything but the page. It is replaced whole, but for any files of
+            the user's own.
         page: The path of the page.
+        write_analysis: Writes the table for further analysis to a path. Without it, the table
+            that is there stays.
 
     Returns:
         The paths `page` and `folder`.
     """
-    earlier = read_estimates(folder)
-    splits = {}
-    with writing(folder):
-        _remove_files(folder, "pairs")  # the new estimates may have no such plot
-        for split in earlier.splits if earlier else []:
-            if (split.inputs, split.choices) == (estimates.inputs, estimates.choices):
-                splits[_stem(split)] = split
-            else:
-                _remove_files(folder, _stem(split))
-
-    whole = estimates.without_groups()
-    _write_files(whole, folder)
-    if estimates.by:
-        _write_files(estimates, folder)
-        splits[_stem(estimates)] = estimates
-
-    stored = StoredEstimates(whole, [splits[stem] for stem in sorted(splits)])
-    section = estimates_section(stored, folder)
-    methods = " ".join(section.methods)
-    write_text(folder / "methods.txt", methods + "\n")
-    write_text(folder / "methods.tex", latex_text(methods) + "\n")
-    return [write_text(page, render("estimates.html", found=whole, section=section)), folder]
+    with replacing_folder(folder) as new:
+        if folder.exists():
+            _carry_over(folder, new, [STALE_NOTICE, ANALYSIS] if write_analysis else [STALE_NOTICE])
+        for estimates in (stored.whole, *stored.splits):
+            _write_files(estimates, new)
+        if write_analysis:
+            write_analysis(new / ANALYSIS)
+        section = estimates_section(stored, new)
+        methods = " ".join(section.methods)
+        write_text(new / "methods.txt", methods + "\n")
+        write_text(new / "methods.tex", latex_text(methods) + "\n")
+    return [write_text(page, render("estimates.html", found=stored.whole, section=section)), folder]
 
 
 def estimates_section(stored: StoredEstimates, folder: Path) -> ReportSection:
@@ -64,48 +61,64 @@ def estimates_section(stored: StoredEstimates, folder: Path) -> ReportSection:
     html = render(
         "estimates_section.html",
         found=whole,
-        splits=[(split, _stem(split)) for split in splits],
+        splits=[(split, file_stem(split.options)) for split in splits],
         picture=lambda stem: _inline_svg(folder / f"{stem}.svg"),
         charts=question_charts,
+        findings=findings,
         prose=prose,
         tables=tables,
     )
-    methods = prose.methods(whole, grouped=bool(splits))
-    return ReportSection("corpus", "What the corpus says", html, prose.summary(whole), methods)
+    methods = prose.methods(whole, splits)
+    return ReportSection("corpus", "What the corpus says", html, findings.headline(whole), methods)
+
+
+def file_stem(options: SplitOptions | None) -> str:
+    """Return the name, without an extension, of the files for the split that `options` ask for."""
+    if options is None:
+        return WHOLE_CORPUS
+    if options.new:
+        return "by-earlier+new"
+    parts = [f"by-{_plain(column)}" for column in options.by]
+    if options.trend:
+        parts.append(f"trend-{_plain(options.trend)}")
+    if options.adjust:
+        parts.append(f"adjust-{_plain(options.adjust)}")
+    return "+".join(parts)
+
+
+def _carry_over(folder: Path, new: Path, outdated: Sequence[str]) -> None:
+    """Copy into `new` what is in `folder`, but for the files that are rewritten or `outdated`."""
+
+    def left_behind(directory: str, names: list[str]) -> list[str]:
+        return (
+            [*outdated, *filter(_OUR_FILES.fullmatch, names)] if Path(directory) == folder else []
+        )
+
+    with writing(folder):
+        shutil.copytree(folder, new, symlinks=True, ignore=left_behind, dirs_exist_ok=True)
 
 
 def _write_files(estimates: Estimates, folder: Path) -> None:
     from discovery.report.estimates.plots import figure_files  # matplotlib is slow to import
 
-    stem = _stem(estimates)
+    stem = file_stem(estimates.options)
     published = tables.publishable_tables(estimates)
-    texts = {
-        f"{stem}.csv": frame_csv(estimates.to_frame().assign(simulated=estimates.simulated)),
-        f"{stem}.tex": latex(published),
-        f"{stem}.md": markdown(published),
-    }
+    frames = {}
+    if estimates.by or not estimates.options:
+        frames[stem] = estimates.to_frame().assign(simulated=estimates.simulated)
     if estimates.by:
-        texts[f"{stem}-differences.csv"] = _differences_csv(estimates)
+        rows = map(as_row, estimates.differences)
+        frames[f"{stem}-differences"] = pd.DataFrame(rows, columns=_DIFFERENCE_COLUMNS)
+    if estimates.trends:
+        frames[f"{stem}-trends"] = pd.DataFrame(map(as_row, estimates.trends))
+    texts = {f"{stem}.tex": latex(published), f"{stem}.md": markdown(published)}
+    for name, frame in frames.items():
+        texts[f"{name}.csv"] = frame_csv(frame.assign(of=prose.units(estimates)))
     for name, text in texts.items():
         write_bytes(folder / name, text.encode())
     for name, content in figure_files(estimates, stem).items():
         write_bytes(folder / name, content)
     write_json(folder / f"{stem}.json", estimates.to_dict())
-
-
-def _remove_files(folder: Path, stem: str) -> None:
-    for extension in _EXTENSIONS:
-        (folder / f"{stem}.{extension}").unlink(missing_ok=True)
-    (folder / f"{stem}-differences.csv").unlink(missing_ok=True)
-
-
-def _differences_csv(estimates: Estimates) -> str:
-    bounds = ["low", "high", "adjusted_low", "adjusted_high"]
-    rows = [
-        (gap.question, gap.share, gap.group, gap.other, gap.value, *gap.ci, *gap.adjusted_ci)
-        for gap in estimates.differences
-    ]
-    return csv_text(["question", "share", "group", "other", "value", *bounds], rows)
 
 
 def _inline_svg(path: Path) -> str:
@@ -121,12 +134,8 @@ def _inline_svg(path: Path) -> str:
     return re.sub(fill_or_stroke, lambda match: variables.get(match[0], match[0]), svg)
 
 
-def _stem(estimates: Estimates) -> str:
-    """Return the name of the files for `estimates`, without an extension."""
-    if estimates.by is None:
-        return WHOLE_CORPUS
-    plain = re.sub(r"\W+", "-", estimates.by).strip("-")[:40].lower()
-    if plain != estimates.by.lower():
-        # The hash keeps apart two columns that differ only in what was just cut or replaced.
-        return f"by-{plain}-{text_hash(estimates.by)[:6]}"
-    return f"by-{plain}"
+def _plain(column: str) -> str:
+    """Return a `column`'s name as part of a file's."""
+    plain = re.sub(r"\W+", "-", column).strip("-")[:40].lower()
+    # The hash keeps apart two columns that differ only in what was just cut or replaced.
+    return plain if plain == column.lower() else f"{plain}-{text_hash(column)[:6]}"

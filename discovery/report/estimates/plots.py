@@ -72,7 +72,7 @@ def figure_files(estimates: Estimates, stem: str) -> dict[str, bytes]:
         The contents of each SVG and PDF file, by file name.
     """
     questions = plotted_questions(estimates)
-    if not questions:
+    if not questions or (estimates.options and not estimates.by):
         return {}
     names = list(estimates.names.values()) + [group.name for group in estimates.groups]
     with plot_style(names), matplotlib.rc_context(_STYLE):

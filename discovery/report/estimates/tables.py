@@ -2,8 +2,9 @@
 
 from discovery.agreement.figures import Interval, Undefined
 from discovery.estimation.results import LEAD, Estimates, GroupDifference, ShareFigure
-from discovery.report.estimates.prose import cautions, excludes_zero, grouped_by
+from discovery.report.estimates.prose import cautions, excludes_zero, grouped_by, units
 from discovery.report.tables import ReportTable, TableCell
+from discovery.scale import LABEL
 
 _MOST_DIFFERENCES = 12
 _MOST_PAIRS = 10
@@ -35,6 +36,15 @@ def overview_table(estimates: Estimates) -> ReportTable:
         }
         table.add(name, *[cells.get(share, "") for share in shares])
     return table
+
+
+def poles_table(estimates: Estimates) -> ReportTable | None:
+    """Return what each side means on each dimension of `estimates`, or None if that is unknown."""
+    table = ReportTable("What the sides mean", ["Dimension", "In favor", "Against"], left=3)
+    for question, poles in estimates.poles.items():
+        if question != LABEL:
+            table.add(estimates.names[question], *poles.values())
+    return table if table.rows else None
 
 
 def shares_table(estimates: Estimates, group: str | None = None) -> ReportTable:
@@ -75,13 +85,20 @@ def shares_table(estimates: Estimates, group: str | None = None) -> ReportTable:
 def group_table(estimates: Estimates, question: str) -> ReportTable:
     """Return a table of the shares of `question`, with a row for each group in `estimates`."""
     shares = _column_shares(estimates, question)
+    title = f"{estimates.names[question]} by {grouped_by(estimates)}{_mix(estimates)}"
     table = ReportTable(
-        f"{estimates.names[question]} by {grouped_by(estimates)}, {_unit(estimates)}",
-        [estimates.by or "", "Texts", "Answers", *map(_capital, shares)],
+        f"{title}, {_unit(estimates)}",
+        [
+            estimates.by or "",
+            "Texts" if estimates.unit == "text" else "Rows",
+            "Answers",
+            *map(_capital, shares),
+        ],
     )
     for group in estimates.groups:
         figures = (estimates.get(question, share, group.name) for share in shares)
-        table.add(group.name, group.texts, group.answers, *map(_figure_cell, figures))
+        size = group.texts if estimates.unit == "text" else group.rows or 0
+        table.add(group.name, size, group.answers, *map(_figure_cell, figures))
     return table
 
 
@@ -103,7 +120,7 @@ def differences_table(estimates: Estimates) -> ReportTable | None:
     if len({(difference.group, difference.other) for difference in differences}) > 1:
         shown = sorted(clear, key=_clarity, reverse=True)[:_MOST_DIFFERENCES]
     table = ReportTable(
-        f"Differences by {grouped_by(estimates)}, in percentage points",
+        f"Differences by {grouped_by(estimates)}{_mix(estimates)}, in points of {units(estimates)}",
         ["Question", "Share", "Group", "Minus", "Difference", "95% CI", "Adjusted CI"],
         left=4,
         legend=[
@@ -114,16 +131,48 @@ def differences_table(estimates: Estimates) -> ReportTable | None:
         ],
     )
     for difference in shown:
-        sign = "+" if difference.value > 0 else ""
         table.add(
             estimates.names[difference.question],
             difference.share,
             difference.group,
             difference.other,
-            sign + _percent(difference.value, difference.ci),
+            _signed(difference.value, difference.ci),
             _interval(difference.ci),
             _interval(difference.adjusted_ci),
         )
+    return table
+
+
+def trends_table(estimates: Estimates) -> ReportTable | None:
+    """Return a table of the trends in `estimates`, or None if there are none."""
+    if not estimates.trends:
+        return None
+    has_groups = any(trend.group for trend in estimates.trends)
+    names = ["Question", "Share", "Group"] if has_groups else ["Question", "Share"]
+    mix = f", at a fixed mix of {estimates.adjust}" if estimates.adjust else ""
+    table = ReportTable(
+        f"Trends over {estimates.trend}{mix}, in points of {units(estimates)} a year",
+        [*names, "Slope", "95% CI", "Adjusted CI", "From", "To"],
+        left=len(names),
+        legend=[
+            "From, To: the straight line's share on the first and the last date. The adjusted "
+            f"intervals allow for all {len(estimates.trends):,} trends (Bonferroni), so go by them "
+            "unless you chose the share beforehand."
+        ],
+    )
+    for question, name in estimates.names.items():
+        for share in _column_shares(estimates, question):
+            for trend in estimates.trends:
+                if (trend.question, trend.share) == (question, share):
+                    group = [trend.group or "all"] if has_groups else []
+                    slope = [
+                        _signed(trend.slope, trend.ci),
+                        _interval(trend.ci),
+                        _interval(trend.adjusted_ci),
+                    ]
+                    table.add(
+                        name, share, *group, *slope, _percent(trend.start), _percent(trend.end)
+                    )
     return table
 
 
@@ -156,11 +205,16 @@ def pairs_table(estimates: Estimates) -> ReportTable | None:
 def publishable_tables(estimates: Estimates) -> list[ReportTable]:
     """Return the tables of `estimates` to publish. Each repeats the cautions as notes."""
     tables: list[ReportTable | None]
-    if estimates.by:
+    if estimates.options:
         tables = [group_table(estimates, question) for question in estimates.names]
-        tables.append(differences_table(estimates))
+        tables += [trends_table(estimates), differences_table(estimates)]
     else:
-        tables = [overview_table(estimates), shares_table(estimates), pairs_table(estimates)]
+        tables = [
+            overview_table(estimates),
+            poles_table(estimates),
+            shares_table(estimates),
+            pairs_table(estimates),
+        ]
     kept = [table for table in tables if table and table.rows]
     for table in kept:
         table.legend += cautions(estimates)
@@ -179,8 +233,20 @@ def _capital(share: str) -> str:
 
 def _unit(estimates: Estimates) -> str:
     if estimates.corrected:
-        return "in percent of texts, with 95% intervals"
-    return "as a model's uncorrected counts, in percent of texts"
+        return f"in percent of {units(estimates)}, with 95% intervals"
+    return f"as a model's uncorrected counts, in percent of {units(estimates)}"
+
+
+def _mix(estimates: Estimates) -> str:
+    """Return the words that say that the groups of `estimates` are at a fixed mix, if they are."""
+    options = estimates.options
+    if options and options.adjust and options.adjust not in options.by:
+        return f" at a fixed mix of {options.adjust}"
+    return ""
+
+
+def _signed(change: float, bounds: Interval) -> str:
+    return ("+" if change > 0 else "") + _percent(change, bounds)
 
 
 def _clarity(difference: GroupDifference) -> float:
