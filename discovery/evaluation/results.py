@@ -135,7 +135,7 @@ class Miss(BaseModel):
 
 
 class Reversal(BaseModel):
-    """A question on which a system mostly takes the other side than people do.
+    """A question on which a system mostly takes the side opposite to people's.
 
     Attributes:
         opposite: The number of texts on which it takes the other side.
@@ -163,7 +163,7 @@ class SystemScores(Scores):
         outcomes: What became of the labelled texts, by stratum.
         misses: The texts on which it did not give the gold label.
         dimension_confusion: The `confusion` of each dimension that it answers.
-        reversed: The questions on which it mostly takes the other side than people do.
+        reversed: The questions on which it mostly takes the side opposite to people's.
     """
 
     model_labelled: bool

@@ -17,8 +17,7 @@ from discovery.corpus.texts import Text, canonical, is_same_text, item_id
 from discovery.errors import InputError, counted, listing
 from discovery.files.tables import Table, is_rounded
 from discovery.names import fold
-from discovery.predictions.key_columns import KeyColumns, check_row_numbers, normal_id
-from discovery.predictions.key_columns import StudyTexts as StudyTexts
+from discovery.predictions.key_columns import KeyColumns, StudyTexts, check_row_numbers, normal_id
 from discovery.progress import log
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.

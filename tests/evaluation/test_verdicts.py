@@ -49,7 +49,7 @@ def said(study):
 def test_a_reversed_dimension_never_passes(said):
     words, verdicts, _ = said(noise=[SWAPPED[answer] for answer in PEOPLE["noise"]])
     assert verdicts == ["passes", "fails: sides reversed"]
-    assert "It reverses Noise: it takes the other side than the annotators on 9 of the 9" in words
+    assert "It reverses Noise: it opposes the annotators on 9 of the 9" in words
     assert "passes" not in words
 
 

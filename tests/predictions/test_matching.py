@@ -37,7 +37,7 @@ def without_scores(monkeypatch):
 
 def read_by_label(study, table):
     labels = study.api.label(predictions=table).to_frame().set_index("item")
-    return {q: labels[q].dropna().to_dict() for q in QUESTIONS if q in labels}
+    return {q: labels[f"{q}_model"].dropna().to_dict() for q in QUESTIONS if q in labels}
 
 
 def read_by_evaluate(study, table):
@@ -179,6 +179,7 @@ def test_each_copy_of_a_repeated_text_may_have_a_row(tmp_path, caplog):
 
 def test_a_series_is_a_table(study):
     series = true_answers(study.corpus).set_index("source_id")["label"]
+    assert read_by_label(study, series)["label"] == expected_answers(study)["label"]
     for given in (series, {"bert": series}, [series.rename(None).rename_axis(None)]):
         assert read_by_evaluate(study, given) == {"label": expected_answers(study)["label"]}
     with pytest.raises(InputError, match="has no column of ids"):
@@ -200,7 +201,7 @@ def with_peoples_answers(study):
     true = true_answers(study.corpus)
     table = as_probabilities(true.copy()).assign(prediction="against")
     for question in QUESTIONS:
-        table[[question, f"{question}_source"]] = "neutral", "people"
+        table[[question, f"{question}_source"]] = "neutral", "simulated people, tied"
         table[f"{question}_model"] = true[question]
     return table
 

@@ -53,9 +53,9 @@ def headline(result: Evaluation, system: SystemScores) -> Iterator[str]:
         yield f"It has no prediction for {counted(len(system.missing), 'text')}."
     for question, reversal in system.reversed.items():
         yield (
-            f"It reverses {result.dimensions.get(question, 'the label')}: it takes the other side "
-            f"than the annotators on {reversal.opposite:,} of the {reversal.texts:,} texts where "
-            "both take one."
+            f"It reverses {result.dimensions.get(question, 'the label')}: it opposes "
+            f"the annotators on {reversal.opposite:,} of the {reversal.texts:,} texts where "
+            "both take a side."
         )
     if system.reversed:
         yield "Check whether its favor and against are swapped."
