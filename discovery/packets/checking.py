@@ -78,6 +78,11 @@ class CheckedFile:
     """The number of filled cells that cannot be stored."""
     faults: list[str] = field(default_factory=list)
     """A message for each mistake in the file."""
+    lone_notes: list[tuple[tuple[str, str] | None, str]] = field(default_factory=list)
+    """The notes in rows without an answer, with their places.
+
+    One in a download comes with its annotator and item, whose answers from other files take it.
+    """
 
     @property
     def skipped(self) -> int:
@@ -179,7 +184,6 @@ class _FileChecker:
         self._unknown_columns: dict[tuple[str, int], list[str]] = {}
         # How often each cell, as typed, was read as each response.
         self._spellings: Counter[tuple[str, str]] = Counter()
-        self._notes_without_answer: list[str] = []
         # A large file repeats the same few cells.
         self._response = cache(self._parse_response)
         self._is_blank = cache(self._means_no_answer)
@@ -233,12 +237,11 @@ class _FileChecker:
                 self._blanks.append(self._record(row, match, question, column, "withdrawn", None))
         _add_questions(self._filled, match.annotator, match.item, filled)
         note = row.metadata.get("note")
-        if note and not row.filled and not row.skipped and not self._joins_answers(row, match):
-            self._notes_without_answer.append(f"{self._returned.place(row.number, 'note')}: {note}")
-
-    def _joins_answers(self, row: ReturnedRow, match: RowMatch) -> bool:
-        """Whether the row is a download's, whose note goes to the stored answers on its text."""
-        return bool(row.times) and match.annotator in self._study.answered.get(match.item, ())
+        if note and not row.filled and not row.skipped:
+            text = (match.annotator, match.item) if row.times else None
+            self._result.lone_notes.append(
+                (text, f"{self._returned.place(row.number, 'note')}: {note}")
+            )
 
     def _tally_asked(self, match: RowMatch, questions: Iterable[str]) -> None:
         """A plain table asks the questions in its row. A packet asks all that it was sent with."""
@@ -277,8 +280,6 @@ class _FileChecker:
         for (cell, answer), times in self._spellings.items():
             if fold(cell) != fold(answer):
                 log.info("%s: read %r as %r in %s.", path, cell, answer, counted(times, "cell"))
-        for note in self._notes_without_answer:
-            log.warning("A note is stored only with an answer, and this one has none. %s", note)
         if result.records.empty and not result.faults:
             log.warning(
                 "%s is blank. Is it the copy that went out, not the one that came back?", path

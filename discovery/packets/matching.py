@@ -90,10 +90,7 @@ class StudyIndex:
         self._sent_items = {packet: frozenset(sent.items) for packet, sent in self.packets.items()}
         recipients = [sent.annotator for sent in assignments if not sent.crowd]
         self.people = Names([*recipients, *stored["annotator"].unique()])
-        self.answered: dict[str, set[str]] = {}
-        """Who has stored answers on each text, by item."""
-        for item, annotator in stored[["item", "annotator"]].drop_duplicates().to_numpy():
-            self.answered.setdefault(item, set()).add(annotator)
+        self.answered = set(stored["item"].unique())
 
         # A file that was collected before is read as it was then, so that it changes nothing.
         key = ["source_hash", "item"]

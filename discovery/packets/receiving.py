@@ -133,6 +133,7 @@ def receive(
         ignore_times=options.ignore_times,
     )
     _warn_of_outdated(outdated, files)
+    _warn_of_lone_notes(files, arriving, stored)
     # A note is stored with each answer on its text, but its change is listed only once.
     is_repeat = changed["is_note"] & changed.duplicated(["annotator", "item", "is_note"])
     changes = [_describe_change(record, files) for record in changed[~is_repeat].itertuples()]
@@ -176,6 +177,16 @@ def _warn_of_outdated(outdated: pd.DataFrame, files: Sequence[CheckedFile]) -> N
             counted(len(records), "cell"),
             listing([f"{r.question} on {r.item}" for r in records.itertuples()]),
         )
+
+
+def _warn_of_lone_notes(files: Sequence[CheckedFile], *tables: pd.DataFrame) -> None:
+    notes = [note for file in files for note in file.lone_notes]
+    if not notes:
+        return
+    answered = {text for t in tables for text in zip(t["annotator"], t["item"], strict=True)}
+    for text, note in notes:
+        if text not in answered:
+            log.warning("A note is stored only with an answer, and this one has none. %s", note)
 
 
 def _describe_change(record: Any, files: Sequence[CheckedFile]) -> dict[str, str]:

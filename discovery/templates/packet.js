@@ -114,6 +114,13 @@ function drawCue() {
   byId("more").style.visibility = box.scrollTop + box.clientHeight + 2 < box.scrollHeight ? "" : "hidden";
 }
 
+function fitSteps() {
+  for (const steps of document.querySelectorAll(".steps")) {
+    steps.classList.remove("stacked");
+    steps.classList.toggle("stacked", steps.scrollWidth > steps.clientWidth + 1);
+  }
+}
+
 function say(message) {
   byId("message").textContent = message;
 }
@@ -142,6 +149,7 @@ function show(index) {
   if (byId("opinions")) drawOpinions(text);
   window.scrollTo(0, 0);
   focusOn(openQuestions(text)[0], true);
+  fitSteps();
 }
 
 // A change is always later than what it replaces, even if this computer's clock is behind.
@@ -362,6 +370,7 @@ byId("guidelines").onclose = () => {
   focusOn(current, true);
 };
 byId("text").onscroll = window.onresize = drawCue;
+window.addEventListener("resize", fitSteps);
 document.onvisibilitychange = window.onpagehide = clock;
 if (form.crowd) {
   byId("worker").value = recall("worker") ?? linked ?? "";

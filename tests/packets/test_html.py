@@ -320,8 +320,12 @@ def test_workers_share_a_phone(visit, tmp_path):
         box = page.locator(selector).bounding_box()
         return 0 <= box["y"] <= 640 - box["height"]
 
-    tops = page.eval_on_selector_all("[data-id=noise] .step", "all => all.map(b => b.offsetTop)")
-    assert tops == [tops[0]] * 5
+    steps = page.locator("[data-id=noise] .steps button")
+    assert len({step.bounding_box()["y"] for step in steps.all()}) == 1
+    page.set_viewport_size({"width": 200, "height": 640})
+    page.wait_for_selector(".stacked")
+    assert len({step.bounding_box()["x"] for step in steps.all()}) == 1
+    page.set_viewport_size({"width": 360, "height": 640})
     press(page, "1 Enter")
     assert "open questions" in page.inner_text("#message")
     assert is_in_sight("#message")

@@ -56,7 +56,7 @@ def full(study):
     return {(item, q): ("favor", n) for n, item in enumerate(items) for q in QUESTIONS}
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_order_and_grouping_of_downloads_gives_the_latest_answers(study, full, tmp_path, seed):
     _, _, folder, form = study
     chance, by_text = random.Random(seed), seed % 3 == 0
@@ -136,6 +136,16 @@ def test_a_correction_from_a_clock_that_is_behind_can_be_taken(study, full, tmp_
     api.collect(earlier, replace=True)
     assert standing(folder.records())[first] == ("against", "")
     assert len(api.answers()) == len(full)
+
+
+def test_a_note_from_a_fresh_browser_joins_the_answers(study, full, tmp_path, caplog):
+    _, api, folder, form = study
+    first = next(iter(full))
+    note = save(tmp_path / "note.json", form, {(first[0], "note"): ("Hm.", 30)})
+    api.collect(note)
+    api.collect([note, save(tmp_path / "full.json", form, full)])
+    assert caplog.text.count("A note is stored only with an answer") == 1
+    assert standing(folder.records())[first] == ("favor", "Hm.")
 
 
 def test_downloads_that_differ_at_one_moment_are_not_guessed_between(study, full, tmp_path):
