@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from discovery.answers.annotator_checks import review_conduct, warn_of_copies
-from discovery.answers.rounds import keep_texts, read_assignments
+from discovery.answers.owed import taken_places
+from discovery.answers.rounds import Assignment, Round, keep_texts, read_assignments
 from discovery.answers.store import by_people, collected
 from discovery.answers.store_comparison import refuse_stale_columns
 from discovery.codebook.draft import offered_examples
@@ -74,6 +75,11 @@ def store_returned(
         for flag in person.flags():
             log.warning("%s", flag.message)
     return received, wrote, after
+
+
+def finished_places(snapshot: Snapshot, round_: Round) -> dict[str, Assignment]:
+    """Return the crowd packets of `round_` that `snapshot` has answers from, by placeholder."""
+    return taken_places(snapshot.records, round_)
 
 
 def _update_examples(snapshot: Snapshot, texts: Mapping[str, Text]) -> list[Path]:

@@ -4,7 +4,6 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import get_args
 
-from discovery.answers.owed import taken_places
 from discovery.answers.rounds import MAIN_ROUND, Pass, Round, questions_of
 from discovery.config import Config, CrowdSettings
 from discovery.errors import InputError, suggestion
@@ -13,6 +12,7 @@ from discovery.packets.crowd import USUAL_CHECKS, places, require_settings, writ
 from discovery.packets.formats import find_format
 from discovery.packets.sending import SentPacket, warn_of_early_and_repeated, write_packets
 from discovery.progress import working
+from discovery.store.collecting import finished_places
 from discovery.store.folder import Folder
 from discovery.store.guidance import Guidance
 from discovery.store.round_members import check_annotators, find_or_draw_round
@@ -87,7 +87,7 @@ def sheets(
             round_ = find_or_draw_round(snapshot, name, size, guidance)
             shares = share_out(round_, people, debts, per_text, codebook, seed)
             asks = {person: dict.fromkeys(items, questions) for person, items in shares.items()}
-        taken = taken_places(snapshot.records, round_) if crowd else {}
+        taken = finished_places(snapshot, round_) if crowd else {}
         written = write_packets(
             folder.rounds,
             round_,

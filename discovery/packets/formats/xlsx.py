@@ -100,7 +100,7 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
     sheet.set_column(first, len(header) - 1, ANSWER_WIDTH)
     boxes = {leading.index("text"): (_instructions(packet), TEXT_WIDTH)}
     if packet.has_context:
-        sheet.set_column(0, 1, 4)  # the frozen columns must leave room for the answers
+        sheet.set_column(0, 1, 7)  # the frozen columns must leave room for the answers
         sheet.set_column(2, 2, CONTEXT_WIDTH)
         boxes[2] = (CONTEXT_NOTICE, CONTEXT_WIDTH)
     for column, field in enumerate(packet.fields, first):
