@@ -1,170 +1,190 @@
-"""On real comments and the real default annotator: do the intervals hold the published shares?
+"""On real texts: what do labels learn from people, and do the intervals hold the published shares?
 
-python -m benchmarks.estimates [--sample 250] [--draws 200] [--answers 150]
+python -m benchmarks.estimates [--topics death-penalty abortion survey] [--sample 0] [--draws 10]
 
-The published labels of random texts stand in for a human round. The study, with the model's
-replies, is kept in outputs/bench-estimates.
+The published labels of random texts stand in for people. Each draw is collected and labelled anew.
+The classifier's settings were chosen on the death penalty, the Pledge of Allegiance, ArgKP and the
+survey's even themes. The abortion posts, the odd themes and "Feeling safe" are the check. The
+studies, with their embeddings and the model's replies, are kept in outputs/bench-estimates.
 """
 
 import argparse
 import json
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import average_precision_score, f1_score
 
 from discovery import Study
-from discovery.answers.rounds import read_rounds
 from discovery.codebook.model import question_names
 from discovery.corpus.cleaning import unescaped
 from discovery.corpus.texts import item_id
 from discovery.estimation.corpus import estimate_corpus
 from discovery.estimation.evidence import chance_column
-from discovery.estimation.results import ADDRESSED, LEAD, Estimates
-from discovery.models.local.embedding import DEFAULT_EMBEDDER, SentenceEmbedder
-from discovery.predictions.classifier import LightClassifier
-from discovery.predictions.table import Labels
+from discovery.estimation.results import ADDRESSED, Estimates
 from discovery.reading.queries import label_poles
 from discovery.scale import LABEL, NOT_ADDRESSED
+from discovery.store.folder import Folder
 
 ROOT = Path(__file__).parent.parent
-ANSWERS = ["favor", "against", "neutral", NOT_ADDRESSED]
+SIDES = ["favor", "against"]
+FIRST_THEME, RARE, COMMON_THEMES, TOP = 11, (0.007, 0.025), 3, 100
 
 
-def published(path: Path) -> pd.DataFrame:
-    """By item. A text that takes both sides raises the issue and is on neither."""
-    table = pd.read_csv(path, keep_default_na=False).replace("both", "neutral")
-    table = table.assign(text=table["text"].str.strip().map(unescaped)).query("text != ''")
-    return table.assign(item=table["text"].map(item_id)).drop_duplicates("item").set_index("item")
+class Published:
+    """A study whose corpus has published answers, in columns that are named for the questions."""
 
+    def __init__(self, table: pd.DataFrame, about: dict[str, Any], folder: Path) -> None:
+        table = table.assign(text=table["text"].str.strip()).query("text != ''")
+        folder.mkdir(parents=True, exist_ok=True)
+        table.filter(["text", "asked"]).to_csv(folder / "corpus.csv", index_label="id")
+        corpus = {"path": "corpus.csv"} | ({"context": "asked"} if "asked" in table else {})
+        config = {"target": about["target"], "corpus": corpus, "output": "."}
+        (folder / "study.yaml").write_text(json.dumps(config))
+        self.study, self.folder = Study(folder / "study.yaml"), Folder(folder)
+        self.study.run(until="sample")
+        kept = [d | {"definition": d["name"], "decision": "keep"} for d in about["dimensions"]]
+        decisions = {"label": label_poles(about["target"]).model_dump(), "dimensions": kept}
+        self.folder.consolidation.write_text(json.dumps(decisions))
+        self.study.finalize()
+        self.book = self.study.codebook()
+        self.dimensions = [dimension.id for dimension in self.book.dimensions]
+        items = map(item_id, table["text"].map(unescaped), table.get("asked", [""] * len(table)))
+        table = table.assign(item=list(items)).drop_duplicates("item").set_index("item")
+        self.truth = table.filter(self.book.questions)
 
-def open_study(path: Path, folder: Path) -> Study:
-    about = json.loads(path.with_suffix(".json").read_bytes())
-    folder.mkdir(parents=True, exist_ok=True)
-    config = {"target": about["target"], "corpus": str(path.resolve()), "output": "."}
-    (folder / "study.yaml").write_text(json.dumps(config))
-    study = Study(folder / "study.yaml")
-    study.run(until="sample")
-    kept = [d | {"definition": d["name"], "decision": "keep"} for d in about["dimensions"]]
-    decisions = {"label": label_poles(about["target"]).model_dump(), "dimensions": kept}
-    (folder / "consolidation.yaml").write_text(json.dumps(decisions))
-    study.finalize()
-    return study
+    def draws(
+        self, size: int, count: int, **options: Any
+    ) -> Iterator[tuple[pd.Index, pd.DataFrame]]:
+        """Yield the items of each random draw, and the model's own labels after it."""
+        for seed in range(count if size else 1):
+            self.folder.annotations.unlink(missing_ok=True)
+            shutil.rmtree(self.folder.rounds, ignore_errors=True)
+            answers = self.truth.sample(size, random_state=seed)
+            if size:
+                self.study.collect(answers.reset_index().assign(annotator="published"))
+            labels = self.folder.labels.read(self.study.label(**options).manifest, self.book)
+            yield answers.index, labels.loc[self.truth.index]
 
-
-def coverage(
-    study: Study, truth: pd.DataFrame, labels: pd.DataFrame, draws: int, size: int
-) -> None:
-    book, rng = study.codebook(), np.random.default_rng(0)
-    names, videos = question_names(book), truth.groupby("video").groups
-
-    def estimated(items: pd.Index) -> Estimates:
-        answers = truth.loc[items, [*names]].reset_index().melt("item", None, "question", "answer")
+    def estimates(self, items: pd.Index, labels: pd.DataFrame) -> Estimates:
+        answers = self.truth.loc[items].reset_index().melt("item", None, "question", "answer")
         answers["annotator"] = "published"
-        return estimate_corpus(
-            truth.index, answers, labels, scale=book.scale, names=names, groups=videos
-        )
-
-    census, rows, differences = estimated(truth.index), [], []
-    for _ in range(draws):
-        found = estimated(truth.index[rng.choice(len(truth), size, replace=False)])
-        for e in (*found.estimates, *(e for e in found.sides if e.share == LEAD)):
-            if e.ci and (true := census.get(e.question, e.share, e.group).value) is not None:
-                width = np.ptp(e.ci) / np.ptp(e.people_only_ci)
-                held = e.ci.low <= true <= e.ci.high
-                rows.append(vars(e) | {"true": true, "held": held, "width": width})
-        for d in found.differences:
-            one, other = (census.get(d.question, d.share, g).value for g in (d.group, d.other))
-            differences += [d.ci.low <= one - other <= d.ci.high] if one or other else []
-    table = pd.DataFrame(rows).fillna({"group": ""})
-    figures = ["true", "model_only", "value", "held", "width", "worth"]
-    means = table.groupby(["question", "share", "group"], sort=False)[figures].mean().reset_index()
-    print(f"\n{draws} draws of {size} of {len(truth)} texts\n")
-    print("| Share | Published | Model alone | Mean estimate | Held | Width | Model worth |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    for m in means[means["group"] == ""].itertuples():
-        if m.share == ADDRESSED or (m.question == LABEL and m.share != LEAD):
-            name = f"Label: {m.share}" if m.question == LABEL else names[m.question]
-            cells = " | ".join(f"{x:.1%}" for x in (m.true, m.model_only, m.value, m.held))
-            print(f"| {name} | {cells} | {m.width:.2f} | {m.worth:.0f} |")
-    print("\n| Intervals | Figures | Held | Least | Width | Widest |\n|---|--:|--:|--:|--:|--:|")
-    kinds = table[(table["true"] > 0) | (table["share"] == LEAD)]
-    for (is_whole, is_lead), own in kinds.groupby([kinds["group"] == "", kinds["share"] == LEAD]):
-        each = own.groupby(["question", "share", "group"])["held"]
-        least = each.mean()[each.size() >= draws / 2].min()
-        name = f"{LEAD if is_lead else 'shares'}, {'whole corpus' if is_whole else 'by video'}"
-        widths = f"{own['width'].mean():.2f} | {own['width'].max():.2f}"
-        print(f"| {name} | {each.ngroups} | {own['held'].mean():.1%} | {least:.1%} | {widths} |")
-    print(f"| differences between videos | | {np.mean(differences):.1%} | | | |")
+        names, scale = question_names(self.book), self.book.scale
+        return estimate_corpus(self.truth.index, answers, labels, scale=scale, names=names)
 
 
-def pole_f1(ours: np.ndarray, theirs: np.ndarray) -> float:
-    """Of positions in `ANSWERS`, over all dimensions. A hit is a side that people gave too."""
-    sided = ours < 2
-    hits = sided & ((ours == theirs) | (theirs == ANSWERS.index("neutral")))
-    return 2 * hits.sum() / (sided.sum() + (theirs != ANSWERS.index(NOT_ADDRESSED)).sum())
+def read_sides(path: Path, folder: Path) -> Published:
+    """A text that takes both sides raises the issue and is on neither."""
+    table = pd.read_csv(path, keep_default_na=False).replace("both", "neutral")
+    return Published(table, json.loads(path.with_suffix(".json").read_bytes()), folder)
 
 
-def light_rows(path: Path, labels: pd.DataFrame | None) -> Iterator[str]:
-    """Each classifier's labels are on texts that it was not trained on."""
-    truth, about = published(path), json.loads(path.with_suffix(".json").read_bytes())
-    vectors = SentenceEmbedder(DEFAULT_EMBEDDER).embed(truth["text"].tolist())
-    dimensions = [dimension["id"] for dimension in about["dimensions"]]
-
-    def codes(table: pd.DataFrame) -> np.ndarray:
-        return table[dimensions].map(ANSWERS.index).to_numpy(np.int16).T
-
-    def row(teacher: str, texts: np.ndarray, taught: list[Labels]) -> str:
-        light = [LightClassifier(vectors[texts], own).held_out.codes for own in taught]
-        scores = (
-            pole_f1(np.array(ours), codes(truth)[:, texts])
-            for ours in ([own.codes for own in taught], light)
-        )
-        cells = " | ".join(f"{score:.2f}" for score in scores)
-        return f"| {about['target']} | {teacher} | {len(texts)} | {cells} |"
-
-    if labels is not None:
-        read = labels[labels["labelled_by"] == "model"]
-        chances = (read[[chance_column(d, a) for a in ANSWERS]].to_numpy() for d in dimensions)
-        taught = [*map(Labels, codes(read), chances)]
-        yield row("the default annotator", truth.index.get_indexer(read.index), taught)
-    perfect = [Labels(own, np.eye(len(ANSWERS), dtype=np.float32)[own]) for own in codes(truth)]
-    yield row("the published labels", np.arange(len(truth)), perfect)
+def read_survey(path: Path, folder: Path, *, tuning: bool = False) -> Published:
+    """Half of the rare themes and the commonest. An answer's sentiment is its side on each."""
+    rows = pd.read_csv(path, dtype=str, keep_default_na=False)
+    rows = rows.drop_duplicates(["FFT answer", "FFT question"])
+    has_theme = rows.iloc[:, FIRST_THEME:-2].isin(["1", "1.0"])
+    has_theme = has_theme.drop(columns=["Not assigned", "Labelling not possible"])
+    shares = has_theme.mean()
+    rare = [theme for theme in shares.index[shares.between(*RARE)] if theme != "Feeling safe"]
+    themes = rare[::2] if tuning else ["Feeling safe", *rare[1::2]]
+    sides = {"1": "favor", "2": "favor", "4": "against", "5": "against"}
+    label = rows["Comment sentiment"].str[:1].map(sides).fillna("neutral")
+    table = pd.DataFrame({"text": rows["FFT answer"], "asked": rows["FFT question"], LABEL: label})
+    dimensions = []
+    for number, theme in enumerate([*themes, *shares.nlargest(COMMON_THEMES).index]):
+        table[f"theme{number}"] = label.where(has_theme[theme], NOT_ADDRESSED)
+        poles = {"favor": f"{theme} was good.", "against": f"{theme} was bad."}
+        dimensions.append({"id": f"theme{number}", "name": theme, **poles})
+    return Published(table, {"target": "This health service", "dimensions": dimensions}, folder)
 
 
-def one_round(study: Study, truth: pd.DataFrame, size: int) -> None:
-    """The whole way, as a user goes it."""
-    study.sheets(["published"], size=size)
-    items = [text.item for text in read_rounds(study.folder / "rounds")["main"].texts]
-    answers = truth.loc[items, [*study.codebook().questions]].reset_index()
-    study.collect(answers.assign(annotator="published"))
-    found = study.estimate(by="video")
-    print(f"\n--by video: {len(found.groups)} groups. Wrote {found.wrote[0]}")
+def label_scores(ours: pd.DataFrame, theirs: pd.DataFrame) -> dict[str, float]:
+    """Over all dimensions. A hit is a side that people gave too, and `both` accepts either."""
+    sided, addressed = ours.isin(SIDES).to_numpy(), (theirs != NOT_ADDRESSED).to_numpy()
+    hits = (sided & ((ours == theirs) | (theirs == "neutral")).to_numpy()).sum()
+    return {
+        "Addressed F1": f1_score(addressed.ravel(), (ours != NOT_ADDRESSED).to_numpy().ravel()),
+        "Side right": hits / (sided & addressed).sum(),
+        "Pole F1": 2 * hits / (sided.sum() + addressed.sum()),
+    }
+
+
+def learning_curve(data: Published, sizes: list[int], draws: int, **options: Any) -> None:
+    truth, rows = data.truth[data.dimensions], []
+    for size in sizes:
+        for items, labels in data.draws(size, draws, **options):
+            row = {"Answers": size} | label_scores(labels[data.dimensions].astype(str), truth)
+            if size:
+                census = data.estimates(truth.index, labels)
+                shares = pd.DataFrame(
+                    {"share": e.share, "width": np.ptp(e.ci) / np.ptp(e.people_only_ci)}
+                    | {"held": e.ci.low <= true <= e.ci.high}
+                    for e in data.estimates(items, labels).estimates
+                    if e.ci and (true := census.get(e.question, e.share, e.group).value)
+                )
+                addressed = shares[shares["share"] == ADDRESSED]
+                row["Width, addressed"] = addressed["width"].mean()
+                row |= {"Width, all shares": shares["width"].mean(), "Held": shares["held"].mean()}
+            rows.append(row)
+    by_size = pd.DataFrame(rows).groupby("Answers")
+    table = by_size.mean()
+    table.insert(3, "Its standard error", by_size["Pole F1"].sem())
+    show(f"{data.book.target}: {len(truth):,} texts, {draws} draws", table)
+
+
+def rare_themes(data: Published, sizes: list[int], draws: int, **options: Any) -> None:
+    rows = []
+    for size in sizes:
+        for items, labels in data.draws(size, draws, **options):
+            for theme in data.book.dimensions[:-COMMON_THEMES]:
+                cases = data.truth[theme.id].drop(items) != NOT_ADDRESSED
+                scores = -labels[chance_column(theme.id, NOT_ADDRESSED)].drop(items)
+                found = cases[scores.nlargest(TOP).index].sum()
+                row = {"Theme": theme.name, "Cases in a random 100": TOP * cases.mean()}
+                row[f"In the top {TOP}, {size} answers"] = found
+                row[f"Average precision, {size}"] = average_precision_score(cases, scores)
+                rows.append(row)
+    table = pd.DataFrame(rows).groupby("Theme", sort=False).mean()
+    table.loc["Mean"] = table.mean()
+    show(f"{data.book.target}: {len(data.truth):,} texts, {draws} draws", table)
+
+
+def show(title: str, table: pd.DataFrame) -> None:
+    print(f"\n{title}\n\n| {table.index.name} | {' | '.join(table.columns)} |")
+    print("|---|" + "--:|" * len(table.columns))
+    for name, row in table.iterrows():
+        cells = ("" if np.isnan(value) else f"{value:.3f}" for value in row)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    topics = ["death-penalty", "abortion", "survey"]
+    parser.add_argument("--topics", nargs="+", default=topics, choices=[*topics, "survey-tuning"])
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
-    parser.add_argument("--model", default="local/pair")
-    parser.add_argument("--sample", default="250", help="the texts that the model reads, or `all`")
-    parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--answers", type=int, default=150, help="texts in a draw")
+    parser.add_argument("--output", type=Path, default=ROOT / "outputs" / "bench-estimates")
+    parser.add_argument("--model", help="the language model, with a --sample above 0")
+    parser.add_argument("--sample", default="0", help="the texts that it reads, or `all`")
+    parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--answers", type=int, nargs="+", help="the texts in a draw")
     options = parser.parse_args()
-    if not (sides := options.data / "sides").is_dir():
+    if not (options.data / "sides").is_dir():
         parser.error(f"{options.data} holds no `sides` folder. Name the data with --data.")
-    path = sides / "death-penalty.csv"
-    study, truth = open_study(path, ROOT / "outputs" / "bench-estimates"), published(path)
-    labels = study.label(model=options.model, sample=options.sample).to_frame()
-    labels = labels.drop_duplicates("item").set_index("item")
-    questions = study.codebook().questions
-    ours = [column for column in labels if column.partition("_p_")[0] in questions]
-    coverage(study, truth, labels[ours], options.draws, options.answers)
-    print("\n| Target | Taught by | Texts | Teacher's pole F1 | Light classifier's |")
-    print("|---|---|--:|--:|--:|")
-    for row in (*light_rows(path, labels), *light_rows(sides / "abortion.csv", None)):
-        print(row)
-    one_round(study, truth, options.answers)
+    labelling = {"model": options.model, "sample": options.sample}
+    for topic in options.topics:
+        folder = options.output / topic
+        if topic.startswith("survey"):
+            path = options.data / "survey" / "patient-feedback.csv"
+            data = read_survey(path, folder, tuning=topic != "survey")
+            rare_themes(data, options.answers or [0, 100], options.draws, **labelling)
+        else:
+            data = read_sides(options.data / "sides" / f"{topic}.csv", folder)
+            learning_curve(data, options.answers or [0, 50, 150, 300], options.draws, **labelling)
 
 
 if __name__ == "__main__":
