@@ -338,11 +338,6 @@ def _off_scale(
     return tuple(dict.fromkeys([name for name in categories if name in off] + off))
 
 
-def is_in_order(categories: Sequence[str]) -> bool:
-    """Return False if the names of `categories` show that they are out of order."""
-    return order_problem(Scale.of(categories, ordered=True).on_scale, "") is None
-
-
 def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", plain(name)))
 
@@ -383,9 +378,10 @@ def spelled(typed: str, answers: Sequence[str], *, initials: bool = True) -> str
 def plain(answer: str) -> str:
     """Return `answer` without the differences that typing and saving introduce.
 
-    Those are case, stray spaces, wide letters, a final full stop, British spelling, the apostrophe
-    that guards a spreadsheet cell, and the `.0` that pandas adds.
+    Those are case, stray spaces, wide letters, a final full stop, British spelling, a curly
+    apostrophe, the one that guards a spreadsheet cell, and the `.0` that pandas adds.
     """
     folded = fold(unicodedata.normalize("NFKC", answer)).replace("favour", "favor")
+    folded = folded.replace("\u2019", "'")
     unguarded = re.sub(r"^'(?=[-+=@])|(?<=[^\W\d]{2})\.$", "", folded)
     return re.sub(r"^([-+]?\d+)\.0+$", r"\1", unguarded)

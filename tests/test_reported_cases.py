@@ -55,6 +55,7 @@ EXPECTED = {
     "own-text-column": (label_counts, None),
     "predictions-r-na": (label_counts, None),
     "scores-in-rank-order": (None, "not the most probable label"),
+    "series-predictions": (label_counts, None),
     "stata-dates": (group_sizes, None),
     "half-converted-dates": (group_sizes, "swapped in the former: (--dates swapped)"),
     "year-dot-quarter": (group_sizes, None),
@@ -63,6 +64,7 @@ EXPECTED = {
     "steps-alphabetical": (ac2, "not in order.* add (--categories=.*)"),
     "dont-know-as-step": (ac2, None),
     "spss-steps": (ac2, None),
+    "off-scale-side": (favor_side, None),
     "counts-beside-row-numbers": (ac1_and_categories, ": (--layout counts.*)"),
     "counts-beside-row-numbers-declared": (ac1_and_categories, None),
     "annotator-trait": (ac2_without_dimensions, None),
@@ -76,7 +78,7 @@ def label_from_series():
     return Study("na-group.study.yaml", output="OUT").label(predictions=predictions).to_dict()
 
 
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", CASES)
 def test_a_reported_case(name, cli, tmp_path, monkeypatch):
     figure, refusal = EXPECTED[name]
     monkeypatch.chdir(shutil.copytree(FOLDER, tmp_path / "cases"))
@@ -87,7 +89,8 @@ def test_a_reported_case(name, cli, tmp_path, monkeypatch):
             break
     if refusal:
         assert ran.code == 2
-        assert (match := re.search(refusal, ran.err)), ran.err
+        match = re.search(refusal, ran.err)
+        assert match, ran.err
         if not match.groups():
             return
         ran = cli(*arguments, *shlex.split(match[1]))

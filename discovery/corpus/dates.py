@@ -102,7 +102,8 @@ def read_date_column(
     name = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", column))
     is_named = _DATE_NAME.search(name) and any(re.search(r"\d", text) for text in examples)
     is_meant = bool(required or convention or is_named)
-    dates = _DateReader(examples, source.place(column=column), convention, is_meant).read(name)
+    reader = _DateReader(examples, first_row, source.place(column=column), convention, is_meant)
+    dates = reader.read(name)
     filled = [cell for cell, text in texts.items() if text in examples]
     unread = [cell for cell in filled if not dates[texts[cell]]]
     if not is_meant and 2 * len(unread) >= len(filled):
@@ -122,6 +123,7 @@ class _DateReader(NamedTuple):
 
     examples: dict[str, str]
     """Each distinct text without its time, and a cell that it came from."""
+    first_row: Mapping[str, int]
     place: str
     convention: str | None
     is_meant: bool
@@ -142,6 +144,7 @@ class _DateReader(NamedTuple):
             order: {text: _parse_forms(_words(text), forms, "day") for text in texts}
             for order, forms in _ORDERS.items()
         }
+        self._refuse_both_orders(readings["day-first"], readings["month-first"])
         if self.convention in readings:
             return readings[self.convention]
         most = max(len(_days(dates)) for dates in readings.values())
@@ -154,6 +157,17 @@ class _DateReader(NamedTuple):
         if "day-first" in fitting and all(re.match(r"\d+\. ?\d+\.", text) for text in texts):
             fitting.pop("month-first", None)
         return self._only(fitting, lambda order: f"The {order.removesuffix('-first')} comes first")
+
+    def _refuse_both_orders(self, day_first: Dates, month_first: Dates) -> None:
+        by_day = [self.examples[t] for t in day_first if day_first[t] and not month_first[t]]
+        by_month = [self.examples[t] for t in day_first if month_first[t] and not day_first[t]]
+        if by_day and by_month:
+            raise InputError(
+                f"{self.place}: mixes dates with the day first ({by_day[0]!r}, row "
+                f"{self.first_row[by_day[0]]}) and dates with the month first ({by_month[0]!r}, "
+                f"row {self.first_row[by_month[0]]}), so a date such as 3/4/2024 may be either. "
+                "Find which source wrote each kind, and rewrite the dates as 2024-03-31."
+            )
 
     def _parts_of_years(self, texts: list[str], name: str) -> Dates:
         """Read a year with a number, such as 2023.3, which may be a month, a quarter or a week."""

@@ -60,7 +60,7 @@ def test_the_order_of_day_and_month_is_never_guessed():
         assert [*grouped(cells, period="month").groups] == ["2024-04", "2024-06"]
 
 
-@pytest.mark.parametrize("bad", ["yesterday", "2024-02-30", "3/13/2024"])
+@pytest.mark.parametrize("bad", ["yesterday", "2024-02-30", "31/13/2024"])
 def test_a_date_that_cannot_be_read_is_named_with_its_row(bad):
     with pytest.raises(InputError, match=f"4, column 'when': '{bad}' cannot be read as a date"):
         grouped(["2024-03-15", "15/3/2024", bad, "16/3/2024"])
@@ -175,3 +175,11 @@ def test_the_date_types_of_stata_spss_and_parquet_are_read(tmp_path):
     periods = pd.DataFrame({"a": days.to_period("M"), "b": days.to_period("Q"), "c": days.date})
     periods.to_parquet(tmp_path / "t.parquet")
     assert first_row("t.parquet") == ["2024-03", "2024Q1", "2024-03-15"]
+
+
+@pytest.mark.parametrize("order", [None, "day-first"])
+def test_a_column_with_both_orders_is_refused_with_a_row_of_each(order):
+    both = r"day first \('30/09/2021', row 2\).*month first \('10/17/2021', row 4\)"
+    with pytest.raises(InputError, match=both) as refusal:
+        grouped(["30/09/2021", "05/10/2021", "10/17/2021", "29/09/2021"], order=order)
+    assert "--dates" not in str(refusal.value)

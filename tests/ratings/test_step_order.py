@@ -73,7 +73,7 @@ def test_a_list_is_only_offered_if_it_is_right_when_pasted():
 @pytest.mark.parametrize(
     ("steps", "answer", "options"),
     [
-        (LIKERT, "Don’t know", {"categories": [*LIKERT, "Don’t know"]}),
+        (LIKERT, "Don’t know", {"categories": [*LIKERT, "don't know"]}),
         (LIKERT, "unrelated", {"categories": ["unrelated", *LIKERT]}),
         (STEPS, "weiß nicht", {"categories": STEPS, "off_scale": "Weiß nicht"}),
         (range(1, 6), 99, {"categories": range(1, 6), "off_scale": 99}),
