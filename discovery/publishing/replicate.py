@@ -156,7 +156,10 @@ def _write_report(
     scale = materials.book.scale
     if found.evaluation and (section := evaluation_section(found.evaluation, scale, texts)):
         sections.append(section)
-    ids = Particulars(source_ids={item: text.source_id for item, text in texts.items()})
+    ids = Particulars(
+        source_ids={item: text.source_id for item, text in texts.items()},
+        contexts={item: text.context for item, text in texts.items()},
+    )
     return write_report(
         Agreement(with_particulars(target, ids) for target in found.agreement.targets),
         folder,

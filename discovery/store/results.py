@@ -58,8 +58,10 @@ def report_is_current(snapshot: Snapshot) -> bool:
     return is_current(folder.record().stages.score, snapshot.fingerprint, folder.report)
 
 
-def report_shows_stale_estimates(snapshot: Snapshot) -> bool:
-    """Return whether the headline report shows estimates that no longer hold."""
+def report_is_stale(snapshot: Snapshot) -> bool:
+    """Return whether the headline report is not current, or shows estimates that are not."""
+    if not report_is_current(snapshot):
+        return True
     folder = snapshot.folder
     shown = folder.inputs_of(folder.report)
     if shown is None:  # an earlier release showed the stored ones

@@ -99,6 +99,7 @@ class ScoredAnswers:
         skipped = records.loc[records["outcome"] == "skipped", ["item", "annotator", "question"]]
         return Particulars(
             source_ids={item: text.source_id for item, text in self.snapshot.texts.items()},
+            contexts={item: text.context for item, text in self.snapshot.texts.items()},
             notes=noted.groupby(["item", "annotator"])["note"].agg(" ".join).to_dict(),
             skips=set(skipped.itertuples(index=False, name=None)),
         )
@@ -161,6 +162,7 @@ def read_scored_answers(
         ],
         disclosures=[
             *codebook_disclosures(answers, snapshot.codebooks),
+            *_design_disclosures(snapshot, answers, with_round_names=with_round_names),
             *change_disclosures(snapshot, answers, with_reasons=with_reasons),
             *ruling_disclosures(rulings, simulated=snapshot.has_simulated_rulings),
         ],
@@ -191,6 +193,24 @@ def change_disclosures(
     if first := snapshot.uncorrected(answers):
         sentences += correction_disclosures(answers, first)
     return sentences
+
+
+def _design_disclosures(
+    snapshot: Snapshot, answers: CountedAnswers, *, with_round_names: bool
+) -> list[str]:
+    """Return a sentence on the rounds of `answers` whose texts had unequal chances, if any."""
+    rounds = [snapshot.rounds[name] for name in answers.rounds if name in snapshot.rounds]
+    designs = dict.fromkeys(each.design for each in rounds if each.design)
+    if not designs:
+        return []
+    sentence = (
+        f"These figures include texts that were drawn with unequal chances ({'; '.join(designs)}) "
+        "and are not weighted back, so they are of those texts and not of the corpus."
+    )
+    if others := [each.name for each in rounds if not each.design]:
+        flag = f"--round {','.join(others)}" if with_round_names else "--round"
+        sentence += f" `{flag}` scores the other rounds alone."
+    return [sentence]
 
 
 def annotator_names(snapshot: Snapshot) -> set[str]:

@@ -47,8 +47,7 @@ def _mark_all(snapshot: Snapshot) -> None:
         _mark_page(folder.estimates_page, "estimate", is_stale)
         _mark_folder(folder.estimates, "estimate", is_stale)
     if folder.report.exists():
-        is_current = results.report_is_current(snapshot)
-        reports[folder.report] = not is_current or results.report_shows_stale_estimates(snapshot)
+        reports[folder.report] = results.report_is_stale(snapshot)
     stale = results.stale_exports(snapshot)
     for bundle in folder.path / BENCHMARK, folder.path / BENCHMARK_NO_TEXT:
         _mark_folder(bundle, "export", any(path.is_relative_to(bundle) for path in stale))

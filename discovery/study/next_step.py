@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from discovery.answers.rounds import MAIN_ROUND, is_pilot
 from discovery.estimation.results import FEWEST_ANSWERS
+from discovery.store.corpus_change import find_corpus_change
 from discovery.store.estimate_inputs import sample_options
 from discovery.store.finalizing import consolidation_state
 from discovery.store.results import (
@@ -12,6 +13,7 @@ from discovery.store.results import (
     labels_are_stale,
     read_estimates,
     report_is_current,
+    report_is_stale,
 )
 from discovery.store.snapshot import Snapshot
 from discovery.store.waiting_command import waiting_command
@@ -42,12 +44,14 @@ def next_step(snapshot: Snapshot, *, after: _Command, rounds: Collection[str] = 
     """
     if after == "status" and (waiting := waiting_command(snapshot.folder)):
         return waiting
+    if after in ("status", "run") and consolidation_state(snapshot) in ("undecided", "changed"):
+        return ("finalize",)
+    if after in ("status", "collect", "label", "estimate") and (steps := catch_up(snapshot)):
+        return steps[0]
     if after == "label":
         return _update_shares(snapshot) or ("estimate",)
     if after == "estimate":
         return _update_shares(snapshot) or _complete_shares(snapshot)
-    if after in ("status", "run") and consolidation_state(snapshot) in ("undecided", "changed"):
-        return ("finalize",)
     if not snapshot.codebooks:
         return ("run",)
     if after == "annotate" and snapshot.has_answers(rounds):
@@ -56,12 +60,29 @@ def next_step(snapshot: Snapshot, *, after: _Command, rounds: Collection[str] = 
     return _get_answers(snapshot, rounds, are_new=after == "collect") or _publish(snapshot)
 
 
+def catch_up(snapshot: Snapshot) -> list[Step]:
+    """Return the steps, in order, that bring a study's shares up to date with a changed corpus."""
+    folder = snapshot.folder
+    manifest = folder.labels.manifest()
+    if not (manifest or folder.estimates.exists()) or not (change := find_corpus_change(snapshot)):
+        return []
+    steps = [_update_shares(snapshot)] if labels_are_stale(snapshot) else []
+    latest = [r.name for r in snapshot.rounds.values() if r.corpus == snapshot.corpus_fingerprint]
+    if change.unreached:
+        steps += [("sheets", *sample_options(snapshot.rounds)), _COLLECT]
+    elif any(debt.owed for debt in snapshot.counted_debts if debt.round in latest):
+        steps.append(_COLLECT)
+    return [*steps, ("estimate",)]
+
+
 def _publish(snapshot: Snapshot) -> Step:
     """Return the step from complete answers toward the benchmark."""
     if not report_is_current(snapshot):
         return ("score",)
     # The shares of the corpus are optional, but are not left half done.
-    return _update_shares(snapshot) or ("export",)
+    if step := _update_shares(snapshot):
+        return step
+    return ("score",) if report_is_stale(snapshot) else ("export",)
 
 
 def _get_answers(

@@ -9,11 +9,12 @@ from discovery.candidates.records import Discovery
 from discovery.errors import counted
 from discovery.files.stored import FORMAT, read_json
 from discovery.store import results
+from discovery.store.corpus_change import find_corpus_change
 from discovery.store.finalizing import consolidation_state
 from discovery.store.folder import Folder, relative_path
 from discovery.store.snapshot import Snapshot
 from discovery.store.waiting_command import waiting_command
-from discovery.study.next_step import next_step
+from discovery.study.next_step import catch_up, next_step
 
 if TYPE_CHECKING:
     from discovery.answers.owed import Debt
@@ -31,16 +32,18 @@ class Status:
     Attributes:
         target: The study's target.
         stages: A few words on each stage. `labels` and `estimates` are there once either has been
-            made, `evaluation` and `export` while they are out of date, and `chatbot` while a
-            prompt is waiting.
+            made, `evaluation` and `export` while they are out of date, `corpus` while the study
+            has not caught up with a change in it, and `chatbot` while a prompt is waiting.
         next: The next command and its arguments, without the config.
         annotators: What each annotator owes in each round.
+        steps: After a change in the corpus, each command that the shares still need, in order.
     """
 
     target: str
     stages: dict[str, str]
     next: tuple[str, ...]
     annotators: list["Debt"] = field(default_factory=list)
+    steps: list[tuple[str, ...]] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the status, as `--json` prints it."""
@@ -67,13 +70,18 @@ def status(snapshot: Snapshot) -> Status:
         stages["excluded"] = "; ".join(reasons)
     stages["report"] = _NOT_YET
     if folder.report.exists():
-        stages["report"] = _CURRENT if results.report_is_current(snapshot) else _STALE
+        stages["report"] = _STALE if results.report_is_stale(snapshot) else _CURRENT
     if snapshot.codebooks:
         stages |= _optional_stages(snapshot)
+    snapshot.warn_of_other_context()
+    if change := find_corpus_change(snapshot):
+        earlier = "from before the corpus changed"
+        stages = {name: earlier if state == _CURRENT else state for name, state in stages.items()}
+        stages["corpus"] = change.description
     if waiting_command(folder):
         stages["chatbot"] = "the prompt in chatbot/prompt.txt is waiting for its answer"
     step = next_step(snapshot, after="status")
-    return Status(snapshot.config.target, stages, step, snapshot.counted_debts)
+    return Status(snapshot.config.target, stages, step, snapshot.counted_debts, catch_up(snapshot))
 
 
 def _candidates(folder: Folder) -> str:

@@ -4,8 +4,9 @@ import json
 import pandas as pd
 import pytest
 
+from discovery.files.atomic import write_text
 from tests.support.annotated import NAMES, annotated_study, weighing_answers
-from tests.support.studies import CONSOLIDATION
+from tests.support.studies import CONSOLIDATION, edit
 
 ANSWERS = ["f--- a---", "ffa- ffa- afa-", *weighing_answers(30)]
 TEXTS = [
@@ -61,3 +62,35 @@ def test_the_text_free_bundle_hides_texts_and_names_yet_rebuilds_the_figures(stu
     for key in ("target", "label", "dimensions", "loss", "loss_ci", "retention", "conflict"):
         assert rebuilt[key] == own[key]
     assert rebuilt["weighting"]["p"] == own["weighting"]["p"]
+
+
+def test_an_export_is_swapped_whole_and_keeps_the_publishers_files(study, monkeypatch):
+    _, api, folder = study
+    bundle = api.export()
+    write_text(bundle / "LICENSE", "CC BY 4.0")
+    (bundle / ".git" / "refs").mkdir(parents=True)
+    edit(bundle / "README.md", "To be filled in by the publisher", "Our terms")
+    edit(folder.consolidation, 'name: "Litter"', 'name: "Rubbish"')
+    api.finalize()
+
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in bundle.rglob("*")}
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = files()
+    with monkeypatch.context() as patch:
+        patch.setattr("discovery.publishing.benchmark.write_package", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            api.export(replication=True)
+    assert files() == before
+    assert (bundle / "OUT-OF-DATE.txt").exists()
+
+    api.export()
+    assert {path.name for path in files().keys() ^ before.keys()} == {
+        "OUT-OF-DATE.txt",
+        "README.edited.md",
+    }
+    assert "Our terms" in (bundle / "README.edited.md").read_text("utf-8")
+    assert "Rubbish" in (bundle / "README.md").read_text("utf-8")

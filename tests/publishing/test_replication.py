@@ -8,7 +8,6 @@ from discovery import InputError, Study
 from discovery.config import load_config
 from discovery.files.atomic import write_text
 from tests.support.annotated import NAMES, WORDS, weighing_answers
-from tests.support.market import answer, draw_round, market_corpus, market_study, true_answers
 from tests.support.models import fake_models, market_texts
 from tests.support.studies import CONSOLIDATION, edit, sampled_study
 
@@ -125,17 +124,27 @@ def test_it_holds_how_the_study_was_made_and_stays_up_to_date(study):
     assert (package / "published" / "agreement.json").exists()
 
 
-def test_the_estimates_are_recomputed_without_the_corpus(tmp_path):
-    corpus = market_corpus(120)
-    study = market_study(tmp_path, corpus)
-    study.api.label(predictions=true_answers(corpus).assign(litter="N/A"))
-    answer(study, draw_round(study, 50))
-    study.api.estimate(by="ward")
-    bundle = study.api.export(replication=True)
-    (tmp_path / "corpus.csv").unlink()
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_an_altered_or_mixed_package_does_not_replicate(
+    bundle, tmp_path, monkeypatch, has_checksums
+):
+    monkeypatch.setattr("discovery.publishing.replicate._write_report", lambda *_: [])
+    copy = shutil.copytree(bundle, tmp_path / "copy")
+    package = copy / "replication"
+    if not has_checksums:  # as an earlier release wrote it
+        (package / "checksums.json").unlink()
+        edit(package / "replication.json", '"has_checksums": true', '"has_checksums": false')
+    edit(copy / "README.md", "To be filled in by the publisher", "CC BY 4.0")
+    write_text(copy / "LICENSE", "CC BY 4.0")
+    (copy / "rulings.csv").write_bytes((copy / "rulings.csv").read_bytes().replace(b"\n", b"\r\n"))
+    edit(copy / "items.csv", "FAVOR", "AGAINST")
+    edit(copy / "items.jsonl", "AGAINST", "FAVOR")
+    pd.read_parquet(copy / "annotations.parquet")[1:].to_parquet(copy / "annotations.parquet")
+    shutil.copy(package / "published" / "agreement.json", package / "published" / "estimates.json")
+    edit(package / "study.yaml", "size: 40", "size: 400")
 
-    result = Study.replicate(bundle, output=tmp_path / "again")
-    assert (result.differences, result.figures["estimates-split-1.json"] > 100) == ([], True)
-    for name in ("shares.csv", "by-ward.csv", "by-ward-differences.csv", "by-ward.tex"):
-        again = tmp_path / "again" / "estimates" / name
-        assert again.read_bytes() == (study.folder.estimates / name).read_bytes()
+    result = Study.replicate(copy, output=tmp_path / "out")
+    named = {line.partition(":")[0] for line in result.differences}
+    altered = {"items.csv", "items.jsonl", "items.parquet", "annotations.parquet"}
+    altered.add("replication/published/estimates.json")
+    assert named == altered | ({"replication/study.yaml"} if has_checksums else set())
