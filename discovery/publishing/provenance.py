@@ -3,7 +3,8 @@
 import platform
 import re
 from collections.abc import Collection
-from importlib.metadata import requires, version
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 from typing import Any
 
@@ -86,9 +87,10 @@ def package_versions() -> dict[str, str]:
     """Return the installed version of Python, of this package, and of each library it requires."""
     versions = {"python": platform.python_version(), PRODUCT: __version__}
     for requirement in requires(PRODUCT) or ():
-        if ";" not in requirement:  # not an extra, and not for another platform
+        if "extra ==" not in requirement:
             name = re.split(r"[^\w.-]", requirement)[0]
-            versions[name] = version(name)
+            with suppress(PackageNotFoundError):  # one for another platform
+                versions[name] = version(name)
     return versions
 
 
