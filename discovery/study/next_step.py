@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Literal
 
 from discovery.answers.rounds import MAIN_ROUND, is_pilot
 from discovery.estimation.results import FEWEST_ANSWERS
+from discovery.predictions.labels import Manifest
 from discovery.store.corpus_change import find_corpus_change
 from discovery.store.estimate_inputs import sample_options
 from discovery.store.finalizing import consolidation_state
+from discovery.store.people_answers import labels_lack_answers
 from discovery.store.results import (
     estimates_are_current,
     labels_are_stale,
@@ -66,13 +68,33 @@ def catch_up(snapshot: Snapshot) -> list[Step]:
     manifest = folder.labels.manifest()
     if not (manifest or folder.estimates.exists()) or not (change := find_corpus_change(snapshot)):
         return []
-    steps = [_update_shares(snapshot)] if labels_are_stale(snapshot) else []
+    steps = [_label(manifest)] if manifest and labels_are_stale(snapshot) else []
     latest = [r.name for r in snapshot.rounds.values() if r.corpus == snapshot.corpus_fingerprint]
     if change.unreached:
-        steps += [("sheets", *sample_options(snapshot.rounds)), _COLLECT]
+        steps += [("sheets", *sample_options(snapshot.rounds), *_unit(snapshot)), _COLLECT]
     elif any(debt.owed for debt in snapshot.counted_debts if debt.round in latest):
         steps.append(_COLLECT)
-    return [*steps, ("estimate",)]
+    elif manifest and not steps and labels_lack_answers(snapshot):
+        steps.append(_label(manifest))
+    return [*steps, ("estimate", *_unit(snapshot))]
+
+
+def _label(manifest: Manifest) -> Step:
+    """Return the step that makes the labels again, as `manifest` says that they were made."""
+    return ("label", "--predictions", "FILE") if manifest.outside else ("label", *manifest.options)
+
+
+def _unit(snapshot: Snapshot) -> Step:
+    """Return the option that keeps the stored estimates' unit, if that is not the default."""
+    stored = read_estimates(snapshot.folder.estimates)
+    default = "row" if snapshot.config.corpus.weight else "text"
+    if (
+        not stored
+        or stored.whole.unit == default
+        or stored.whole.weight != snapshot.config.corpus.weight
+    ):
+        return ()
+    return "--unit", stored.whole.unit
 
 
 def _publish(snapshot: Snapshot) -> Step:
@@ -119,12 +141,12 @@ def _finish_pilot(snapshot: Snapshot, debts: Sequence["Debt"], *, has_new_answer
 def _update_shares(snapshot: Snapshot) -> Step:
     """Return the step that brings the labels and estimates up to date, if the study has any."""
     manifest = snapshot.folder.labels.manifest()
-    if manifest and labels_are_stale(snapshot):
-        return ("label", "--predictions", "FILE") if manifest.outside else ("label",)
+    if manifest and (labels_are_stale(snapshot) or labels_lack_answers(snapshot)):
+        return _label(manifest)
     stored = read_estimates(snapshot.folder.estimates)
     if stored and estimates_are_current(snapshot, stored):
         return ()
-    return ("estimate",) if manifest or stored else ()
+    return ("estimate", *_unit(snapshot)) if manifest or stored else ()
 
 
 def _complete_shares(snapshot: Snapshot) -> Step:
@@ -137,7 +159,7 @@ def _complete_shares(snapshot: Snapshot) -> Step:
             if round_.assignments and not is_pilot(round_.name)
         )
         if sent < FEWEST_ANSWERS:
-            return "sheets", *sample_options(snapshot.rounds)
+            return "sheets", *sample_options(snapshot.rounds), *_unit(snapshot)
         if step := _get_answers(snapshot):
             return step
     return () if snapshot.folder.labels.manifest() else ("label",)

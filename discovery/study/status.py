@@ -12,6 +12,7 @@ from discovery.store import results
 from discovery.store.corpus_change import find_corpus_change
 from discovery.store.finalizing import consolidation_state
 from discovery.store.folder import Folder, relative_path
+from discovery.store.people_answers import labels_lack_answers
 from discovery.store.snapshot import Snapshot
 from discovery.store.waiting_command import waiting_command
 from discovery.study.next_step import catch_up, next_step
@@ -132,6 +133,8 @@ def _optional_stages(snapshot: Snapshot) -> dict[str, str]:
         stages["labels"] = f"{counted(manifest.rows, 'row')} by {manifest.labelled_by}"
         if results.labels_are_stale(snapshot):
             stages["labels"] += f", {_STALE}"
+        elif labels_lack_answers(snapshot):
+            stages["labels"] += f", {_STALE}: people have answered since"
     if stored:
         is_current = results.estimates_are_current(snapshot, stored)
         stages["estimates"] = _CURRENT if is_current else _STALE
