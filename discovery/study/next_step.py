@@ -74,9 +74,14 @@ def catch_up(snapshot: Snapshot) -> list[Step]:
         steps += [("sheets", *sample_options(snapshot.rounds), *_unit(snapshot)), _COLLECT]
     elif any(debt.owed for debt in snapshot.counted_debts if debt.round in latest):
         steps.append(_COLLECT)
-    elif manifest and not steps and labels_lack_answers(snapshot):
+    elif manifest and not steps and _can_learn(snapshot, manifest):
         steps.append(_label(manifest))
     return [*steps, ("estimate", *_unit(snapshot))]
+
+
+def _can_learn(snapshot: Snapshot, manifest: Manifest) -> bool:
+    """Return whether new answers would improve the labels. Another system's stay as they are."""
+    return not manifest.outside and labels_lack_answers(snapshot)
 
 
 def _label(manifest: Manifest) -> Step:
@@ -141,7 +146,7 @@ def _finish_pilot(snapshot: Snapshot, debts: Sequence["Debt"], *, has_new_answer
 def _update_shares(snapshot: Snapshot) -> Step:
     """Return the step that brings the labels and estimates up to date, if the study has any."""
     manifest = snapshot.folder.labels.manifest()
-    if manifest and (labels_are_stale(snapshot) or labels_lack_answers(snapshot)):
+    if manifest and (labels_are_stale(snapshot) or _can_learn(snapshot, manifest)):
         return _label(manifest)
     stored = read_estimates(snapshot.folder.estimates)
     if stored and estimates_are_current(snapshot, stored):

@@ -134,7 +134,7 @@ def _optional_stages(snapshot: Snapshot) -> dict[str, str]:
         if results.labels_are_stale(snapshot):
             stages["labels"] += f", {_STALE}"
         elif labels_lack_answers(snapshot):
-            stages["labels"] += f", {_STALE}: people have answered since"
+            stages["labels"] += ", from before people's latest answers"
     if stored:
         is_current = results.estimates_are_current(snapshot, stored)
         stages["estimates"] = _CURRENT if is_current else _STALE

@@ -44,7 +44,7 @@ def study(corpus, tmp_path_factory):
     config = write_text(
         where / "study.yaml",
         "target: The night market\nsample: 5\noutput: out\n"
-        "corpus: {path: Fitzgerald.csv, text: text, context: question, strip: [Sent by Ulrika]}\n",
+        "corpus: {path: Fitzgerald.csv, text: text, context: question, cluster: author, strip: [Sent by Ulrika]}\n",
     )
     study = Study(config)
     study.run(until="sample")
@@ -74,6 +74,7 @@ def study(corpus, tmp_path_factory):
         monkeypatch.setattr("discovery.study.estimate.score_and_report", lambda _: None)
         for column in ("parent", "author", "ward"):
             study.estimate(by=column)
+        study.estimate(trend="date", adjust="author")
     return study
 
 
@@ -98,18 +99,19 @@ def test_no_file_holds_a_text_a_context_or_a_part_of_a_name(study, corpus, tmp_p
     names = [*" ".join(ANNOTATORS).split(), *" ".join(corpus["author"]).replace("_", " ").split()]
     others = ["Lindqvist", "Fitzgerald", "Hildegard", "Ulrika", "Wendeline", "Rosalind", "north"]
     secrets = {*corpus["text"], *corpus["question"], *names, *others, "copied from"}
+    secrets.update(corpus["date"], ["2024-01", "2024-Q1"])
     content = published(bundle)
     assert [secret for secret in secrets if f" {words(secret)} " in content] == []
     assert "where clinic left out" in content
     for shown in (
         "--include reasons",
         "Shops lose, as Okonkwo",
-        "the names of the groups by 'author'",
+        "by 'author' (--name-groups COLUMN)",
     ):
         assert shown in caplog.text
 
     result = Study.replicate(bundle, output=tmp_path)
-    assert (result.differences, len(result.figures)) == ([], 7)
+    assert (result.differences, len(result.figures)) == ([], 8)
 
 
 def test_what_she_chooses_goes_in_and_a_split_can_stay_out(study, cli, tmp_path):
@@ -125,7 +127,7 @@ def test_what_she_chooses_goes_in_and_a_split_can_stay_out(study, cli, tmp_path)
     assert "source id" not in content
     assert "'north', 'south'" in shown
     settings = json.loads((bundle / "replication" / "replication.json").read_bytes())
-    assert [split["by"] for split in settings["estimates"]["splits"]] == ["ward"]
+    assert [split["options"]["by"] for split in settings["estimates"]["splits"]] == [["ward"]]
 
     assert Study.replicate(bundle, output=tmp_path).differences == []
     again, own = (folder / "estimates" / "by-ward.csv" for folder in (tmp_path, study.folder))
