@@ -44,7 +44,8 @@ def study(corpus, tmp_path_factory):
     config = write_text(
         where / "study.yaml",
         "target: The night market\nsample: 5\noutput: out\n"
-        "corpus: {path: Fitzgerald.csv, text: text, context: question, cluster: author, strip: [Sent by Ulrika]}\n",
+        "corpus: {path: Fitzgerald.csv, text: text, context: question, cluster: author, "
+        "strip: [Sent by Ulrika]}\n",
     )
     study = Study(config)
     study.run(until="sample")
