@@ -12,6 +12,7 @@ from statistics import fmean
 
 import numpy as np
 
+from benchmarks.calibration_designs import design_misses
 from benchmarks.calibration_shares import share_misses
 from benchmarks.calibration_worlds import POLES, World, null_worlds, simulate
 from discovery.agreement import coefficients
@@ -136,12 +137,15 @@ def main() -> None:
     parser.add_argument("--coverage-studies", type=int, default=2000, help="per world; 0 skips")
     parser.add_argument("--weighting-studies", type=int, default=1000, help="per world; 0 skips")
     parser.add_argument("--share-studies", type=int, default=4000, help="per cell; 0 skips")
+    parser.add_argument("--design-studies", type=int, default=2000, help="per cell; 0 skips")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a pattern for the names of the worlds to run")
     args = parser.parse_args()
     misses: list[str] = []
     if args.share_studies:
         misses += share_misses(args.share_studies, args.seed, args.only)
+    if args.design_studies:
+        misses += design_misses(args.design_studies, args.seed, args.only)
     if args.coverage_studies:
         misses += coverage_misses(args.coverage_studies, args.seed, args.only)
     if args.weighting_studies:

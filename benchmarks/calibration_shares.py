@@ -8,6 +8,7 @@ import numpy as np
 
 from discovery.estimation import Share, share
 from discovery.estimation.evidence import Indicator
+from discovery.estimation.population import Population
 from discovery.estimation.questions import estimate_question
 from discovery.estimation.results import ADDRESSED, AGAINST_SIDE, FAVOR_SIDE, LEAD
 from discovery.estimation.shares import difference
@@ -75,8 +76,9 @@ def _side_misses(studies: int, seed: int, only: str) -> Iterator[str]:
     scale = Scale.of(("favor", "against"))
     for model, answers in product((m for m in SIDES if re.search(only, m)), ANSWERS):
         rng, held = np.random.default_rng([seed, answers]), {name: [] for name in true}
+        texts = Population.of_texts(np.arange(CORPUS) < answers)
         for _ in range(studies):
-            found = estimate_question(_sides(rng, model, answers), scale, corrected=True)
+            found = estimate_question(_sides(rng, model, answers), texts, scale, corrected=True)
             for name, own in held.items():
                 if bounds := found[name].figure.ci:
                     own.append(bounds.low <= true[name] <= bounds.high)

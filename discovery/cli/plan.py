@@ -1,5 +1,6 @@
 """`discovery plan`."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
@@ -10,6 +11,7 @@ from discovery.errors import InputError, counted
 
 if TYPE_CHECKING:
     from discovery.agreement.planning import Plan
+    from discovery.estimation.planning import GuidedPlan, WidthPlan
 
 
 def plan(
@@ -37,25 +39,30 @@ def plan(
         ),
     ] = None,
     share: Annotated[
-        float | None, typer.Option(help="With --width: the share expected. [default: 0.5]")
+        float | None,
+        typer.Option(
+            help="The share expected. Under 0.1, or without --width, the plan says what a guided "
+            "round would gain. [default: 0.5]"
+        ),
     ] = None,
     accuracy: Annotated[
         float | None,
-        typer.Option(help="With --width: how often the model agrees with people. [default: 0.9]"),
+        typer.Option(help="For a share: how often the model agrees with people. [default: 0.9]"),
     ] = None,
     corpus_size: Annotated[
-        int | None, typer.Option(metavar="N", help="With --width: the corpus's distinct texts.")
+        int | None, typer.Option(metavar="N", help="For a share: the corpus's distinct texts.")
     ] = None,
+    size: Annotated[int, typer.Option(metavar="N", help="The texts in a guided round.")] = 100,
     as_json: Json = False,
 ) -> None:
-    """Find how many texts a study needs: to show a loss, or for a share of a given --width."""
+    """Find how many texts a study needs: to show a loss, or for a share of the corpus."""
     given = {"share": share, "accuracy": accuracy, "corpus_size": corpus_size}
     for_width = {name: value for name, value in given.items() if value is not None}
-    if width is not None:
-        _plan_width(width, for_width, as_json)
+    if width is not None or share is not None:
+        _plan_share(width, for_width, size, as_json)
         return
     if for_width:
-        raise InputError("--share, --accuracy and --corpus-size need --width, such as --width 0.1.")
+        raise InputError("--accuracy and --corpus-size need --share or --width, as in --width 0.1.")
 
     from discovery.agreement.planning import STUDIES, Scenario, plan_study
     from discovery.scale import is_ordinal
@@ -94,24 +101,53 @@ def plan(
     conclude([], next_step, stderr=as_json)
 
 
-def _plan_width(width: float, options: dict[str, Any], as_json: bool) -> None:
-    from discovery.estimation.planning import plan_width
+def _plan_share(width: float | None, options: dict[str, Any], size: int, as_json: bool) -> None:
+    from discovery.estimation.guided import RARE
+    from discovery.estimation.planning import plan_guided, plan_width
 
-    found = plan_width(width, **options)
+    content: dict[str, Any] = {"format": 1}
+    paragraphs, step = [], f"--size {size} --round guided --enrich DIMENSION"
+    if width is not None:
+        found = plan_width(width, **options)
+        content, step = found.to_dict(), f"--size {found.answers_people_only}"
+        paragraphs.append(_answers_needed(found))
+        size = min(size, max(found.answers_people_only // 2, 10))
+    if width is None or options.get("share", 1) < RARE:
+        guided = plan_guided(**options, size=size)
+        content["guided_round"] = asdict(guided)
+        paragraphs.append(_guided_gain(guided))
     if as_json:
-        print_json(found.to_dict())
+        print_json(content)
     else:
-        say(
-            f"For a share near {100 * found.share:g}%, a 95% interval {100 * width:g} points wide "
-            f"needs people's answers on about\n"
-            f"  {found.answers_people_only:,} random texts with no model, or\n"
-            f"  {found.answers_with_model:,} with a model that agrees with them on "
-            f"{100 * found.accuracy:g}% of texts.\n\n"
-            "With --by, each group needs that many. Until an estimate has shown what your model is "
-            "worth,\nplan for the first figure.\n"
-        )
-    size = found.answers_people_only
-    conclude([], f"discovery sheets CONFIG --annotators ana,ben --size {size}", stderr=as_json)
+        say("\n".join(paragraphs))
+    conclude([], f"discovery sheets CONFIG --annotators ana,ben {step}", stderr=as_json)
+
+
+def _answers_needed(found: "WidthPlan") -> str:
+    return (
+        f"For a share near {100 * found.share:g}%, a 95% interval {100 * found.width:g} points "
+        "wide needs people's answers on about\n"
+        f"  {found.answers_people_only:,} random texts with no model, or\n"
+        f"  {found.answers_with_model:,} with a model that agrees with them on "
+        f"{100 * found.accuracy:g}% of texts.\n\n"
+        "With --by, each group needs that many. Until an estimate has shown what your model is "
+        "worth,\nplan for the first figure.\n"
+    )
+
+
+def _guided_gain(found: "GuidedPlan") -> str:
+    rounds = {"at random": found.random, "guided, by sheets --enrich": found.guided}
+    lines = ""
+    for how, gain in rounds.items():
+        low, high = gain.ci
+        lines += f"  {how}: {gain.cases:.0f} cases, and an interval of {low:.1%} to {high:.1%}\n"
+    return (
+        f"Say that {100 * found.share:g}% of texts have a theme, and a model is right on "
+        f"{100 * found.accuracy:g}% of texts. After {found.size:,} random answers,\n"
+        f"{found.size:,} more would give, in simulation, about\n{lines}\n"
+        "A guided round finds cases to read and to learn from, and raises the lower bound. Only "
+        "random\nanswers show how many cases the model misses, so the upper one stays.\n"
+    )
 
 
 def _weighting_power(found: "Plan") -> str:

@@ -1,13 +1,20 @@
-"""How many texts people must answer for a share's interval to have a given width."""
+"""How many answers a share's interval needs, and what a guided round would gain."""
 
 from bisect import bisect_left
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
+from discovery.agreement.figures import Interval
 from discovery.errors import InputError
-from discovery.estimation.shares import Share, effective_size
+from discovery.estimation import guided
+from discovery.estimation.population import Draws, Population
+from discovery.estimation.shares import Share, effective_size, estimate_share
 
 _MOST_ANSWERS = 1_000_000
+_SIMULATED_TEXTS = 10_000
+_SIMULATED_STUDIES = 100
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,59 @@ def plan_width(
             "Choose a wider interval, or add texts."
         )
     return WidthPlan(width, share, accuracy, corpus_size, people_only, with_model)
+
+
+@dataclass(frozen=True)
+class RoundGain:
+    """What a second round gives on average: the `cases` in it, and the `ci` after both rounds."""
+
+    cases: float
+    ci: Interval
+
+
+@dataclass(frozen=True)
+class GuidedPlan:
+    """A `random` and a `guided` second round of `size` texts, after a random first of that size."""
+
+    share: float
+    accuracy: float
+    size: int
+    random: RoundGain
+    guided: RoundGain
+
+
+def plan_guided(
+    *, share: float, accuracy: float = 0.9, corpus_size: int | None = None, size: int = 100
+) -> GuidedPlan:
+    """Simulate what a round of `size` texts gains from `sheets --enrich`.
+
+    The other arguments are those of `plan_width`. The simulated model only says yes or no. One that
+    also ranks its texts well gains more.
+
+    Raises:
+        InputError: If an argument is out of range.
+    """
+    _check_range("--share", share, 0.001, 0.999)
+    _check_range("--accuracy", accuracy, 0.5, 1)
+    texts = min(corpus_size or _SIMULATED_TEXTS, _SIMULATED_TEXTS)
+    _check_range("--size", size, 10, max(texts // 2, 10))
+    random, plain = np.random.default_rng(0), np.ones(texts)
+    is_free = np.arange(texts) >= size
+    outcomes = []
+    for _ in range(_SIMULATED_STUDIES):
+        truth = random.random(texts) < share
+        model = (truth == (random.random(texts) < accuracy)).astype(float)
+        for favour in (plain, guided.enrichment([(model, 1)], size, is_free)):
+            chance = guided.chances(favour, plain, size, is_free)
+            drawn_in = np.where(is_free, -1, 0)
+            drawn_in[guided.draw(chance, np.flatnonzero(is_free), random.random())] = 1
+            draws = Draws([plain * size / texts, chance * is_free.mean()], drawn_in)
+            sample = Population(draws, np.arange(texts), plain).sample(drawn_in >= 0)
+            estimate = estimate_share(sample, truth.astype(float), model)
+            outcomes.append([chance @ (truth & is_free), *estimate.ci])
+    means = np.reshape(outcomes, (-1, 2, 3)).mean(axis=0).tolist()
+    plain_round, guided_round = (RoundGain(cases, Interval(*ci)) for cases, *ci in means)
+    return GuidedPlan(share, accuracy, size, plain_round, guided_round)
 
 
 def _check_range(flag: str, value: float, low: float, high: float) -> None:

@@ -1,4 +1,5 @@
 import doctest
+import json
 
 import numpy as np
 import pytest
@@ -130,8 +131,16 @@ def test_the_planned_answers_give_the_wanted_width():
 def test_plan_says_how_many_answers_a_width_needs(cli):
     assert "381 random texts with no model" in cli("plan", "--width", 0.1).out
     assert "from 0.005 to 0.5" in cli("plan", "--width", 10).err
-    assert "need --width" in cli("plan", "--share", 0.2).err
+    assert "need --share or --width" in cli("plan", "--accuracy", 0.8).err
     assert "the corpus has 200" in cli("plan", "--width", 0.1, "--corpus-size", 200).err
+
+
+def test_plan_says_what_a_guided_round_would_gain(cli):
+    plan = json.loads(cli("plan", "--share", 0.02, "--corpus-size", 2000, "--json").out)
+    random, guided = plan["guided_round"]["random"], plan["guided_round"]["guided"]
+    assert random["cases"] == pytest.approx(2, rel=0.1)
+    assert guided["cases"] > 4 * random["cases"]
+    assert guided["ci"][0] > random["ci"][0]
 
 
 @pytest.mark.parametrize("export", [share, Share])
