@@ -214,7 +214,10 @@ def _check_reach(
     which = "the rounds that --round names" if are_named else "every round that has answers"
     options = " ".join(sample_options(snapshot.rounds))
     step = f"draw a round that reaches them: discovery sheets CONFIG {options}"
-    if any(chances[unreached].any() for chances in rows.draws.chances):
+    corpora = {round_.corpus for name, round_ in snapshot.rounds.items() if not is_pilot(name)}
+    if are_named:
+        step = "leave out --round, or name a later round too."
+    elif snapshot.corpus_fingerprint in corpora:
         step = "collect the round that reaches them: discovery collect CONFIG FILES"
     if part > MOST_UNREACHED:
         raise InputError(

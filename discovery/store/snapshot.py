@@ -158,11 +158,6 @@ class Snapshot:
         return file_safe(Names(self.rounds).spell(name), "--round")
 
     @cached_property
-    def returned_packets(self) -> set[str]:
-        """The ids of the packets that answers have come back from."""
-        return set(self.records["packet"].unique())
-
-    @cached_property
     def packets(self) -> dict[str, Assignment]:
         """Every packet that was made for a round, by its id."""
         return {

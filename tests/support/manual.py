@@ -21,6 +21,7 @@ from discovery import Study
 from discovery.cli.app import main
 from tests.support.crowd import STEPS, clicking, send_in
 from tests.support.packets import fill
+from tests.support.survey import write_survey
 
 DOCS = Path(__file__).parents[2] / "docs"
 GUIDES = sorted((DOCS / "guides").glob("*.md"))
@@ -28,6 +29,7 @@ NOTEBOOK = DOCS / "examples" / "study.ipynb"
 TARGET = "A congestion charge for the city centre"
 CONFIG = Path("study.yaml")
 FOLDER = Path("outputs", "study")
+POSITIONS = Path("positions.csv")  # of a guide that has a corpus of its own
 
 SIDES = ("favor", "against")
 LABELS = (*SIDES, "neutral")
@@ -85,6 +87,7 @@ def follow(guide):
     A comment above a block says what else to do with it:
         <!-- config -->        add these settings to the config, or replace them there
         <!-- edit -->          put these lines in place of the same keys of that dimension
+        <!-- consolidation --> make this the consolidation file
         <!-- fails -->         expect exit code 2
         <!-- skip -->          leave out these commands, which are an alternative
         <!-- output ... -->    this block shows what the command before it printed
@@ -100,6 +103,8 @@ def follow(guide):
             continue
         if block.instruction == "config":
             _change_config(block.text)
+        elif block.instruction == "consolidation":
+            (FOLDER / "consolidation.yaml").write_text(block.text, encoding="utf-8")
         elif block.instruction == "edit":
             _change_dimension(block.text)
         elif block.instruction.startswith("output"):
@@ -125,6 +130,8 @@ def run_notebook():
 def _prepare(guide):
     if guide == "existing-table.md":
         _write_existing_tables()
+    if guide == "survey.md":
+        write_survey(Path("survey.csv"), POSITIONS)
     if guide not in STARTS_SAMPLED | STARTS_FINALIZED | STARTS_ANNOTATED:
         return
     Study.example("example")
@@ -164,7 +171,7 @@ def _with_simulated_input(arguments):
             files += _returned_files(argument)
         return [name, rest[0], *files, "--simulated"]
     if name == "label":
-        return [*arguments, "--predictions", _write_predictions(Path("classifier.csv"))]
+        return [name, rest[0], "--predictions", _write_predictions(Path("classifier.csv"))]
     if name == "evaluate":
         for argument in rest[1:]:
             _write_predictions(Path(argument))
@@ -182,6 +189,8 @@ def _returned_files(argument):
 
 def _positions():
     """Return each text's model-labelled answers, by its id in the corpus."""
+    if POSITIONS.exists():
+        return pd.read_csv(POSITIONS, index_col="id", keep_default_na=False).to_dict("index")
     path = DOCS.parent / "configs" / "example" / "positions.csv"
     table = pd.read_csv(path, index_col="id", keep_default_na=False)
     return table[["label", *DIMENSIONS]].to_dict("index")
@@ -201,7 +210,7 @@ def _simulated_answer(annotator, key, position, question):
             return rng.choice([*SIDES, "N/A"])
         return position[question]
     favourite = WEIGHS_MOST.get(annotator) or random.Random(annotator).choice(DIMENSIONS)
-    conflicting = set(SIDES) <= {position[dimension] for dimension in DIMENSIONS}
+    conflicting = set(SIDES) <= {position.get(dimension) for dimension in DIMENSIONS}
     if conflicting and position[favourite] != "N/A":
         return position[favourite]
     return rng.choice(LABELS) if rng.random() < 0.12 else position["label"]
