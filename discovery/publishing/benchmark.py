@@ -130,6 +130,7 @@ def _description(materials: Materials) -> dict[str, Any]:
         "target": book.target,
         "categories": book.categories,
         "scale": book.level,
+        **({"off_scale": book.scale.off_scale} if book.scale.off_scale else {}),
         "poles": book.poles.model_dump() if book.poles else None,
         "dimensions": {dimension.id: dimension.name for dimension in book.dimensions},
         "seed": settings.seed,

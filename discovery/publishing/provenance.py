@@ -48,7 +48,7 @@ _MODEL = {"name", "temperature", "max_tokens", "texts_per_call", "structured", "
 _READING = {"format", "encoding", "delimiter", "quotes", "header_row", "replace_broken"}
 _SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("format", "target", "sample", "categories", "level", "poles"), True),
-    **dict.fromkeys(("embedding_model", "device", "candidates", "max_cost"), True),
+    **dict.fromkeys(("off_scale", "embedding_model", "device", "candidates", "max_cost"), True),
     "corpus": _READING | {"path", "text", "id", "context", "weight", "cluster", "where", "strip"},
     "model": _MODEL,
     "dimensions": {"__all__": WORDING_FIELDS},

@@ -25,6 +25,7 @@ _QUESTION = {"favor", "against", "meaning"}
 _DIMENSION = {"id", "neighbour", "includes", "merged_from", "same_meaning"}
 _CODEBOOK: dict[str, Any] = {
     **dict.fromkeys(("format", "version", "target", "categories", "ordered", "poles"), True),
+    "off_scale": True,
     "accept_top": True,
     "label": _QUESTION | {"answers"},
     "dimensions": {"__all__": _QUESTION | WORDING_FIELDS | _DIMENSION},

@@ -142,7 +142,7 @@ def parquet_bytes(rows: BenchmarkRows) -> bytes:
 
 def _stance_names(book: Codebook) -> dict[str | None, str]:
     """Name the categories FAVOR, AGAINST and NONE where they map onto those."""
-    if book.poles is None or len(book.scale.others) > 1:
+    if book.poles is None or len(set(book.scale.others) & set(book.scale.on_scale)) > 1:
         return {category: category for category in book.categories}
     names = {1: "FAVOR", -1: "AGAINST", 0: "NONE"}
     return {category: names[sign] for category, sign in book.scale.signs.items()}

@@ -282,6 +282,7 @@ def score_answers(answers: pd.DataFrame, book: Codebook, **options: Any) -> Targ
         categories=book.categories,
         dimensions={dimension.id: dimension.name for dimension in book.dimensions},
         scale=book.level,
+        off_scale=book.scale.off_scale,
         poles=book.sides,
         **options,
     )

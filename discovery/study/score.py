@@ -52,11 +52,9 @@ def score_and_report(scored: ScoredAnswers) -> StudyAgreement:
     started = time.monotonic()
     snapshot = scored.snapshot
     config, folder = snapshot.config, snapshot.folder
-    if config.scale.ordered != snapshot.codebook().ordered:
-        log.warning(
-            "The config says `scale: %s`, which takes effect with `discovery finalize`.",
-            config.level,
-        )
+    book = snapshot.codebook()
+    if config.scale.ordered != book.ordered or config.scale.on_scale != book.scale.on_scale:
+        log.warning("The config's new scale takes effect with `discovery finalize`.")
     target = score_answers(
         scored.answers.frame,
         scored.answers.codebook,

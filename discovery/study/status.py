@@ -48,7 +48,10 @@ class Status:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the status, as `--json` prints it."""
-        annotators = [asdict(debt) | {"owed": debt.owed} for debt in self.annotators]
+        annotators = [
+            asdict(debt) | {"declined": sorted(debt.declined), "owed": debt.owed}
+            for debt in self.annotators
+        ]
         return {"format": FORMAT, **vars(self), "annotators": annotators}
 
     def __repr__(self) -> str:

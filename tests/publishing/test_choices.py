@@ -9,7 +9,7 @@ import pytest
 from discovery import InputError, Study
 from discovery.files.atomic import write_text
 from discovery.publishing.choices import ExportChoices, without_folders
-from discovery.publishing.wording import naming, quoting
+from discovery.publishing.wording import Withheld, naming, quoting
 from tests.support.market import answer, draw_round, market_corpus, true_answers
 from tests.support.studies import CONSOLIDATION, edit
 
@@ -133,6 +133,11 @@ def test_what_she_chooses_goes_in_and_a_split_can_stay_out(study, cli, tmp_path)
     assert Study.replicate(bundle, output=tmp_path).differences == []
     again, own = (folder / "estimates" / "by-ward.csv" for folder in (tmp_path, study.folder))
     assert again.read_bytes() == own.read_bytes()
+
+
+def test_of_a_codebook_only_the_examples_are_not_allowed_in(study):
+    book = study.codebook().model_copy(update={"ordered": True, "off_scale": ("neutral",)})
+    assert Withheld().codebook(book) == book
 
 
 def test_with_texts_each_has_its_context(study, corpus):
