@@ -23,7 +23,7 @@ from discovery import Study
 from discovery.codebook.model import question_names
 from discovery.corpus.cleaning import unescaped
 from discovery.corpus.texts import item_id
-from discovery.estimation.corpus import estimate_corpus
+from discovery.estimation.corpus import CorpusEstimator
 from discovery.estimation.evidence import chance_column
 from discovery.estimation.results import ADDRESSED, Estimates
 from discovery.reading.queries import label_poles
@@ -74,7 +74,7 @@ class Published:
         answers = self.truth.loc[items].reset_index().melt("item", None, "question", "answer")
         answers["annotator"] = "published"
         names, scale = question_names(self.book), self.book.scale
-        return estimate_corpus(self.truth.index, answers, labels, scale=scale, names=names)
+        return CorpusEstimator(self.truth.index, answers, labels, scale=scale, names=names).whole()
 
 
 def read_sides(path: Path, folder: Path) -> Published:

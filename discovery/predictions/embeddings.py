@@ -38,8 +38,8 @@ class Embeddings:
 
     def start(self, strings: Sequence[str]) -> tuple[Callable[[], Vectors], set[str]]:
         """Start to embed `strings`. Return what waits for their vectors, and the new ones."""
-        keys = [self._key(string) for string in strings]
-        kept = self._kept(keys)
+        keys = [self.key(string) for string in strings]
+        kept = self.kept(keys)
         new = {key: string for key, string in zip(keys, strings, strict=True) if key not in kept}
         wait = self.workers.submit(WorkerModels.embed, self.model, [*new.values()]) if new else None
 
@@ -54,10 +54,12 @@ class Embeddings:
 
         return finish, set(new.values())
 
-    def _key(self, string: str) -> int:
+    def key(self, string: str) -> int:
+        """Return the key under which the vector of `string` is kept."""
         return xxh3_64_intdigest(f"{self.model}\0{string}".encode()) >> 1  # SQLite's are signed
 
-    def _kept(self, keys: Sequence[int]) -> dict[int, bytes]:
+    def kept(self, keys: Sequence[int]) -> dict[int, bytes]:
+        """Return the kept vectors of `keys`, as 16-bit floats. It runs no model."""
         distinct, kept = sorted(set(keys)), dict[int, bytes]()
         with self._database() as database:
             for start in range(0, len(distinct), _KEYS_A_QUERY):

@@ -202,10 +202,11 @@ class FeatureMaker:
 
 def _pieces(passage: Passage) -> _Pieces:
     text, context = text_and_context(passage)
-    return _sentences(text), _sentences(shown_context(passage)) if context else []
+    return sentences_of(text), sentences_of(shown_context(passage)) if context else []
 
 
-def _sentences(text: str) -> list[str]:
+def sentences_of(text: str) -> list[str]:
+    """Return the pieces of a masked `text` that are embedded."""
     return [part for part in _SENTENCE_END.split(readable(text)) if part] or [text]
 
 

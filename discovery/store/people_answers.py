@@ -39,7 +39,7 @@ def _weights(snapshot: Snapshot) -> dict[str, float]:
     """Weight the texts of each guided round back to the corpus, to a mean of 1 in that round."""
     weights: dict[str, float] = {}
     for round_ in snapshot.rounds.values():
-        if getattr(round_, "design", ""):
-            inverse = 1 / pd.Series(getattr(round_, "probabilities", {}), dtype=float)
+        if round_.design:
+            inverse = 1 / pd.Series(round_.probabilities, dtype=float)
             weights |= (inverse / inverse.mean()).to_dict()
     return weights
