@@ -3,7 +3,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 EXAMPLE := configs/example/study.yaml
 SIMULATED := outputs/example/simulated-annotations.csv
-BENCHMARKS := annotator calibration estimates labelling paper poles quality review size speed survey throughput
+BENCHMARKS := annotator calibration estimates labelling paper poles quality review size speed survey throughput trends
 
 .PHONY: setup demo test lint docs docs-refresh test-integration bench-agreement $(BENCHMARKS:%=bench-%)
 

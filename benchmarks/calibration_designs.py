@@ -120,7 +120,7 @@ def one_study(rng: np.random.Generator, design: str, skill: float, share: float)
     rows = Population(draws, corpus.text, corpus.weight, corpus.cluster)
     low, high = estimate_share(rows.sample(answered), human, model).ci
     slope, error = TrendModel(rows.sample(answered), corpus.time, corpus.site).slope(human, model)
-    mix, halves = np.bincount(corpus.site, corpus.weight) / corpus.weight.sum(), []
+    mix, halves = np.bincount(corpus.site, corpus.weight), []
     for half in (corpus.time < 0.5, corpus.time >= 0.5):
         if rows.take(half).count_texts(answered) >= 10:
             fixed = at_fixed_mix(rows.take(half), corpus.site[half], mix)

@@ -41,11 +41,13 @@ from discovery.scale import LABEL, NOT_ADDRESSED, Scale
 
 _MOST_PAIRED_DIMENSIONS = 10
 _TYPICAL_TEXTS_PER_SIDE = 3
-_UNCOVERED_TEXTS = 5
+_UNCOVERED_TEXTS = 30
 _ABOUT_SIDES = (*SIGNS, LEAD)
 _DAYS_A_YEAR = 365.25
 
-_GroupShares = dict[tuple[str, str], dict[str, Share]]
+_Group = str | tuple[str, str] | None
+"""A group's name, None for the whole corpus, or a group as it is compared with another."""
+_GroupShares = dict[tuple[str, str], dict[_Group, Share]]
 """Each group's estimate, by question and share's name, and then by group."""
 
 
@@ -128,12 +130,14 @@ class CorpusEstimator:
         options, answered = split.options, self.evidence.answered
         cells = split.cells(options.by)
         groups = {}
-        for values, rows in cells.items():
-            texts = np.unique(self.rows.text[rows])
+        for values, own in cells.items():
+            texts = np.unique(self.rows.text[own])
             name = CROSSED.join(values)
-            groups[values] = CorpusGroup(name, len(texts), int(answered[texts].sum()), len(rows))
-        populations = dict(self._group_populations(split, cells))
-        figures, shares = self._shares(populations)
+            groups[values] = CorpusGroup(name, len(texts), int(answered[texts].sum()), len(own))
+        rows = {groups[values].name: own for values, own in cells.items()}
+        compared = split.comparisons(groups)
+        populations, common = self._group_populations(split, rows, compared)
+        figures, shares = self._shares({**populations, **common})
         place = {question: number for number, question in enumerate(self._names)}
         figures = sorted(
             [*whole.estimates, *whole.sides, *figures], key=lambda row: place[row.question]
@@ -156,14 +160,14 @@ class CorpusEstimator:
             estimates=[row for row in figures if row.share not in _ABOUT_SIDES],
             sides=[row for row in figures if row.share in _ABOUT_SIDES],
             uncovered=whole.uncovered + self._uncovered(populations),
-            differences=_differences(shares, split.comparisons(groups)),
+            differences=_differences(shares, compared),
             trends=self._trends(split),
             shifted=list(shifts),
-            warnings=[*whole.warnings, *_left_out(split), *shifts.values()],
+            warnings=[*whole.warnings, *_left_out(split, len(common) // 2), *shifts.values()],
         )
 
     def uncovered_texts(self, among: Flags) -> list[TypicalText]:
-        """Return a few texts `among` some that people put on no dimension, with a stance if any."""
+        """Return texts `among` some that people put on no dimension, those with a side first."""
         if not self._dimensions:
             return []
         uncovered = self.evidence.human(dict.fromkeys(self._dimensions, (NOT_ADDRESSED,)))
@@ -207,22 +211,34 @@ class CorpusEstimator:
         return _Units(population, own_strata[first], mean_days)
 
     def _group_populations(
-        self, split: Split, cells: Mapping[tuple[str, ...], Indices]
-    ) -> Iterator[tuple[str | None, Population]]:
-        """Yield each group's name and rows, at the mix of all the groups if that is held fixed."""
+        self, split: Split, rows: Mapping[str, Indices], compared: Sequence[tuple[str, str]]
+    ) -> tuple[dict[str | None, Population], dict[tuple[str, str], Population]]:
+        """Return each group's `rows`, at the mix of all the groups if that is held fixed.
+
+        If one of two `compared` groups lacks part of that mix, they are compared on the part that
+        they share. The second result has each at that mix, under its name and the other's.
+        """
         strata = None if split.options.adjust in split.options.by else split.strata
-        mix: Floats = np.zeros(0)
-        if strata is not None and cells:
-            pooled = self._units(np.concatenate(list(cells.values())), strata)
-            mix = np.bincount(pooled.strata, pooled.population.weight).astype(float)
-        for values, rows in cells.items():
-            population, own_strata, _ = self._units(rows, strata)
-            if mix.any():
-                population = at_fixed_mix(population, own_strata, mix / mix.sum())
-            yield CROSSED.join(values), population
+        units = {name: self._units(own, strata) for name, own in rows.items()}
+        if strata is None or not rows:
+            return {name: own.population for name, own in units.items()}, {}
+        pooled = self._units(np.concatenate(list(rows.values())), strata)
+        mix = np.bincount(pooled.strata, pooled.population.weight).astype(float)
+        has = {name: np.bincount(own.strata, minlength=len(mix)) > 0 for name, own in units.items()}
+        common = {}
+        for pair in compared:
+            shared = mix * (has[pair[0]] & has[pair[1]])
+            if (shared < mix).any():
+                for name, other in (pair, pair[::-1]):
+                    common[name, other] = at_fixed_mix(
+                        units[name].population, units[name].strata, shared
+                    )
+        return {
+            name: at_fixed_mix(own.population, own.strata, mix) for name, own in units.items()
+        }, common
 
     def _shares(
-        self, populations: Mapping[str | None, Population]
+        self, populations: Mapping[_Group, Population]
     ) -> tuple[list[ShareEstimate], _GroupShares]:
         """Return a row for each share of each of `populations`, and the shares to compare."""
         figures = []
@@ -238,9 +254,11 @@ class CorpusEstimator:
                     refusal=self._refused.get(question),
                 )
                 for name, (figure, share) in results.items():
-                    figures.append(
-                        ShareEstimate(**vars(figure), question=question, share=name, group=group)
-                    )
+                    if not isinstance(group, tuple):
+                        own = ShareEstimate(
+                            **vars(figure), question=question, share=name, group=group
+                        )
+                        figures.append(own)
                     if group is not None and isinstance(share, Share) and not self._repeats(name):
                         shares[question, name][group] = share
         return figures, shares
@@ -355,32 +373,38 @@ class CorpusEstimator:
 def _differences(
     group_shares: _GroupShares, compared: Sequence[tuple[str, str]]
 ) -> list[GroupDifference]:
-    comparisons = [
-        (question, name, group, other)
-        for (question, name), by_group in group_shares.items()
-        for group, other in compared
-        if group in by_group and other in by_group
-    ]
+    comparisons = []
+    for (question, name), shares in group_shares.items():
+        for group, other in compared:
+            keys: list[_Group] = [(group, other), (other, group)]
+            if not any(key in shares for key in keys):
+                keys = [group, other]
+            if all(key in shares for key in keys):
+                comparisons.append((question, name, group, other, shares[keys[0]], shares[keys[1]]))
     z = _bonferroni_z(len(comparisons))
-    differences = []
-    for question, name, group, other in comparisons:
-        first, second = group_shares[question, name][group], group_shares[question, name][other]
-        differences.append(
-            GroupDifference(
-                question=question,
-                share=name,
-                group=group,
-                other=other,
-                value=first.value - second.value,
-                ci=difference(first, second),
-                adjusted_ci=difference(first, second, z),
-            )
+    return [
+        GroupDifference(
+            question=question,
+            share=name,
+            group=group,
+            other=other,
+            value=first.value - second.value,
+            ci=difference(first, second),
+            adjusted_ci=difference(first, second, z),
+            shares=(first.value, second.value),
         )
-    return differences
+        for question, name, group, other, first, second in comparisons
+    ]
 
 
-def _left_out(split: Split) -> Iterator[str]:
-    """Yield a warning on the rows that lack a trend's date, or the value that is held fixed."""
+def _left_out(split: Split, narrowed: int) -> Iterator[str]:
+    """Warn of the rows that `split` cannot use, and of the `narrowed` pairs of groups."""
+    if narrowed:
+        yield (
+            f"Some groups lack a value of `{split.options.adjust}`, so "
+            f"{counted(narrowed, 'pair')} "
+            "of groups can be compared only on the values that both have, if there are any."
+        )
     if split.options.trend and split.days is not None and (rows := np.isnan(split.days).sum()):
         yield f"The trends leave out {counted(rows, 'row')} with no `{split.options.trend}`."
     if split.strata is not None and (rows := (split.strata < 0).sum()):

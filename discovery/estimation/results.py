@@ -82,6 +82,7 @@ class GroupDifference:
         value: The share in `group` minus the share in `other`.
         ci: Newcombe's 95% interval of `value`.
         adjusted_ci: The interval with Bonferroni's correction for all the differences together.
+        shares: The two shares. It is None in files of earlier releases.
     """
 
     question: str
@@ -91,6 +92,7 @@ class GroupDifference:
     value: float
     ci: Interval
     adjusted_ci: Interval
+    shares: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -79,10 +79,11 @@ class Split:
 
 
 def at_fixed_mix(population: Population, strata: Indices, mix: Floats) -> Population:
-    """Reweight `population`, whose rows are in these `strata`, to the shares in `mix`."""
+    """Reweight `population`, whose rows are in these `strata`, in proportion to `mix`."""
     own = np.bincount(strata, population.weight, len(mix))
     weight = population.weight * mix[strata] / own[strata]
-    return replace(population, weight=weight, lacking=float(mix[own == 0].sum()))
+    lacking = float(mix[own == 0].sum() / mix.sum()) if mix.any() else 1.0
+    return replace(population, weight=weight, lacking=lacking).take(weight > 0)
 
 
 def mix_shifts(

@@ -70,7 +70,8 @@ def short_name(name: str) -> str:
     printable = "".join(character if character.isprintable() else " " for character in name)
     if len(printable) <= _LONGEST_NAME:
         return printable
-    return printable[: _LONGEST_NAME - 1] + "…"
+    end = _LONGEST_NAME // 3  # long names often differ only there
+    return f"{printable[: _LONGEST_NAME - 1 - end]}…{printable[-end:]}"
 
 
 def _choose_fonts(letters: set[str]) -> tuple[list[str], set[str]]:

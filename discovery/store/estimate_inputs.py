@@ -139,6 +139,12 @@ def read_estimate_inputs(
         warnings += _check_reach(snapshot, rows, table.marked(sample.answered), unit, bool(rounds))
     manifest = folder.labels.manifest()
     labels = folder.labels.read(manifest, book) if manifest else pd.DataFrame()
+    if sample.gone and not sample.answered and not labels.index.isin(table.items).any():
+        raise InputError(
+            f"{folder.path}: the corpus has none of the {counted(sample.gone, 'text')} that people "
+            "answered. If `corpus` in the config has changed, put it back. Otherwise run "
+            "`discovery label`, and draw a new round with `discovery sheets`."
+        )
     if labels.empty and sample.answers.empty:
         raise InputError(
             f"{folder.path}: has neither model labels under codebook v{book.version} nor people's "

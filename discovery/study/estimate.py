@@ -27,6 +27,9 @@ from discovery.store.snapshot import Snapshot
 from discovery.study.next_step import next_step
 from discovery.study.score import score_and_report
 
+_QUOTED = 3
+_TELLING = 120  # a text with this many characters is likely to show what the codebook lacks
+
 
 def estimate(
     config: Config,
@@ -128,7 +131,7 @@ def _whole(
         labelled_by=inputs.labelled_by,
         poles=poles_of(book),
         typical=typical,
-        uncovered_texts=uncovered,
+        uncovered_texts=sorted(uncovered, key=lambda own: -min(len(own.text), _TELLING))[:_QUOTED],
         warnings=[*warnings, *found.warnings],
         facts=facts + inputs.sample_facts,
     )

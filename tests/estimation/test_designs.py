@@ -75,10 +75,13 @@ def test_groups_at_a_fixed_mix_are_svystandardizes():
     assert found.differences[0].value == pytest.approx(early.value - late.value)
 
 
-def test_a_group_that_lacks_part_of_the_mix_gets_no_estimate():
+def test_a_group_that_lacks_part_of_the_mix_is_compared_on_the_rest():
     found = estimated(by=("half",), adjust="site", site=SITE * (YEARS >= 1))
     assert "lacks too much of the mix" in found.get("label", "yes", "early").reason
-    assert found.differences == []
+    halves = (YEARS < 1, (YEARS >= 1) & (SITE == 0))
+    expected = [np.average(YES[half], weights=WEIGHT[half]) for half in halves]
+    assert found.differences[0].shares == pytest.approx(expected)
+    assert "only on the values that both have" in found.warnings[0]
 
 
 def test_rows_with_no_value_to_hold_fixed_are_counted():

@@ -1,10 +1,14 @@
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
+from discovery.agreement.figures import Interval
+from discovery.estimation.results import CorpusGroup, ShareEstimate, Trend
+from discovery.report.estimates import findings, plots
 from tests.support.market import answer, draw_round, market_corpus, market_study, true_answers
 
 AWKWARD = "=<img src=x onerror=alert(1)> $5 & 50%_\\"
@@ -85,3 +89,45 @@ def test_figures_from_earlier_labels_leave_the_report_until_they_are_refreshed(s
     study.api.estimate(forget=True)
     assert [*study.folder.estimates.glob("by-*")] == []
     assert written(study, "mine.R") == "library(dsl)"
+
+
+def test_long_names_get_a_panel_to_a_row_and_no_estimate_does_not_hide_them(study):
+    names = [f"The residents of the long street behind the market, house {n}" for n in (1, 2)]
+    found = replace(study.found, groups=[CorpusGroup(name, 5, 0) for name in names])
+    missing = [
+        ShareEstimate(question=question, share=share, group=name)
+        for question in found.names
+        for share in found.steps
+        for name in names
+    ]
+    figure = plots._by_group(replace(found, sides=missing), list(found.names))
+    figure.draw_without_rendering()
+    for panel in figure.axes:
+        labels = panel.get_yticklabels()
+        assert [label.get_text()[-7:] for label in labels] == ["house 1", "house 2"]
+        others = [*panel.texts, *(other.title for other in figure.axes)]
+        boxes = [text.get_window_extent() for text in others]
+        assert not any(label.get_window_extent().count_overlaps(boxes) for label in labels)
+    assert len({panel.get_position().x0 for panel in figure.axes}) == 1
+
+
+def test_the_summary_has_a_steady_fall_with_both_shares_in_the_poles_words(study):
+    fall = Interval(-0.2, -0.1)
+    trend = Trend(
+        "noise",
+        "against",
+        None,
+        -0.15,
+        fall,
+        fall,
+        0.02,
+        "2023-01-01",
+        "2024-12-31",
+        0.33,
+        0.03,
+        120,
+    )
+    assert findings.changes(replace(study.found, differences=[], trends=[trend])) == [
+        "Noise: the share that says “The noise is too much” fell from 33% to 3% between 2023-01 "
+        "and 2024-12, by 15.0 points a year (95% interval 10.0 to 20.0)."
+    ]

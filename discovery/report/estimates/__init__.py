@@ -61,7 +61,10 @@ def estimates_section(stored: StoredEstimates, folder: Path) -> ReportSection:
     html = render(
         "estimates_section.html",
         found=whole,
-        splits=[(split, file_stem(split.options)) for split in splits],
+        splits=[
+            (split, file_stem(split.options))
+            for split in sorted(splits, key=lambda own: not findings.changes(own))
+        ],
         picture=lambda stem: _inline_svg(folder / f"{stem}.svg"),
         charts=question_charts,
         findings=findings,

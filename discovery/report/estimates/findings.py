@@ -14,7 +14,7 @@ from discovery.estimation.results import (
     Trend,
     TypicalText,
 )
-from discovery.report.estimates.prose import excludes_zero, grouped_by, percent, units
+from discovery.report.estimates.prose import brief, excludes_zero, grouped_by, percent, units
 from discovery.report.prose import joined
 from discovery.scale import LABEL
 
@@ -82,8 +82,8 @@ def headline(estimates: Estimates) -> list[str]:
 
 def theme_sentence(theme: Theme) -> str:
     """Return `theme` in one sentence, with each side in its pole's words."""
-    sides = [f"{percent(side.share)} say “{side.pole.rstrip('.')}”" for side in theme.sides]
-    return f"{theme.name}: {'; '.join([f'{percent(theme.addressed)} address it', *sides])}."
+    sides = [f"{brief(side.share)} say “{side.pole.rstrip('.')}”" for side in theme.sides]
+    return f"{theme.name}: {'; '.join([f'{brief(theme.addressed)} address it', *sides])}."
 
 
 def themes_left_out(estimates: Estimates) -> Iterator[str]:
@@ -148,7 +148,7 @@ def _by_share(estimates: Estimates) -> list[ShareEstimate]:
 
 
 def _clear_changes(estimates: Estimates) -> tuple[list[Trend], list[GroupDifference]]:
-    """Return the clear trends and differences worth a sentence, the largest first.
+    """Return the clear trends and differences worth a sentence, the most telling first.
 
     A change that a shifting mix may explain gets none. Nor does a step between two periods if a
     trend tells of it.
@@ -156,7 +156,9 @@ def _clear_changes(estimates: Estimates) -> tuple[list[Trend], list[GroupDiffere
     is_doubtful = bool(estimates.shifted) and not estimates.adjust
     trends = [trend for trend in estimates.trends if trend.group or not is_doubtful]
     trends = _without_repeats(estimates, sorted(trends, key=lambda trend: -abs(trend.slope)))
-    differences = sorted(estimates.differences, key=lambda gap: -abs(gap.value))
+    differences = sorted(
+        estimates.differences, key=lambda gap: (gap.question == LABEL, -abs(gap.value))
+    )
     if estimates.period:
         told = {trend.question for trend in trends}
         differences = [gap for gap in differences if gap.question not in told and not is_doubtful]
@@ -209,8 +211,11 @@ def _trend_sentence(estimates: Estimates, trend: Trend) -> str:
 
 
 def _difference_sentence(estimates: Estimates, gap: GroupDifference) -> str:
-    groups = [gap.group, gap.other] if gap.value > 0 else [gap.other, gap.group]
-    more, less = (f"{estimates.get(gap.question, gap.share, g).value:.0%} in {g}" for g in groups)
+    groups = (gap.group, gap.other)
+    shares = gap.shares or [estimates.get(gap.question, gap.share, g).value or 0 for g in groups]
+    less, more = (
+        f"{share:.0%} in {group}" for share, group in sorted(zip(shares, groups, strict=True))
+    )
     low, high = sorted(100 * abs(bound) for bound in gap.ci)
     return (
         f"{_subject(estimates, gap.question, gap.share)} is {more} and {less}, "

@@ -44,6 +44,7 @@ _STYLE: dict[Any, Any] = {
 _WIDTH = 6.5
 _MOST_GROUPS = 24
 _MOST_PAIRS = 10
+_SHORT_NAME = 12  # beside longer names of groups, two panels' titles would run together
 _PERCENT = FuncFormatter(lambda share, _: f"{round(100 * abs(share), 1):g}%")
 _CROSS_STYLE: dict[str, Any] = {
     "marker": "x",
@@ -96,7 +97,8 @@ def _whole_corpus(estimates: Estimates, questions: Sequence[str]) -> Figure:
 def _by_group(estimates: Estimates, questions: Sequence[str]) -> Figure:
     largest = sorted(estimates.groups, key=lambda group: -group.texts)[:_MOST_GROUPS]
     groups = [group.name for group in estimates.groups if group in largest]
-    figure, panels = _panels(estimates, questions, 0.55 + 0.2 * len(groups))
+    is_wide = max(map(len, groups)) > _SHORT_NAME
+    figure, panels = _panels(estimates, questions, 0.55 + 0.2 * len(groups), 1 if is_wide else 2)
     for axes, question in zip(panels, questions, strict=True):
         _bars(axes, estimates, [(question, group) for group in groups])
         _name_rows(axes, groups)
@@ -104,7 +106,7 @@ def _by_group(estimates: Estimates, questions: Sequence[str]) -> Figure:
 
 
 def _over_time(estimates: Estimates, questions: Sequence[str]) -> Figure:
-    figure, panels = _panels(estimates, questions, 1.6)
+    figure, panels = _panels(estimates, questions, 1.6, 2)
     times = [pd.Period(group.name).start_time for group in estimates.groups]
     for axes, question in zip(panels, questions, strict=True):
         for share in plotted_shares(estimates):
@@ -166,7 +168,8 @@ def _bars(axes: Axes, estimates: Estimates, rows: Sequence[tuple[str, str | None
         for share in plotted_shares(estimates):
             whole = estimates.get(question, share, group)
             if whole.value is None:
-                axes.text(0, y, "no estimate", **_NO_ESTIMATE_STYLE)
+                middle = axes.get_yaxis_transform()  # 0 may be the left edge, beside the names
+                axes.text(0.5, y, "no estimate", transform=middle, **_NO_ESTIMATE_STYLE)
                 break
             sign = SIGNS.get(share, 1)
             steps = estimates.steps.get(share, [ADDRESSED])
@@ -216,9 +219,9 @@ def _figure(estimates: Estimates, height: float) -> Figure:
 
 
 def _panels(
-    estimates: Estimates, questions: Sequence[str], height: float
+    estimates: Estimates, questions: Sequence[str], height: float, columns: int
 ) -> tuple[Figure, list[Axes]]:
-    columns = min(len(questions), 2)
+    columns = min(len(questions), columns)
     rows = math.ceil(len(questions) / columns)
     figure = _figure(estimates, 0.6 + rows * height)
     panels = list(figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).flat)

@@ -104,6 +104,11 @@ def percent(figure: ShareFigure) -> str:
     return format_estimate(figure.value, figure.ci, "z.0%" if figure.ci.low >= 0.02 else "z.1%")
 
 
+def brief(figure: ShareFigure) -> str:
+    """Return `figure` as `percent` does, where it is already known what the interval is."""
+    return percent(figure).replace("95% interval ", "")
+
+
 def _groups_without_estimate(estimates: Estimates) -> dict[str, list[str]]:
     """Return the groups that have enough answers and yet no estimate at all, by the reason."""
     reasons = defaultdict(list)

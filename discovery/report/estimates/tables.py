@@ -9,9 +9,7 @@ from discovery.scale import LABEL
 _MOST_DIFFERENCES = 12
 _MOST_PAIRS = 10
 _NARROW = 0.05  # an interval narrower than this is printed with a decimal
-_LEAD_NOTE = (
-    f"“{LEAD.capitalize()}” is of the texts that take a side, and every other share of all texts."
-)
+_LEAD_NOTE = f"“{LEAD.capitalize()}” is of those that take a side, and every other share of all."
 _WORTH_NOTE = "Model worth: the further answers that would give people alone this precision."
 
 
@@ -120,7 +118,8 @@ def differences_table(estimates: Estimates) -> ReportTable | None:
     if len({(difference.group, difference.other) for difference in differences}) > 1:
         shown = sorted(clear, key=_clarity, reverse=True)[:_MOST_DIFFERENCES]
     table = ReportTable(
-        f"Differences by {grouped_by(estimates)}{_mix(estimates)}, in points of {units(estimates)}",
+        f"Differences by {grouped_by(estimates)}{_mix(estimates)}, in points, "
+        f"for shares of {units(estimates)}",
         ["Question", "Share", "Group", "Minus", "Difference", "95% CI", "Adjusted CI"],
         left=4,
         legend=[
@@ -151,7 +150,7 @@ def trends_table(estimates: Estimates) -> ReportTable | None:
     names = ["Question", "Share", "Group"] if has_groups else ["Question", "Share"]
     mix = f", at a fixed mix of {estimates.adjust}" if estimates.adjust else ""
     table = ReportTable(
-        f"Trends over {estimates.trend}{mix}, in points of {units(estimates)} a year",
+        f"Trends over {estimates.trend}{mix}, in points a year, for shares of {units(estimates)}",
         [*names, "Slope", "95% CI", "Adjusted CI", "From", "To"],
         left=len(names),
         legend=[
