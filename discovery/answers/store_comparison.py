@@ -1,25 +1,24 @@
 """Comparing arriving records with each other and with the stored ones.
 
-Two records share a *slot* if one annotator gave both on one text and one meaning of a question.
-Rounds share their slots, but each pilot has its own, and all adjudicators count as one annotator.
-
-A download from a browser has a time for each answer, clearing and note. The latest in a slot holds,
-so the order in which downloads are collected does not matter. Between records without times, or
-with the same time, only the researcher can decide.
+Records are grouped into slots. Most slots need no decision, and are handled as whole columns. Each
+of the others is decided by the rules in `merge_rules`.
 """
 
-from typing import Any, NamedTuple
+from collections import defaultdict
+from dataclasses import fields
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from discovery.answers.merge_rules import NO_TIME, Cell, Entry, Outcome, Slot, contradicting
 from discovery.answers.revisions import History
 from discovery.answers.rounds import is_pilot
 from discovery.errors import InputError
 
-_SHEET = ["file", "annotator"]
-_NO_TIME = 0
+_EntryType = TypeVar("_EntryType", bound=Entry)
+_CONTENT = ["response", "changed", "note", "noted"]
 
 
 class StoreComparison(NamedTuple):
@@ -48,12 +47,14 @@ def contradictions(records: pd.DataFrame, history: History) -> pd.Series:
     Returns:
         For each such record, the index of the first record in its slot.
     """
-    slots = pd.Series(_slots(history, records), records.index)
-    times = pd.Series(_instants(records["changed"]), records.index)
-    may_hold = (times == _NO_TIME) | (times == times.groupby(slots).transform("max"))
-    slots = slots[may_hold & ~_yields_to_a_ruling(records.set_axis(slots), records[:0])]
-    differs = records["response"][slots.index].groupby(slots).transform("nunique") > 1
-    return slots.index.to_series()[differs].groupby(slots[differs]).transform("first")
+    records = records.assign(slot=_slots(history, records), line=records.index)
+    shared = records[records["slot"].duplicated(keep=False)]
+    differing = shared[shared.groupby("slot")["response"].transform("nunique") > 1]
+    firsts = {}
+    for cells in _entries_by_slot(differing, Entry).values():
+        rivals = contradicting(cells)
+        firsts |= {cell.line: rivals[0].line for cell in rivals}
+    return pd.Series(firsts, dtype=int).sort_index()
 
 
 def compare_with_store(
@@ -75,68 +76,24 @@ def compare_with_store(
         replace: Whether a change to a stored answer, or the deletion of a note, is accepted.
         ignore_times: Whether a record that is older than the stored one is a change like any other.
     """
-    # From here on, the index of each table is the slot.
+    columns = list(stored.columns)
     slots = _slots(history, stored, arriving, blanks)
-    stored_slots, arriving_slots, blank_slots = np.split(
-        slots, [len(stored), len(stored) + len(arriving)]
-    )
-    implied = stored["changed"].where(stored["note"] != "", "")
-    stored = stored.assign(noted=stored["noted"].where(stored["noted"] != "", implied))
-    stored = stored.set_axis(stored_slots)
-    cells = pd.concat([arriving.set_axis(arriving_slots), blanks.set_axis(blank_slots)])
+    stored = stored.assign(slot=slots[: len(stored)], line=range(len(stored)))
+    # A stored note without a time of its own has that of its answer.
+    is_implied = (stored["noted"] == "") & (stored["note"] != "")
+    stored["noted"] = stored["noted"].mask(is_implied, stored["changed"])
+    current = stored.drop_duplicates("slot", keep="last").set_index("slot")
+
+    cells = pd.concat([arriving.assign(is_blank=False), blanks.assign(is_blank=True)])
+    cells = cells.assign(slot=slots[len(stored) :]).reset_index(drop=True)
     cells = _with_latest_notes(cells, stored[:0] if ignore_times else stored)
-    cells = cells.assign(is_new_file=~cells["source_hash"].isin(stored["source_hash"]))
-    arriving, blanks = cells[: len(arriving)], cells[len(arriving) :]
-    latest = _last_in_slot(stored)
-    is_copy = _in_corrected_copies(cells, arriving, stored)
-    cells = cells.assign(is_copy=is_copy)
-    blanks = blanks[is_copy[len(arriving) :] & ~blanks.index.isin(arriving.index)]
+    cells["is_stored"] = cells["slot"].isin(current.index)
+    cells = cells[cells["is_stored"] | ~cells["is_blank"]].reset_index(drop=True)
+    before = current[_CONTENT].reindex(cells["slot"], fill_value="").set_axis(cells.index)
 
-    # Each slot has one candidate: the latest in the files, or else a blank that takes it back.
-    arriving = arriving[~_yields_to_a_ruling(arriving, latest)]
-    taken_back = blanks[~blanks["is_download"]]
-    offered = pd.concat([arriving, taken_back])
-    is_best = _is_latest(offered.index, _instants(offered["changed"]))
-    best, others = offered[is_best], offered[~is_best]
-    others = others[others["response"].to_numpy() != _at(best, others, "response")]
-
-    before = _at(latest, best, "response")
-    is_cleared, differs = (best["status"] == "withdrawn").to_numpy(), best["response"] != before
-    order = _order(best, stored, "changed", ignore_times)
-    was_open = _at(latest.assign(is_open=_leaves_open(latest)), best, "is_open", False)
-    order[was_open & ~_leaves_open(best) & (best["packet"] != _at(latest, best, "packet"))] = 1
-    is_vacant = was_open | (before == "withdrawn")
-    fills = is_vacant & ~is_cleared & ((order > 0) | ((order == 0) & best["is_new_file"]))
-    is_first = ((before == "") | (differs & fills)).to_numpy()
-    is_change = differs.to_numpy() & ~is_first & (order >= 0)
-    is_written = is_first | (is_change & replace)
-
-    # The other slots keep their record, and with it their version. It may gain a time or a note.
-    kept = latest[latest.index.isin(cells.index) & ~latest.index.isin(best.index[is_written])]
-    confirmed = best[~differs & (order > 0)]
-    notes = _note_changes(cells[cells.index.isin(kept.index)], stored, ignore_times)
-    deleted = notes[(notes["note"] == "") & (notes["earlier"] != "")]
-    notes = notes if replace else notes.drop(deleted.index)
-    kept = kept[kept.index.isin(confirmed.index) | kept.index.isin(notes.index)].copy()
-    kept.loc[confirmed.index, "changed"] = confirmed["changed"]
-    kept.loc[notes.index, ["note", "noted"]] = notes[["note", "noted"]]
-    has_new_note = kept.index.isin(notes.index[notes["note"] != notes["earlier"]])
-    has_new_note &= (kept["status"] != "withdrawn").to_numpy()
-
-    changed = best.assign(earlier=before, is_note=False)[is_change]
-    added = [best[is_first & ~is_cleared], kept[has_new_note], best[is_change & replace]]
-    replaced = others[~others.index.isin(stored.index)].sort_values("changed", kind="stable")
-    timing = [replaced, best[is_first & is_cleared], kept[~has_new_note]]
-    is_known = (arriving["response"] == _at(latest, arriving, "response")) & ~arriving.index.isin(
-        kept.index[has_new_note]
-    )
-    return StoreComparison(
-        added=pd.concat([part[stored.columns] for part in added], ignore_index=True),
-        timing=pd.concat([part[stored.columns] for part in timing], ignore_index=True),
-        known=int((is_known & (arriving["status"] != "withdrawn")).sum()),
-        changed=pd.concat([changed, deleted.assign(is_note=True)]),
-        outdated=pd.concat([best[differs & (order < 0)], others]),
-    )
+    cells["outcome"], cells["note_outcome"] = _outcomes(cells, before, stored, ignore_times)
+    cells["earlier"], cells["earlier_note"] = before["response"], before["note"]
+    return _comparison(cells, current, columns, replace)
 
 
 def refuse_stale_columns(new: pd.DataFrame, stored: pd.DataFrame, history: History) -> None:
@@ -163,58 +120,77 @@ def refuse_stale_columns(new: pd.DataFrame, stored: pd.DataFrame, history: Histo
             )
 
 
-def _last_in_slot(records: pd.DataFrame) -> pd.DataFrame:
-    return records[~records.index.duplicated(keep="last")]
+def _outcomes(
+    cells: pd.DataFrame, before: pd.DataFrame, stored: pd.DataFrame, ignore_times: bool
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return the `Outcome` of each cell's answer and note, given what its slot had `before`."""
+    is_new_and_alone = ~cells["is_stored"] & ~cells["slot"].duplicated(keep=False)
+    is_identical = (cells[_CONTENT].to_numpy() == before.to_numpy()).all(axis=1)
+    to_decide = cells["slot"].isin(cells["slot"][~is_new_and_alone & ~is_identical])
+    answers = np.select([to_decide, is_identical], [Outcome.IGNORED, Outcome.SAME], Outcome.NEW)
+    notes = np.full(len(cells), Outcome.IGNORED)
+    if not to_decide.any():
+        return answers, notes
+
+    undecided = _with_cell_fields(cells, stored)[to_decide]
+    histories = _entries_by_slot(stored[stored["slot"].isin(undecided["slot"])], Entry)
+    for number, arriving in _entries_by_slot(undecided, Cell).items():
+        slot = Slot(histories.get(number, []), arriving, ignore_times)
+        for cell, outcome in slot.answer_outcomes():
+            answers[cell.line] = outcome
+        for cell, outcome in slot.note_outcomes():
+            notes[cell.line] = outcome
+    return answers, notes
 
 
-def _at(table: pd.DataFrame, records: pd.DataFrame, column: str, absent: object = "") -> Any:
-    """Return the `column` that `table` has in the slot of each of `records`, as an array."""
-    return table[column].reindex(records.index, fill_value=absent).to_numpy()
+def _comparison(
+    cells: pd.DataFrame, current: pd.DataFrame, columns: list[str], replace: bool
+) -> StoreComparison:
+    """Turn the outcomes of `cells` into the records to store, with `columns`, and to report."""
+
+    def having(outcome: Outcome) -> pd.DataFrame:
+        return cells[cells["outcome"] == outcome]
+
+    new, changes, outranked = having(Outcome.NEW), having(Outcome.CHANGE), having(Outcome.OUTRANKED)
+    accepted = changes if replace else changes[:0]
+
+    # A cell that is stored brings its own note. In the other slots, the stored record is kept, and
+    # with it its codebook version. It is stored again if it takes a later time or another note.
+    notes = cells[cells["note_outcome"].isin([Outcome.NEW, Outcome.CONFIRMED, Outcome.CHANGE])]
+    notes = notes[~notes["slot"].isin(pd.concat([new["slot"], accepted["slot"]]))]
+    deletions = notes[notes["note_outcome"] == Outcome.CHANGE]
+    kept = _updated(
+        current, having(Outcome.CONFIRMED), notes if replace else notes.drop(deletions.index)
+    )
+    is_renoted = (kept["note"] != current["note"][kept.index]) & (kept["status"] != "withdrawn")
+
+    is_clearing = new["status"] == "withdrawn"
+    added = [new[~is_clearing], kept[is_renoted], accepted]
+    first_answers = outranked[~outranked["is_stored"]].sort_values("changed", kind="stable")
+    timing = [first_answers, new[is_clearing], kept[~is_renoted]]
+    is_known = (
+        (cells["response"] == cells["earlier"])
+        & (cells["status"] != "withdrawn")
+        & (cells["outcome"] != Outcome.IGNORED)
+        & ~cells["slot"].isin(kept.index[is_renoted])
+    )
+    deletions = deletions.assign(earlier=deletions["earlier_note"], is_note=True)
+    return StoreComparison(
+        added=pd.concat([part[columns] for part in added], ignore_index=True),
+        timing=pd.concat([part[columns] for part in timing], ignore_index=True),
+        known=int(is_known.sum()),
+        changed=pd.concat([changes.assign(is_note=False), deletions]),
+        outdated=pd.concat([having(Outcome.OUTDATED), outranked]),
+    )
 
 
-def _instants(times: pd.Series) -> NDArray[np.int64]:
-    """Return ISO `times` as numbers, with `_NO_TIME` for those that are empty or no times."""
-    codes, distinct = pd.factorize(times)
-    parsed = pd.to_datetime(distinct, format="ISO8601", utc=True, errors="coerce").as_unit("us")
-    return np.asarray(np.where(parsed.isna(), _NO_TIME, parsed.asi8)[codes])
-
-
-def _is_latest(slots: pd.Index, times: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Mark the row with the latest time in each slot, and the first such row if several have it."""
-    ranked = np.argsort(-times, kind="stable")
-    is_latest = np.zeros(len(slots), dtype=bool)
-    is_latest[ranked] = ~slots[ranked].duplicated()
-    return is_latest
-
-
-def _order(
-    records: pd.DataFrame, stored: pd.DataFrame, column: str, ignore_times: bool
-) -> NDArray[np.int64]:
-    """Compare the times in `column`: 1 if a record is later than its slot, -1 if earlier, else 0.
-
-    A correction that was stored without a time is later than all that its slot had by then.
-    """
-    times = _instants(records[column])
-    had = pd.Series(_instants(stored[column]), stored.index).groupby(level=0).agg(["max", "last"])
-    newest, current = (_at(had, records, name, _NO_TIME) for name in ("max", "last"))
-    is_earlier = (times != _NO_TIME) & ((times < newest) | (current < newest)) & (not ignore_times)
-    return np.where(times > newest, 1, -is_earlier.astype(int))
-
-
-def _leaves_open(records: pd.DataFrame) -> pd.Series:
-    """Return whether each record is an adjudicator's skip or clearing, which settles nothing."""
-    return (records["kind"] == "ruling") & records["status"].isin(["skipped", "withdrawn"])
-
-
-def _yields_to_a_ruling(records: pd.DataFrame, latest: pd.DataFrame) -> NDArray[np.bool_]:
-    """Mark the `records` that leave a dispute open, where another packet or a table settles it."""
-    is_open = (_leaves_open(records) & (records["packet"] != "")).to_numpy()
-    if not is_open.any():
-        return np.asarray(is_open)
-    both = pd.concat([latest, records])
-    rulings = _last_in_slot(both[~_leaves_open(both)])
-    is_elsewhere = records["packet"].to_numpy() != _at(rulings, records, "packet")
-    return np.asarray(is_open & records.index.isin(rulings.index) & is_elsewhere)
+def _updated(current: pd.DataFrame, times: pd.DataFrame, notes: pd.DataFrame) -> pd.DataFrame:
+    """Return the `current` records that take the time of a cell in `times`, or one's note."""
+    times, notes = times.set_index("slot"), notes.set_index("slot")
+    records = current[current.index.isin(times.index.union(notes.index))].copy()
+    records.loc[times.index, "changed"] = times["changed"]
+    records.loc[notes.index, ["note", "noted"]] = notes[["note", "noted"]]
+    return records
 
 
 def _with_latest_notes(cells: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
@@ -228,44 +204,44 @@ def _with_latest_notes(cells: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFram
     return cells.assign(**columns)
 
 
-def _in_corrected_copies(
-    cells: pd.DataFrame, arriving: pd.DataFrame, stored: pd.DataFrame
-) -> NDArray[np.bool_]:
-    """Mark the `cells` that are in a corrected copy of the file that their stored answer is from.
-
-    A file is such a copy if it is of the same packet, if any, and most of its cells are already
-    stored. It corrects nothing that came in after it was first collected. A blank in any other file
-    only means that the file does not have that answer.
-    """
-    stored = stored.assign(line=range(len(stored)))
-    latest = _last_in_slot(stored)
-    first_line = cells["source_hash"].map(stored.groupby("source_hash")["line"].min())
-    is_older = first_line.to_numpy(dtype=float) < _at(latest, cells, "line", 0)
-    is_stored = arriving.index.isin(latest.index)
-    share_stored = arriving.assign(is_stored=is_stored).groupby(_SHEET)["is_stored"].mean()
-    in_copy = pd.MultiIndex.from_frame(cells[_SHEET]).isin(share_stored.index[share_stored > 0.5])
-    standing = latest[latest["status"] != "withdrawn"]
-    is_same_packet = cells["packet"].to_numpy() == _at(standing, cells, "packet")
-    return np.asarray(in_copy & cells.index.isin(standing.index) & is_same_packet & ~is_older)
+def _with_cell_fields(cells: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    """Add the fields of a `Cell` that no column has yet."""
+    is_stored = cells["is_stored"].astype(float).mask(cells["is_blank"])
+    share_stored = is_stored.groupby([cells["file"], cells["annotator"]]).transform("mean")
+    first_lines = stored.groupby("source_hash")["line"].min().to_dict()
+    lines = pd.Series(map(first_lines.get, cells["source_hash"]), cells.index, dtype=object)
+    return cells.assign(
+        line=cells.index,
+        was_noted=cells["noted"] != "",
+        is_mostly_stored=share_stored > 0.5,
+        file_line=lines,
+    )
 
 
-def _note_changes(cells: pd.DataFrame, stored: pd.DataFrame, ignore_times: bool) -> pd.DataFrame:
-    """Return the cell in each slot whose note, or note's time, should replace the `earlier` one."""
-    is_untimed_blank = cells["is_download"] & (cells["note"] == "")
-    cells = cells[(cells["noted"] != "") | (cells["has_notes"] & ~is_untimed_blank)]
-    cells = _last_in_slot(cells.iloc[np.argsort(cells["note"].to_numpy() != "", kind="stable")])
-    cells = cells.assign(earlier=_at(_last_in_slot(stored), cells, "note"))
-    order = _order(cells, stored, "noted", ignore_times)
-    # Without times, a note is new if its slot never had it, or has lost it.
-    seen = pd.concat([stored["note"], cells["note"]]).reset_index().duplicated()[len(stored) :]
-    is_new = ~seen.to_numpy() | (cells["is_new_file"] & (cells["earlier"] == ""))
-    is_deleted = cells["is_copy"] | (cells["noted"] != "")
-    is_change = is_new.where(cells["note"] != "", is_deleted) & (cells["note"] != cells["earlier"])
-    return cells[(order > 0) | ((order == 0) & is_change)]
+def _entries_by_slot(records: pd.DataFrame, kind: type[_EntryType]) -> dict[int, list[_EntryType]]:
+    """Return the rows of `records` as objects, each field taken from the column of its name."""
+    times = {"time": _instants(records["changed"]), "note_time": _instants(records["noted"])}
+    records = records.assign(**times)
+    entries = map(kind, *(records[field.name].tolist() for field in fields(kind)))
+    by_slot = defaultdict(list)
+    for slot, entry in zip(records["slot"].tolist(), entries, strict=True):
+        by_slot[slot].append(entry)
+    return by_slot
+
+
+def _instants(times: pd.Series) -> NDArray[np.int64]:
+    """Return ISO `times` as numbers, with `NO_TIME` for those that are empty or no times."""
+    codes, distinct = pd.factorize(times)
+    parsed = pd.to_datetime(distinct, format="ISO8601", utc=True, errors="coerce").as_unit("us")
+    return np.asarray(np.where(parsed.isna(), NO_TIME, parsed.asi8)[codes])
 
 
 def _slots(history: History, *tables: pd.DataFrame) -> NDArray[np.int64]:
-    """Return the number of the slot of each row, through all the `tables` in turn."""
+    """Return the number of the slot of each row, through all the `tables` in turn.
+
+    Rounds share their slots, but each pilot has its own, and all adjudicators count as one
+    annotator.
+    """
     names = ["kind", "round", "annotator", "item", "codebook", "question"]
     key = pd.concat([table[names] for table in tables], ignore_index=True)
     pilots = [name for name in key["round"].unique() if is_pilot(name)]
