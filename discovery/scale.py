@@ -3,10 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
@@ -70,16 +69,31 @@ class Poles(BaseModel):
     against: Phrase
 
 
-@dataclass(frozen=True)
-class Scale:
-    """The categories that the label and every dimension are answered in, and their poles."""
-
+class _ScaleFields(NamedTuple):
     categories: tuple[str, ...]
     poles: Poles | None
     ordered: bool = False
     """Whether the categories are steps from one end to the other."""
+
+
+class Scale(_ScaleFields):
+    """The categories that the label and every dimension are answered in, and their poles."""
+
+    # This is no field of the tuple, which programs unpack and stored hashes rest on.
     off_scale: tuple[str, ...] = ()
     """The last categories of an ordered scale, if they are no steps, such as "Don't know"."""
+
+    def __new__(
+        cls,
+        categories: tuple[str, ...],
+        poles: Poles | None,
+        ordered: bool = False,
+        off_scale: tuple[str, ...] = (),
+    ) -> Self:
+        """Make a scale of these `categories`, `poles`, `ordered` and `off_scale` as they stand."""
+        scale = super().__new__(cls, categories, poles, ordered)
+        scale.off_scale = off_scale
+        return scale
 
     @classmethod
     def of(

@@ -12,7 +12,6 @@ from discovery.errors import InputError
 from discovery.files.appending import append_lines, whole_lines
 from discovery.files.atomic import write_text
 from discovery.files.text import json_encoding, read_text, text_hash
-from discovery.scale import Scale
 
 FORMAT = 1
 
@@ -121,8 +120,6 @@ def fingerprint(*inputs: object) -> str:
     """Return a short hash of `inputs`, which shows later whether any of them has changed."""
 
     def plain(value: object) -> object:
-        if isinstance(value, Scale):
-            return [value.categories, value.poles, value.ordered, *value.off_scale]
         return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
 
     return text_hash(json.dumps(inputs, sort_keys=True, default=plain))[:16]

@@ -51,6 +51,11 @@ class RecordSource(Source):
     def _records(self) -> Iterator[NumberedRecords]:
         """Yield batches of numbered records. One that cannot be read is its error."""
 
+    def objects(self) -> Iterator[tuple[int, Record]]:
+        """Yield each row's number and object, where an empty string still differs from null."""
+        for numbered in self._records():
+            yield from ((number, row) for number, row in numbered if isinstance(row, dict))
+
     def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
         for numbered in self._records():
             numbers = [number for number, _ in numbered]
