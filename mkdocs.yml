@@ -75,6 +75,7 @@ nav:
       - methods/discovery.md
       - methods/statistics.md
       - methods/evaluation.md
+      - methods/labels.md
       - methods/estimation.md
   - The software:
       - benchmarks.md

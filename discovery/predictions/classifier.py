@@ -188,7 +188,7 @@ class Classifier:
         best = np.concatenate([self._likeliest(q, probabilities[q])[1] for q in dimensions])
         expected = sum((1 - probabilities[question][:, -1]).sum() for question in dimensions)
         hits = np.sort(best)[::-1].cumsum()
-        # The best threshold is half of the best F1 (Lipton, Elkan and Naryanaswamy, 2014).
+        # The best threshold is half of the best F1.
         return float((hits / (np.arange(1, len(best) + 1) + expected)).max())
 
     def _likeliest(

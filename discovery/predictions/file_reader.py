@@ -301,7 +301,7 @@ def _check_probabilities(
         f"{table.place()}: {columns.answers[question]!r} is not the most probable label in "
         f"{disagreeing:,} of {counted(compared, 'row')}."
     )
-    # The light classifier moves its thresholds, so the labels of `discovery label` may disagree.
+    # The classifier moves its thresholds, so the labels of `discovery label` may disagree.
     if (is_ranked or 2 * disagreeing > compared) and not columns.is_own_output:
         raise InputError(f"{finding} Check the order of {names}, or remove those or the label.")
     log.warning("%s Both the label and the probabilities are used as they are.", finding)
