@@ -104,7 +104,7 @@ class CorpusEstimator:
 
     def whole(self) -> Estimates:
         """Return the estimates for the whole corpus. The caller adds what describes the study."""
-        figures, _ = self._shares({None: self._whole})
+        figures, _ = self._shares([(None, self._whole)])
         has_poles = self._scale.poles is not None
         return Estimates(
             corrected=self._corrected,
@@ -137,7 +137,7 @@ class CorpusEstimator:
         rows = {groups[values].name: own for values, own in cells.items()}
         compared = split.comparisons(groups)
         populations, common = self._group_populations(split, rows, compared)
-        figures, shares = self._shares({**populations, **common})
+        figures, shares = self._shares([*populations.items(), *common.items()])
         place = {question: number for number, question in enumerate(self._names)}
         figures = sorted(
             [*whole.estimates, *whole.sides, *figures], key=lambda row: place[row.question]
@@ -238,14 +238,14 @@ class CorpusEstimator:
         }, common
 
     def _shares(
-        self, populations: Mapping[_Group, Population]
+        self, populations: Sequence[tuple[_Group, Population]]
     ) -> tuple[list[ShareEstimate], _GroupShares]:
         """Return a row for each share of each of `populations`, and the shares to compare."""
         figures = []
         shares: _GroupShares = defaultdict(dict)
         for question in self._names if populations else ():
             indicators = question_indicators(self.evidence, question)
-            for group, population in populations.items():
+            for group, population in populations:
                 results = estimate_question(
                     indicators,
                     population,

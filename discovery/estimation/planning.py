@@ -110,7 +110,7 @@ def plan_guided(
     _check_range("--size", size, 10, max(texts // 2, 10))
     random, plain = np.random.default_rng(0), np.ones(texts)
     is_free = np.arange(texts) >= size
-    outcomes = []
+    outcomes: list[list[float]] = []
     for _ in range(_SIMULATED_STUDIES):
         truth = random.random(texts) < share
         model = (truth == (random.random(texts) < accuracy)).astype(float)
@@ -121,7 +121,7 @@ def plan_guided(
             draws = Draws([plain * size / texts, chance * is_free.mean()], drawn_in)
             sample = Population(draws, np.arange(texts), plain).sample(drawn_in >= 0)
             estimate = estimate_share(sample, truth.astype(float), model)
-            outcomes.append([chance @ (truth & is_free), *estimate.ci])
+            outcomes.append([float(chance @ (truth & is_free)), *estimate.ci])
     means = np.reshape(outcomes, (-1, 2, 3)).mean(axis=0).tolist()
     plain_round, guided_round = (RoundGain(cases, Interval(*ci)) for cases, *ci in means)
     return GuidedPlan(share, accuracy, size, plain_round, guided_round)

@@ -181,11 +181,11 @@ class WeightedSample:
         """
         if self.is_simple or self.answers < 3:
             return 1.0
-        units = freedom = 1 / (self.seen_weight @ self.seen_weight)  # Kish's effective number
+        squares = [self.seen_weight**2]
         if self.rows.cluster is not None:
-            squares = np.bincount(self.rows.cluster, self.weight) ** 2
-            units = min(units, 1 / squares.sum())
-            freedom = min(freedom, squares.sum() ** 2 / (squares @ squares))  # Satterthwaite's
+            squares.append(np.bincount(self.rows.cluster, self.weight) ** 2)
+        units = min(1 / own.sum() for own in squares)  # Kish's effective number
+        freedom = min(own.sum() ** 2 / (own @ own) for own in squares)  # Satterthwaite's
         bias = (1 - 1 / self.answers) / (1 - 1 / max(units, 2))
         ours, simple = stdtrit([max(freedom - 1, 2), self.answers - 1], 1 - ALPHA / 2)
         return float(max(bias * (ours / simple) ** 2, 1))

@@ -139,6 +139,7 @@ def test_the_same_answers_and_labels_give_the_same_shares(study, by, name):
 
 def test_a_new_split_joins_the_stored_one(study):
     by_ward = read(study.folder / "estimates" / "by-ward.json")
+    del by_ward["inputs"], by_ward["choices"]
     study.estimate(by="date")
     assert_same_figures(read(study.folder / "estimates" / "by-ward.json"), by_ward, "by-ward.json")
     assert "ward" in (study.folder / "estimates.html").read_text(encoding="utf-8")
