@@ -59,6 +59,7 @@ nav:
       - guides/revising.md
       - guides/evaluating.md
       - guides/estimating.md
+      - guides/finding.md
       - guides/survey.md
       - guides/publishing.md
   - Reference:

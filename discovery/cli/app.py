@@ -15,6 +15,7 @@ from discovery.cli.estimate import estimate
 from discovery.cli.evaluate import evaluate
 from discovery.cli.export import export, replicate
 from discovery.cli.finalize import finalize, guidelines
+from discovery.cli.find import find
 from discovery.cli.init import init
 from discovery.cli.label import label
 from discovery.cli.model_output import ask_for_reply
@@ -46,6 +47,7 @@ for function in (
     agreement,
     evaluate,
     label,
+    find,
     estimate,
     export,
     replicate,

@@ -60,13 +60,15 @@ class Review:
         finalize: The study's `finalize`.
 
     Attributes:
+        source: The study's config.
+        models: The models that are loaded.
         wrote: Its keys are the files that the review has written.
     """
 
     def __init__(
         self, source: ConfigSource, models: Models, finalize: Callable[..., Codebook]
     ) -> None:
-        self._source, self._models, self._finalize = source, models, finalize
+        self.source, self.models, self._finalize = source, models, finalize
         self._lock = threading.RLock()
         self._config, self._folder = source.open()
         check_drafted(self._folder)
@@ -238,9 +240,9 @@ class Review:
     def _catch_up(self) -> None:
         """Take in a changed config, a new run or a new codebook."""
         if (stamp := self._stamp_inputs()) != self._inputs_stamp:
-            config, folder = self._source.open()
+            config, folder = self.source.open()
             findings = RunFindings.read(folder)
-            work = ModelWork(config, folder, findings, self._models)
+            work = ModelWork(config, folder, findings, self.models)
             self._assistant = Assistant(work, previous=self._assistant)
             self._config, self._folder, self._findings = config, folder, findings
             self._inputs_stamp, self._codebooks_stamp = stamp, ""
@@ -251,7 +253,7 @@ class Review:
             self._codebooks_stamp = stamp
 
     def _stamp_inputs(self) -> str:
-        return _stamp(self._source.path, self._folder.sample, self._folder.candidates)
+        return _stamp(self.source.path, self._folder.sample, self._folder.candidates)
 
     def _name_for(self, items: tuple[str, ...]) -> str:
         findings, taken = self._findings, self._editor.read().decisions.names.values()

@@ -21,6 +21,7 @@ from discovery.editing.session import Review
 from discovery.errors import InputError
 from discovery.files.templates import render
 from discovery.files.text import text_hash
+from discovery.review.corpus_view import CorpusView
 from discovery.review.views import Address, render_view
 
 mimetypes.add_type("text/javascript", ".js")  # Windows's registry often says text/plain
@@ -43,6 +44,7 @@ def application(review: Review, token: str, command: Callable[..., str]) -> ASGI
         token: The secret that every request must have.
         command: Spells a command for the page to show, given its name and arguments.
     """
+    corpus = CorpusView(review.source, review.models, f"/{token}/texts.csv")
 
     def page(_: Request) -> Response:
         study = text_hash(str(review.file.resolve()))[:16]
@@ -50,10 +52,12 @@ def application(review: Review, token: str, command: Callable[..., str]) -> ASGI
 
     def view(request: Request) -> Response:
         """Return the view, or 204 if nothing has changed since the one that was `seen`."""
-        asked, stamp = request.query_params, review.stamp()
+        asked = request.query_params
+        stamp = review.stamp() + corpus.stamp(asked)
         if asked.get("seen") == stamp:
             return Response(status_code=204)
-        return JSONResponse({"stamp": stamp, **render_view(review, Address.of(asked), command)})
+        shown = render_view(review, Address.of(asked), command, corpus.values(asked))
+        return JSONResponse({"stamp": stamp, **shown})
 
     async def act(request: Request) -> Response:
         try:
@@ -70,6 +74,7 @@ def application(review: Review, token: str, command: Callable[..., str]) -> ASGI
 
     own = [
         Route("/view", view),
+        Route("/texts.csv", corpus.download),
         Route("/act", act, methods=["POST"]),
         Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
     ]

@@ -36,13 +36,19 @@ class Address:
         return cls(**{f.name: query[f.name] for f in fields(cls) if f.name in query})
 
 
-def render_view(review: Review, at: Address, command: Callable[..., str]) -> dict[str, Any]:
+def render_view(
+    review: Review,
+    at: Address,
+    command: Callable[..., str],
+    corpus: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
     """Render one view of the page.
 
     Args:
         review: The session.
         at: The view's address.
         command: Spells a command for the page to show, given its name and arguments.
+        corpus: The values of the whole corpus's view, if that is the one to show.
 
     Returns:
         The `html`, and the `version` of the file that it shows, which is None if it is unreadable.
@@ -52,8 +58,8 @@ def render_view(review: Review, at: Address, command: Callable[..., str]) -> dic
     except InputError as error:
         return {"version": None, "html": render("review/unreadable.html", error=str(error))}
     row = state.rows.get(at.id) if at.view == "dimension" else None
-    view = at.view if row or at.view in ("issues", "finalize") else "texts"
-    values: dict[str, Any] = {"row": row, "hubs": _hubs(state, row)}
+    view = at.view if row or at.view in ("issues", "finalize", "corpus") else "texts"
+    values: dict[str, Any] = {"row": row, "hubs": _hubs(state, row), **(corpus or {})}
     if view == "texts":
         values |= {"shown": _shown_texts(state, at), "marked": _marker(at.q)}
     if view == "issues":

@@ -9,7 +9,9 @@ import filelock
 from discovery.errors import InputError
 from discovery.files.atomic import remove_file, write_bytes, write_text
 from discovery.store import results
+from discovery.store.finder import search_inputs
 from discovery.store.folder import BENCHMARK, BENCHMARK_NO_TEXT, ConfigSource
+from discovery.store.matches import FOUND, FOUND_PAGE, FOUND_RECORD
 from discovery.store.snapshot import Snapshot
 
 _NOTICE = (
@@ -32,7 +34,7 @@ def mark_stale_results(source: ConfigSource) -> None:
     """
     with suppress(InputError, OSError, filelock.Timeout):
         config, folder = source.open()
-        if not folder.annotations.exists() and not folder.estimates.exists():
+        if not any(map(Path.exists, [folder.annotations, folder.estimates, folder.path / FOUND])):
             return
         lock = filelock.FileLock(folder.path.resolve() / ".lock", is_singleton=True)
         with lock.acquire(timeout=0):
@@ -59,6 +61,10 @@ def _mark_all(snapshot: Snapshot) -> None:
     for page, is_stale in reports.items():
         _mark_page(page, "score", is_stale)
         _mark_folder(page.with_suffix(""), "score", is_stale)
+    for record in folder.path.glob(f"{FOUND}/*/{FOUND_RECORD}"):
+        is_stale = search_inputs(snapshot).encode() not in record.read_bytes()
+        _mark_page(record.with_name(FOUND_PAGE), "find", is_stale)
+        _mark_folder(record.parent, "find", is_stale)
 
 
 def _mark_page(page: Path, command: str, is_stale: bool) -> None:

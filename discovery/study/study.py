@@ -27,6 +27,7 @@ from discovery.store.estimate_inputs import check_unit
 from discovery.store.finalizing import Revision
 from discovery.store.folder import ConfigSource, File
 from discovery.store.guidance import Guidance
+from discovery.store.matches import Search
 from discovery.store.model_choice import check_models
 from discovery.store.model_use import DryRun
 from discovery.store.snapshot import Snapshot, read_without_lock
@@ -39,6 +40,7 @@ from discovery.study.estimate import estimate
 from discovery.study.evaluate import evaluate
 from discovery.study.export import export
 from discovery.study.finalize import finalize, guidelines
+from discovery.study.find import Found, find
 from discovery.study.init import copy_example, write_config
 from discovery.study.label import Labelled, label
 from discovery.study.results import ResultFrame, candidates_table, texts_table
@@ -649,6 +651,40 @@ class Study:
                 dry_run=dry_run,
                 reply=reply,
             )
+
+    @_marks_stale_results
+    def find(
+        self,
+        words: str | Sequence[str] | None = None,
+        *,
+        dimension: str | None = None,
+        side: str | None = None,
+        confirmed: bool = False,
+        exact: bool = False,
+        limit: int = 10,
+    ) -> Found:
+        """Search the whole corpus, and write the matches under `found/` as a table and a page.
+
+        It works while another command is running. A count of matches is not a share of the corpus.
+
+        Args:
+            words: The words that a text must have, in any letter case. Quotation marks keep a
+                phrase together. Texts of like meaning follow, if `label` has kept embeddings.
+            dimension: A dimension's id or name. Only texts that address it match: by people's
+                answers, or by the model's label where nobody has answered.
+            side: "favor", "against" or one answer. Without `dimension`, it is the overall label's.
+            confirmed: Only the texts that a ruling or most of their annotators put there. Without
+                `dimension` or `side`, those on any dimension.
+            exact: Leave out the texts of like meaning, so that no model loads.
+            limit: How many texts to return in `hits`.
+
+        Returns:
+            The best texts and the counts. Its `to_frame()` has every matching row of the corpus.
+        """
+        config, folder = self._source.open()
+        words = " ".join(_as_list(words) or ())
+        search = Search(words, dimension or "", side or "", confirmed, exact)
+        return find(config, folder, self._models(), search, limit)
 
     @_marks_stale_results
     def estimate(

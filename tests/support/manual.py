@@ -40,7 +40,13 @@ GUESSING_WORKER = "W07"
 # What must have happened before a guide begins. The other guides begin with an empty folder.
 STARTS_SAMPLED = {"dimensions.md"}
 STARTS_FINALIZED = {"colleagues.md", "crowd.md", "estimating.md"}
-STARTS_ANNOTATED = {"agreement-report.md", "evaluating.md", "publishing.md", "revising.md"}
+STARTS_ANNOTATED = {
+    "agreement-report.md",
+    "evaluating.md",
+    "finding.md",
+    "publishing.md",
+    "revising.md",
+}
 
 _BLOCK = re.compile(r"(?ms)^(?:<!-- ([^\n]*) -->\n)?```(\w*)\n(.*?)^```")
 
