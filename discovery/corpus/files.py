@@ -88,7 +88,8 @@ def _matches(entry: Path) -> list[tuple[Path, int]]:
 
 
 def _is_study(folder: Path) -> bool:
-    return (folder / "run.json").exists() and (folder / "sample.jsonl").exists()
+    has_run = (folder / "run.json").exists() and (folder / "sample.jsonl").exists()
+    return has_run or any(folder.glob("found/*/search.json"))  # `find` may come before `run`
 
 
 class JoinedSource(Source):

@@ -3,12 +3,13 @@ import json
 import pandas as pd
 import pytest
 
-from discovery import InputError
+from discovery import InputError, Study
 from discovery.corpus.search_terms import search_terms, split_at_terms
+from discovery.files.atomic import write_text
 from discovery.predictions import meaning_index
 from tests.support.market import answer, draw_round, market_corpus, market_study
 from tests.support.models import fake_models
-from tests.support.studies import edit, finalized_study, sampled_study
+from tests.support.studies import edit, finalized_study, sampled_study, write_csv
 
 # Model-written.
 TEXTS = [
@@ -171,3 +172,9 @@ def test_texts_of_like_meaning_follow_from_the_kept_embeddings(tmp_path, monkeyp
     assert not model.loads  # `label` has embedded that word
     assert ids(study.api.find("so filthy"))[:2] in (["p7", "p9"], ["p9", "p7"])
     assert model.loads == ["embedder"]
+
+
+def test_a_search_before_any_run_does_not_join_the_corpus(tmp_path):
+    write_csv(tmp_path / "a.csv", ["text"], [[text] for text in TEXTS])
+    config = write_text(tmp_path / "study.yaml", "target: x\ncorpus: '**/*.csv'\noutput: out\n")
+    assert [Study(config).find("safe").counts["rows"] for _ in range(2)] == [4, 4]
