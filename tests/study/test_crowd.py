@@ -1,6 +1,7 @@
 """The manual's crowd study, run as written, with 12 simulated workers of whom one guesses."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from discovery import InputError, Study
 from tests.support.crowd import careful, clicking, form_of, send_in
+from tests.support.manual import DOCS
 from tests.support.studies import edit, finalized_study
 from tests.test_docs import blocks
 
@@ -177,3 +179,12 @@ def test_named_annotators_can_have_checks_too(study, format):
 def test_what_cannot_be_done_is_named(tmp_path, settings, call, message):
     with pytest.raises(InputError, match=message):
         call(finalized_study(tmp_path, settings=settings)[1])
+
+
+def test_the_guide_recommends_neither_mturk_nor_a_form_that_identifies_the_worker():
+    guide = " ".join((DOCS / "guides/crowd.md").read_text(encoding="utf-8").split())
+    assert not re.search("mturk|mechanical turk", guide, re.IGNORECASE)
+    assert "records nothing about the sender" in guide
+    named = "file request|dropbox|google forms?|onedrive|microsoft forms?|e-?mail"
+    for sentence in guide.split(". "):
+        assert "will not do" in sentence or not re.search(named, sentence, re.IGNORECASE)
