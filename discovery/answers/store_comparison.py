@@ -32,6 +32,8 @@ class StoreComparison(NamedTuple):
         changed: The records that differ from the stored one, whose response is in the column
             `earlier`. Where `is_note` is set, the answer stands, and `earlier` is a deleted note.
         outdated: The records that differ from a later one, and so do not count.
+        overriding: The records whose later time sets them above another answer or note from the
+            same packet. Where `is_note` is set, it is the note.
     """
 
     added: pd.DataFrame
@@ -39,6 +41,7 @@ class StoreComparison(NamedTuple):
     known: int
     changed: pd.DataFrame
     outdated: pd.DataFrame
+    overriding: pd.DataFrame
 
 
 def contradictions(records: pd.DataFrame, history: History) -> pd.Series:
@@ -181,7 +184,20 @@ def _comparison(
         known=int(is_known.sum()),
         changed=pd.concat([changes.assign(is_note=False), deletions]),
         outdated=pd.concat([having(Outcome.OUTDATED), outranked]),
+        overriding=_overriding(cells, current),
     )
+
+
+def _overriding(cells: pd.DataFrame, current: pd.DataFrame) -> pd.DataFrame:
+    """Return the `cells` whose time sets them above an answer or note from the same packet."""
+    parts = []
+    for outcome, time in ("outcome", "changed"), ("note_outcome", "noted"):
+        taken = cells[cells["is_stored"] & cells[outcome].isin([Outcome.NEW, Outcome.CHANGE])]
+        before = current.loc[taken["slot"]].set_axis(taken.index)
+        is_timed = (taken[time] != "") & (before[time] != "")
+        is_same_packet = taken["packet"] == before["packet"]
+        parts.append(taken[is_timed & is_same_packet].assign(is_note=time == "noted"))
+    return pd.concat(parts)
 
 
 def _updated(current: pd.DataFrame, times: pd.DataFrame, notes: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from discovery.files.tables.origin import content_hash
 from discovery.names import fold
 from discovery.packets.matching import RowError, RowMatch, StudyIndex
 from discovery.packets.returned import (
+    CHANGED_COLUMN,
     KEY_COLUMNS,
     NOT_ASKED,
     SECONDS_COLUMN,
@@ -83,6 +84,8 @@ class CheckedFile:
 
     One in a download comes with its annotator and item, whose answers from other files take it.
     """
+    has_text_times: bool = False
+    """Whether this is an older page's download, with one time for all the cells of a text."""
 
     @property
     def skipped(self) -> int:
@@ -191,6 +194,7 @@ class _FileChecker:
     def check(self, rows: list[ReturnedRow]) -> CheckedFile:
         result = self._result
         is_download = any(row.times is not None for row in rows)
+        result.has_text_times = any(row.metadata.get(CHANGED_COLUMN) for row in rows)
         result.records = self._filled_cells.table(
             (record for row in rows for record in self._records(row)),
             has_notes=any("note" in row.metadata for row in rows),

@@ -124,7 +124,7 @@ def receive(
     arriving = pd.concat([arriving, blanks[is_cleared]], ignore_index=True)
     arriving = _without_contradictions(arriving, files, history, left_out)
     is_refused = not skip_invalid and any(file.faults for file in compress(files, counts))
-    added, timing, known, changed, outdated = compare_with_store(
+    added, timing, known, changed, outdated, overriding = compare_with_store(
         arriving,
         blanks[~is_cleared],
         stored,
@@ -133,6 +133,8 @@ def receive(
         ignore_times=options.ignore_times,
     )
     _warn_of_outdated(outdated, files)
+    if not options.ignore_times:
+        _warn_of_text_times(overriding, files)
     _warn_of_lone_notes(files, arriving, stored)
     # A note is stored with each answer on its text, but its change is listed only once.
     is_repeat = changed["is_note"] & changed.duplicated(["annotator", "item", "is_note"])
@@ -169,14 +171,37 @@ def _unify_worker_ids(
 
 def _warn_of_outdated(outdated: pd.DataFrame, files: Sequence[CheckedFile]) -> None:
     for number, records in outdated.groupby("file"):
+        cause = "a computer whose clock is behind"
+        if files[number].has_text_times:
+            cause += ", or from a second browser (this page has one time for a whole text)"
         log.warning(
             "%s: the study has later answers than this download in %s, and keeps them (%s). If "
-            "these are corrections from a computer whose clock is behind, collect this file "
-            "alone with --replace --ignore-times.",
+            "these are corrections from %s, collect this file alone with --replace --ignore-times.",
             files[number].path,
             counted(len(records), "cell"),
             listing([f"{r.question} on {r.item}" for r in records.itertuples()]),
+            cause,
         )
+
+
+def _warn_of_text_times(overriding: pd.DataFrame, files: Sequence[CheckedFile]) -> None:
+    """Warn where a cell may only look later, because something else on its text was changed.
+
+    No file can tell this from a deliberate change back, so the cell is not held back.
+    """
+    for number, records in overriding.groupby("file"):
+        if files[number].has_text_times:
+            cells = dict.fromkeys(
+                f"{'note' if r.is_note else r.question} on {r.item}" for r in records.itertuples()
+            )
+            log.warning(
+                "%s: counts as later than the study in %s (%s), but its page has one time for a "
+                "whole text. If the annotator used two browsers, it may undo a correction from the "
+                "other one. Ask which holds, and enter that in a table with --replace.",
+                files[number].path,
+                counted(len(cells), "cell"),
+                listing(cells),
+            )
 
 
 def _warn_of_lone_notes(files: Sequence[CheckedFile], *tables: pd.DataFrame) -> None:

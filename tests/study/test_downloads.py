@@ -1,5 +1,6 @@
 """Downloads from browser packets merge by answer. All answers here are simulated."""
 
+import gzip
 import json
 import random
 from datetime import UTC, datetime, timedelta
@@ -136,6 +137,45 @@ def test_a_correction_from_a_clock_that_is_behind_can_be_taken(study, full, tmp_
     api.collect(earlier, replace=True)
     assert standing(folder.records())[first] == ("against", "")
     assert len(api.answers()) == len(full)
+
+
+@pytest.mark.parametrize("by_text", [False, True])
+def test_a_later_note_undoes_another_browsers_work_only_on_an_old_page_and_with_a_warning(
+    study, full, tmp_path, caplog, by_text
+):
+    _, api, folder, form = study
+    item = form["texts"][0]["item"]
+    other = {(item, "label"): ("against", 20), (item, "noise"): ("", 21)}
+    for number, cells in enumerate([full, other, full | {(item, "note"): ("Hm.", 30)}]):
+        caplog.clear()
+        api.collect(save(tmp_path / f"{number}.json", form, cells, by_text=by_text), replace=True)
+    assert standing(folder.records())[item, "label"] == ("favor" if by_text else "against", "Hm.")
+    assert (f"('label on {item}', 'noise on {item}'), but its page" in caplog.text) == by_text
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("lines.jsonl", lambda rows: "\n".join(map(json.dumps, rows))),
+        ("wrapped.json.gz", lambda rows: json.dumps({"answers": rows})),
+        ("page.json", lambda rows: json.dumps([{"data": rows}])),
+    ],
+)
+def test_an_old_download_in_another_shape_keeps_its_clearings(study, full, tmp_path, name, saved):
+    _, _, folder, form = study
+    cleared, unanswered = [(text["item"], "noise") for text in form["texts"][:2]]
+    cells = {cell: full[cell] for cell in full if cell != unanswered} | {cleared: ("", 20)}
+    rows = json.loads(save(tmp_path / "download.json", form, cells, by_text=True).read_bytes())
+    content = saved(rows).encode()
+    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+    snapshot, stored = Snapshot(None, folder), as_table(())
+    index = StudyIndex(
+        snapshot.codebooks, snapshot.known_texts, snapshot.rounds, stored, [], lambda _: []
+    )
+    got = receive(
+        [tmp_path / name], CollectOptions(), index, stored, replace=False, skip_invalid=False
+    )
+    assert list(zip(got.timing["item"], got.timing["question"], strict=True)) == [cleared]
 
 
 def test_a_note_from_a_fresh_browser_joins_the_answers(study, full, tmp_path, caplog):

@@ -1,19 +1,16 @@
 """Read answers from a table: a workbook, a form's download, a tool's export or a plain table."""
 
-import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from discovery.errors import InputError, listing
 from discovery.files.exports import ACCOUNT, SKIPPED, TASK, read_answers
 from discovery.files.tables import Origin, Table, TableOptions
 from discovery.files.tables.cells import unlisted
-from discovery.files.tables.records import JsonSource
-from discovery.files.text import json_encoding, open_text
+from discovery.files.tables.records import RecordSource
 from discovery.names import fold
 from discovery.packets.matching import StudyIndex
 from discovery.packets.returned import (
@@ -109,38 +106,38 @@ def _read_table(
 
     question_column = layout.roles.get("question") if layout else None
     rows = list(_rows(table, metadata, groups, question_column, owner, by_account))
-    is_download = isinstance(table.source, JsonSource) and "packet" in metadata and not table.tool
+    is_download = isinstance(table.source, RecordSource) and "packet" in metadata and not table.tool
     if is_download or any(column.endswith(CHANGED_COLUMN) for column in table.columns):
-        cleared = _empty_strings(table) if CHANGED_COLUMN in metadata else set()
+        cleared = _empty_strings(table, metadata) if CHANGED_COLUMN in metadata else set()
         rows = [_with_times(row, cleared) for row in rows]
     columns = metadata | groups[0].columns if len(groups) == 1 else metadata
     return ReturnedFile(table.source.origin, rows, partial(_place, table, columns))
 
 
-def _with_times(row: ReturnedRow, cleared: Collection[tuple[int, str]]) -> ReturnedRow:
+def _with_times(row: ReturnedRow, cleared: Collection[tuple[int, str, str]]) -> ReturnedRow:
     """Move a download's times out of the row's answers, or give them all the text's one time."""
     suffix = f" {CHANGED_COLUMN}"
     answers = {name: cell for name, cell in row.answers.items() if not name.endswith(suffix)}
     times = {}
     for name, cell in (answers | {"note": row.metadata.get("note", "")}).items():
-        is_touched = cell or (row.number, name) in cleared
+        is_touched = cell or (row.number, row.metadata.get("item", ""), name) in cleared
         of_text = row.metadata.get(CHANGED_COLUMN) if is_touched else None
         if time := row.answers.get(name + suffix) or of_text:
             times[name] = time
     return row._replace(answers=answers, times=times)
 
 
-def _empty_strings(table: Table) -> set[tuple[int, str]]:
-    """Find the rows and columns where JSON has `""` and not null, which a table reads alike."""
-    path = table.source.origin
-    if not isinstance(table.source, JsonSource) or not isinstance(path, Path):
+def _empty_strings(table: Table, metadata: dict[str, str]) -> set[tuple[int, str, str]]:
+    """Find the cells where JSON has `""` and not null, which a table reads alike.
+
+    Returns:
+        Each cell's row number, item and column. Rows on one line of JSON share a number.
+    """
+    if not isinstance(table.source, RecordSource):
         return set()
-    with open_text(path, json_encoding(path)) as file:
-        rows = json.loads(file.read())
     return {
-        (number, name)
-        for number, row in enumerate(rows, 1)
-        if isinstance(row, dict)
+        (number, str(row.get(metadata.get("item", ""), "")).strip(), name)
+        for number, row in table.source.objects()
         for name, value in row.items()
         if value == ""
     }
