@@ -53,7 +53,7 @@ def contradictions(records: pd.DataFrame, history: History) -> pd.Series:
     records = records.assign(slot=_slots(history, records), line=records.index)
     shared = records[records["slot"].duplicated(keep=False)]
     differing = shared[shared.groupby("slot")["response"].transform("nunique") > 1]
-    firsts = {}
+    firsts: dict[int, int] = {}
     for cells in _entries_by_slot(differing, Entry).values():
         rivals = contradicting(cells)
         firsts |= {cell.line: rivals[0].line for cell in rivals}
