@@ -29,7 +29,7 @@ demo: setup
 	$(BIN)/discovery estimate $(EXAMPLE) --by forum
 
 test: setup
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: setup docs
 	$(BIN)/ruff check
