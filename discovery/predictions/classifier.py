@@ -34,10 +34,10 @@ _FEW_CASES, _WORTHWHILE_GAIN = 15, 0.02
 
 
 class _Fit(NamedTuple):
-    """Weights, and the probability from which a text gets an answer other than N/A."""
+    """Weights, and for each dimension the probability from which an answer is not N/A."""
 
     weights: Weights
-    threshold: float
+    thresholds: Mapping[str, float]
 
 
 class Classifier:
@@ -64,7 +64,7 @@ class Classifier:
             self._from_model = regressions.fit(*self._model_lesson)
         self._reference = self._design(maker.reference, [""] * len(maker.reference.whole))
         self._folds = Folds()
-        self._fits = [self._with_threshold({})] * FOLDS
+        self._fits = [self._with_thresholds({})] * FOLDS
         self._answered: set[str] = set()
 
     def learn(
@@ -95,7 +95,7 @@ class Classifier:
         _warn_of_one_fold(in_fold[:count])
 
         def without(left_out: NDArray[np.bool_]) -> _Fit:
-            return self._with_threshold(self._regressions.fit(design, tally * ~left_out[:, None]))
+            return self._with_thresholds(self._regressions.fit(design, tally * ~left_out[:, None]))
 
         self._fits = [without(in_fold == fold) for fold in range(FOLDS)]
         if not count:
@@ -130,9 +130,9 @@ class Classifier:
             weights = regressions.fit(design, tally * (in_fold != fold)[:, None])
             log_odds[in_fold == fold] = regressions.log_odds(design, weights)[in_fold == fold]
         probabilities, kappa = regressions.probabilities(log_odds), {}
-        threshold = self._threshold(probabilities)
+        thresholds = self._thresholds(probabilities)
         for question, theirs in self._read_labels(self._read.items[:MOST_READ]).items():
-            ours = self._choose(question, probabilities[question], threshold)
+            ours = self._choose(question, probabilities[question], thresholds)
             shares = np.equal.outer(theirs.codes, range(theirs.probabilities.shape[1]))
             kappa[question] = _kappa(_confusion(ours, shares))
         return kappa
@@ -177,19 +177,22 @@ class Classifier:
         ]
         return texts, tally
 
-    def _with_threshold(self, weights: Weights) -> _Fit:
+    def _with_thresholds(self, weights: Weights) -> _Fit:
         log_odds = self._regressions.log_odds(self._reference, weights)
-        return _Fit(weights, self._threshold(self._regressions.probabilities(log_odds)))
+        return _Fit(weights, self._thresholds(self._regressions.probabilities(log_odds)))
 
-    def _threshold(self, probabilities: Mapping[str, Vectors]) -> float:
-        """Return the threshold with the best F1 over all dimensions, if `probabilities` hold."""
-        if not (dimensions := [question for question in probabilities if question != LABEL]):
-            return 0.5
-        best = np.concatenate([self._likeliest(q, probabilities[q])[1] for q in dimensions])
-        expected = sum((1 - probabilities[question][:, -1]).sum() for question in dimensions)
-        hits = np.sort(best)[::-1].cumsum()
-        # The best threshold is half of the best F1.
-        return float((hits / (np.arange(1, len(best) + 1) + expected)).max())
+    def _thresholds(self, probabilities: Mapping[str, Vectors]) -> dict[str, float]:
+        """Return each dimension's threshold, if the `probabilities` of random texts hold.
+
+        The best one for all dimensions together leaves a rare one without labels, and its own best
+        one gives it mostly wrong ones. So this is their geometric mean.
+        """
+        dimensions = [question for question in probabilities if question != LABEL]
+        best = np.array([self._likeliest(q, probabilities[q])[1] for q in dimensions])
+        cases = np.array([probabilities[question][:, :-1].sum() for question in dimensions])
+        pooled = _best_threshold(best.ravel(), cases.sum())
+        own = map(_best_threshold, best, cases)
+        return {q: (pooled * each) ** 0.5 for q, each in zip(dimensions, own, strict=True)}
 
     def _likeliest(
         self, question: str, probabilities: Vectors
@@ -203,10 +206,12 @@ class Classifier:
         best = masses.max(axis=1)
         return np.where(masses == best[:, None], steps, -1).argmax(axis=1).astype(np.int16), best
 
-    def _choose(self, question: str, probabilities: Vectors, threshold: float) -> NDArray[np.int16]:
+    def _choose(
+        self, question: str, probabilities: Vectors, thresholds: Mapping[str, float]
+    ) -> NDArray[np.int16]:
         codes, probability = self._likeliest(question, probabilities)
         if question != LABEL:
-            codes[probability < threshold] = len(self._book.categories)
+            codes[probability < thresholds[question]] = len(self._book.categories)
         return codes
 
     def _labels(
@@ -214,11 +219,11 @@ class Classifier:
     ) -> dict[str, Labels]:
         regressions, read = self._regressions, self._read_labels(items)
         labels = {q: Labels.blank(*own.probabilities.shape) for q, own in read.items()}
-        for fold, (weights, threshold) in enumerate(fits):
+        for fold, (weights, thresholds) in enumerate(fits):
             rows = np.flatnonzero(in_fold == fold)
             log_odds = regressions.log_odds(design.take(rows), weights)
             for question, probabilities in regressions.probabilities(log_odds).items():
-                labels[question].codes[rows] = self._choose(question, probabilities, threshold)
+                labels[question].codes[rows] = self._choose(question, probabilities, thresholds)
                 labels[question].probabilities[rows] = probabilities
         was_read = self._read.items.get_indexer(items) >= 0
         for question, theirs in read.items():
@@ -227,6 +232,12 @@ class Classifier:
             for ours, model in zip(labels[question], theirs, strict=True):
                 ours[kept] = model[kept]
         return labels
+
+
+def _best_threshold(probabilities: Vectors, cases: float) -> float:
+    """Return the threshold with the best expected F1, which is half of that F1."""
+    hits = np.sort(probabilities)[::-1].cumsum()
+    return float((hits / (np.arange(1, len(hits) + 1) + cases)).max(initial=0))
 
 
 def _warn_of_one_fold(in_fold: NDArray[np.int64]) -> None:
