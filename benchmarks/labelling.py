@@ -131,9 +131,10 @@ def run(count: int, *, is_real: bool) -> float:
         in_child("prepare", Path(folder), count)
         config = Path(folder, "study.yaml")
         seconds, memory = in_child("label", config, is_real)
+        print(f"`label` took {seconds:.0f} seconds and {memory:,.0f} MB.", file=sys.stderr)
         again, _ = in_child("label", config, is_real, False)
         estimate, its_memory = cpu_and_memory(
-            "-m", "discovery", "estimate", str(config), "--by", "ward"
+            "-m", "discovery", "estimate", str(config), "--by", "ward", "--drawn-at-random"
         )
     name = "all-MiniLM-L6-v2" if is_real else "random vectors"
     figures = f"{seconds:.0f} | {count / seconds:,.0f} | {memory:,.0f} | {again:.0f}"
