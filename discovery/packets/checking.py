@@ -216,7 +216,7 @@ class _FileChecker:
                 f"{self._returned.place(None, None)}: holds no answers. Give a table with a row "
                 f"for each item and annotator, and columns called {questions}."
             )
-        self._log_remarks(has_blank_dimensions)
+        self._log_remarks(has_blank_dimensions and not is_download)  # a page has a button for N/A
         return result
 
     def _records(self, row: ReturnedRow) -> Iterator[Annotation]:
