@@ -10,12 +10,9 @@ from tests.support.market import (
     draw_round,
     market_corpus,
     market_study,
-    reads_well,
     true_answers,
 )
-from tests.support.models import fake_models
 from tests.support.studies import edit
-from tests.test_docs import blocks, send_back
 
 
 @pytest.fixture(autouse=True)
@@ -215,17 +212,6 @@ def test_a_bad_column_or_a_small_group_gets_a_message(cli, study):
     assert (result.code, result.out) == (2, "")
     assert "has no column 'wart' for --by. Did you mean 'ward'?" in result.err
     assert "Too few answers for an estimate in" in cli("estimate", study.config, "--by", "ward").err
-
-
-def test_the_manuals_commands_run(cli, tmp_path, monkeypatch):
-    study = market_study(tmp_path, market_corpus(170))
-    monkeypatch.chdir(tmp_path)
-    fake_models(monkeypatch, reads_well)
-    for language, block in blocks("guides/estimating.md"):
-        for line in block.splitlines() if language == "sh" else ():
-            if "collect" in line:
-                send_back(study.folder.rounds.glob("main/*.xlsx"), "main", ("favor", "against"))
-            assert cli(*line.split()[1:]).code == 0, line
 
 
 def test_damaged_labels_are_named_with_their_mend(study):

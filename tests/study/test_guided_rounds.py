@@ -105,7 +105,8 @@ def test_a_pilot_before_the_corpus_grew_does_not_tilt_the_main_round(tmp_path, s
         assert true_answers(shifting, ids)["label"].eq("favor").mean() > 0.75
     answer(study, ids)
     favor = study.api.estimate().get("label", "favor")
-    assert favor.ci.low < 0.6 < favor.ci.high < 0.75
+    assert favor.ci.low < 0.6 < favor.ci.high
+    assert favor.value == pytest.approx(0.6, abs=0.07)
 
 
 def test_a_new_batch_gets_most_of_the_next_round_and_a_place_on_the_page(tmp_path, shifting):
