@@ -85,8 +85,8 @@ def new_study(folder: Path, survey: pd.DataFrame, seed: int) -> Study:
     }
     write_text(study.folder / "consolidation.yaml", yaml.safe_dump(consolidation))
     study.finalize()
-    if earlier := next(folder.glob("seed-*/labels/_embeddings"), None):
-        shutil.copytree(earlier, study.folder / "labels" / "_embeddings")
+    if earlier := next(folder.glob("seed-*/embeddings.sqlite"), None):
+        shutil.copy(earlier, study.folder)
     return study
 
 

@@ -24,7 +24,7 @@ _EPOCHS = {
     "spss": date(1582, 10, 14),
 }
 _PROGRAMS = {"excel": "spreadsheets", "stata": "Stata and SAS", "unix": "R", "spss": "SPSS"}
-CONVENTIONS = (*_ORDERS, "swapped", *_PARTS, *_EPOCHS)
+CONVENTIONS = (*_ORDERS, "mixed", "swapped", *_PARTS, *_EPOCHS)
 """The values of `--dates`."""
 
 _FORMS = {
@@ -99,6 +99,15 @@ def read_date_column(
     for text in list(examples):
         if is_missing(text) or fold(text) in ("none", "-", "0000-00-00"):
             del examples[text]
+    if convention == "mixed" and (in_doubt := list(filter(_fits_both_orders, examples))):
+        log.warning(
+            "%s: %s may have the day or the month first, such as %r. Their rows count as undated.",
+            source.place(column=column),
+            counted(len(in_doubt), "distinct date"),
+            examples[in_doubt[0]],
+        )
+        for text in in_doubt:
+            del examples[text]
     name = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", column))
     is_named = _DATE_NAME.search(name) and any(re.search(r"\d", text) for text in examples)
     is_meant = bool(required or convention or is_named)
@@ -140,10 +149,9 @@ class _DateReader(NamedTuple):
 
     def _in_order(self, texts: list[str]) -> Dates:
         """Read dates such as 3/4/2024 in the order that fits the most."""
-        readings = {
-            order: {text: _parse_forms(_words(text), forms, "day") for text in texts}
-            for order, forms in _ORDERS.items()
-        }
+        readings = {order: {text: _parse_in(order, text) for text in texts} for order in _ORDERS}
+        if self.convention == "mixed":
+            return {t: readings["day-first"][t] or readings["month-first"][t] for t in texts}
         self._refuse_both_orders(readings["day-first"], readings["month-first"])
         if self.convention in readings:
             return readings[self.convention]
@@ -166,7 +174,8 @@ class _DateReader(NamedTuple):
                 f"{self.place}: mixes dates with the day first ({by_day[0]!r}, row "
                 f"{self.first_row[by_day[0]]}) and dates with the month first ({by_month[0]!r}, "
                 f"row {self.first_row[by_month[0]]}), so a date such as 3/4/2024 may be either. "
-                "Find which source wrote each kind, and rewrite the dates as 2024-03-31."
+                "Find which source wrote each kind, and rewrite the dates as 2024-03-31. Or add "
+                "--dates mixed, which uses only the dates that fit one order."
             )
 
     def _parts_of_years(self, texts: list[str], name: str) -> Dates:
@@ -341,6 +350,15 @@ def _year_first(words: str) -> str:
     """Turn `q 1 2024`, and SPSS's `1 q 2024` and `11 wk 2024`, into the form `2024 q 1`."""
     words = re.sub(r"^(\d\d?) (q|w)k? ", r"\2 \1 ", words)
     return re.sub(r"^([qw] \d\d?) (\d{4})$", r"\2 \1", words)
+
+
+def _parse_in(order: str, text: str) -> Date | None:
+    return _parse_forms(_words(text), _ORDERS[order], "day")
+
+
+def _fits_both_orders(text: str) -> bool:
+    """Return whether `text` is one date with the day first, and another with the month first."""
+    return len({_parse_in("day-first", text), _parse_in("month-first", text)} - {None}) == 2
 
 
 def _parse_forms(words: str, forms: Collection[str], precision: str) -> Date | None:

@@ -182,4 +182,11 @@ def test_a_column_with_both_orders_is_refused_with_a_row_of_each(order):
     both = r"day first \('30/09/2021', row 2\).*month first \('10/17/2021', row 4\)"
     with pytest.raises(InputError, match=both) as refusal:
         grouped(["30/09/2021", "05/10/2021", "10/17/2021", "29/09/2021"], order=order)
-    assert "--dates" not in str(refusal.value)
+    assert "--dates mixed" in str(refusal.value)
+
+
+def test_of_mixed_dates_only_those_that_fit_one_order_are_used(caplog):
+    cells = ["30/09/2021", "05/10/2021", "10/17/2021", "10/10/2021", "2021-09-02", "05/10/2021"]
+    found = grouped(cells, order="mixed", period="month")
+    assert found.groups == {"2021-09": ["t0", "t4"], "2021-10": ["t2", "t3"]}
+    assert "1 distinct date may have the day or the month first" in caplog.text
