@@ -11,6 +11,8 @@ from discovery.errors import InputError, counted
 from discovery.store.results import corpus_has_changed, read_estimates
 from discovery.store.snapshot import Snapshot
 
+_NEGLIGIBLE = 0.005  # of the texts: `estimate` widens its intervals by that, and needs no round
+
 
 @dataclass(frozen=True)
 class CorpusChange:
@@ -18,7 +20,7 @@ class CorpusChange:
 
     Attributes:
         description: That difference, in a few words.
-        unreached: The number of texts that had no chance in any round for people, if there is one.
+        unreached: The number of texts that had no chance in any round, if they call for another.
     """
 
     description: str
@@ -65,9 +67,10 @@ def _find_change(snapshot: Snapshot) -> CorpusChange | None:
         items = [row.item for row in read_rows(open_corpus(settings), settings, Account())]
     except InputError as error:
         return CorpusChange(f"has changed, and cannot be read: {error}")
-    unreached = (
-        0 if is_reached else _count_unreached(snapshot, rounds, set(items), sampled.distinct)
-    )
+    texts = set(items)
+    unreached = 0 if is_reached else _count_unreached(snapshot, rounds, texts, sampled.distinct)
+    if unreached < _NEGLIGIBLE * len(texts):
+        unreached = 0
     parts = []
     if rows_before is not None and len(items) > rows_before:
         parts.append(f"{counted(len(items) - rows_before, 'new row')} since {since}")

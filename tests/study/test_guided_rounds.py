@@ -127,6 +127,16 @@ def test_a_new_batch_gets_most_of_the_next_round_and_a_place_on_the_page(tmp_pat
         assert words in page
 
 
+def test_two_new_texts_call_for_no_round(tmp_path, shifting):
+    study = market_study(tmp_path, shifting[:600])
+    answer(study, draw_round(study, 80))
+    study.api.estimate()
+    grow(study, shifting[:602])
+    assert [step[0] for step in study.api.status().steps] == ["estimate"]
+    assert "2 of the corpus's 602 texts joined it" in study.api.estimate().warnings[0]
+    assert not study.api.status().steps
+
+
 def test_a_few_new_texts_widen_the_interval_by_what_they_could_say(tmp_path, shifting):
     study = market_study(tmp_path, shifting[:600])
     answer(study, draw_round(study, 80))
