@@ -120,6 +120,7 @@ def sample_warnings(
     answers: CountedAnswers,
     names: Mapping[str, str],
     discovery_sample: Set[str],
+    weights: pd.Series,
 ) -> Iterator[str]:
     """Yield a warning for each way in which `sample` falls short of a complete random sample.
 
@@ -128,6 +129,7 @@ def sample_warnings(
         answers: The answers that it was taken from.
         names: The name of each question, by id.
         discovery_sample: The items in which the dimensions were discovered.
+        weights: How much of the corpus each drawn text stands for, by item.
     """
     if sample.not_random:
         yield (
@@ -151,11 +153,13 @@ def sample_warnings(
         totals = {cause: answers.total(outcome) for outcome, cause in _CAUSES_OF_GAPS.items()}
         counts = ", ".join(f"{count:,} {cause}" for cause, count in totals.items() if count)
         causes = f" (responses: {counts})" if counts else ""
+        pairs = sample.answers[["question", "item"]].drop_duplicates()
+        least = pairs["item"].map(weights).groupby(pairs["question"]).sum().min()
         yield (
             f"People's answers{on} are missing for {missing:,} of the "
             f"{counted(len(sample.drawn), 'text')} drawn{causes}. The intervals take those to be "
             "like the others. If they are not, a share can be off by up to "
-            f"{100 * missing / len(sample.drawn):.1f} points more."
+            f"{100 * (1 - least / weights.sum()):.1f} points more."
         )
 
 

@@ -5,7 +5,7 @@ from discovery.cli.console import conclude, print_json, print_table, say, step_c
 from discovery.cli.options import ConfigFile, Json, Output
 
 _PURPOSES = {
-    "label": "Label the new texts, and learn from any new answers",
+    "label": "Label the corpus as it is now, and learn from any new answers",
     "sheets": "Draw a round that reaches them",
     "collect": "Collect its answers",
     "estimate": "Estimate again",

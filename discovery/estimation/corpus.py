@@ -35,7 +35,14 @@ from discovery.estimation.results import (
     TypicalText,
 )
 from discovery.estimation.shares import Share, difference, estimate_share
-from discovery.estimation.splits import CROSSED, Split, at_fixed_mix, day_name, mix_shifts
+from discovery.estimation.splits import (
+    CROSSED,
+    Split,
+    at_fixed_mix,
+    day_name,
+    mix_shifts,
+    stray_days,
+)
 from discovery.estimation.trends import TrendModel
 from discovery.scale import LABEL, NOT_ADDRESSED, Scale
 
@@ -146,6 +153,9 @@ class CorpusEstimator:
         if cells:
             grouped = self._units(np.concatenate(list(cells.values()))).population
             ungrouped = len(self._whole.text) - len(grouped.text)
+        left_out = list(_left_out(split, len(common) // 2))
+        if split.days is not None:
+            split = replace(split, days=np.where(stray_days(split.days), np.nan, split.days))
         shifts = self._shifts(split, others)
         return replace(
             whole,
@@ -163,7 +173,7 @@ class CorpusEstimator:
             differences=_differences(shares, compared),
             trends=self._trends(split),
             shifted=list(shifts),
-            warnings=[*whole.warnings, *_left_out(split, len(common) // 2), *shifts.values()],
+            warnings=[*whole.warnings, *left_out, *shifts.values()],
         )
 
     def uncovered_texts(self, among: Flags) -> list[TypicalText]:
@@ -407,6 +417,11 @@ def _left_out(split: Split, narrowed: int) -> Iterator[str]:
         )
     if split.options.trend and split.days is not None and (rows := np.isnan(split.days).sum()):
         yield f"The trends leave out {counted(rows, 'row')} with no `{split.options.trend}`."
+    if split.days is not None and len(strays := split.days[stray_days(split.days)]):
+        yield (
+            f"The trends leave out {counted(len(strays), 'row')} whose `{split.time_column}` is "
+            f"many years from the others, such as {day_name(strays[0])}. Check those dates."
+        )
     if split.strata is not None and (rows := (split.strata < 0).sum()):
         column = split.options.adjust
         yield f"The adjusted figures leave out {counted(rows, 'row')} with no `{column}`."

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pandas as pd
 
-from discovery.agreement.terms import Floats
+from discovery.agreement.terms import Flags, Floats
 from discovery.estimation.population import Indices, Population
 from discovery.estimation.results import CorpusGroup, SplitOptions
 
@@ -18,6 +18,7 @@ _MOST_GROUPS_COMPARED_IN_PAIRS = 6
 _PARTS_OF_TIME = 4
 _NOTABLE_SHIFT = 0.1
 _CLEAR_SHIFT = 4  # in standard errors
+_STRAY_GAP = 5 * 365  # in days
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,22 @@ def mix_shifts(
                     f'To hold the mix fixed, add --adjust "{column}".'
                 ),
             )
+
+
+def stray_days(days: Floats) -> Flags:
+    """Return which of `days` lie far from the rest, as a placeholder or a mistyped year does.
+
+    One such row would decide a slope. They are the earliest or the latest tenth at most, beyond an
+    empty stretch of five years and of three times the span of the others.
+    """
+    known = days[~np.isnan(days)]
+    if not len(known):
+        return np.zeros(len(days), bool)
+    low, high = np.quantile(known, [0.1, 0.9], method="nearest")
+    distinct = np.unique(known)
+    is_gap = np.diff(distinct) > max(_STRAY_GAP, 3 * (high - low))
+    stretch = np.searchsorted(distinct[1:][is_gap], np.append(days, low), side="right")
+    return np.asarray((stretch[:-1] != stretch[-1]) & ~np.isnan(days))
 
 
 def day_name(ordinal: float) -> str:

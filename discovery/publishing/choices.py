@@ -24,6 +24,8 @@ PARTS = {
 """What `--include` can add to an export without texts."""
 
 _CODE = re.compile(r"[\w.:-]{1,64}")
+_HEXADECIMAL = re.compile(r"[\da-fA-F-]+")
+_MOST_STEMS = 5
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,14 @@ class ExportChoices:
         """Return whether the corpus's own `ids` are published.
 
         Without texts, only numbers and codes are by default, since a file's name, an address or a
-        word may name a person.
+        word may name a person. Codes are hexadecimal, or a few stems such as `post-` with numbers.
         """
         if not self.ids or self.allows("ids"):
             return self.ids
         with_digit = sum(bool(re.search(r"\d", source_id)) for source_id in ids)
-        return all(map(_CODE.fullmatch, ids)) and with_digit >= 0.8 * len(ids)
+        stems = {re.sub(r"\d+", "", code) for code in ids if not _HEXADECIMAL.fullmatch(code)}
+        are_codes = all(map(_CODE.fullmatch, ids)) and len(stems) <= _MOST_STEMS
+        return are_codes and with_digit >= 0.8 * len(ids)
 
     def keeps_split(self, columns: Iterable[str]) -> bool:
         """Return whether estimates that use these `columns` of the corpus are published."""

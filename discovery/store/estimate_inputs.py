@@ -18,7 +18,7 @@ from discovery.corpus.table import CorpusTable, read_table
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted, listing
 from discovery.estimation.corpus import CorpusEstimator
-from discovery.estimation.population import Population
+from discovery.estimation.population import Draws, Population
 from discovery.estimation.results import FEWEST_ANSWERS, MOST_UNREACHED
 from discovery.names import fold
 from discovery.predictions.labels import Manifest
@@ -132,8 +132,9 @@ def read_estimate_inputs(
     if sample.not_random and len(sample.answered) < FEWEST_ANSWERS:
         raise _not_random(snapshot, len(sample.not_random))
     rows = Population(draws, table.text, table.weight, table.cluster)
+    weights = _drawn_weights(table, draws, unit)
     warnings = list(
-        sample_warnings(sample, answers, question_names(book), discovery_sample(snapshot))
+        sample_warnings(sample, answers, question_names(book), discovery_sample(snapshot), weights)
     )
     if sample.answered:
         warnings += _check_reach(snapshot, rows, table.marked(sample.answered), unit, bool(rounds))
@@ -190,6 +191,13 @@ def sample_options(rounds: Mapping[str, Round]) -> list[str]:
     if MAIN_ROUND in rounds:  # a round keeps its texts, so more texts need a new name
         options += ["--round", free_round_name(rounds, MAIN_ROUND)]
     return options
+
+
+def _drawn_weights(table: CorpusTable, draws: Draws, unit: str) -> pd.Series:
+    """Return how much of the corpus each drawn text stands for, by item."""
+    is_drawn = draws.drawn_in >= 0
+    sizes = np.bincount(table.text, table.weight)[is_drawn] if unit == "row" else 1
+    return pd.Series(sizes / draws.chance_of_answer(is_drawn)[is_drawn], table.items[is_drawn])
 
 
 def _not_random(snapshot: Snapshot, texts: int) -> InputError:

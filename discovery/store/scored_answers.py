@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -31,6 +32,10 @@ from discovery.predictions.systems import KeptSystem, System, annotator_systems
 from discovery.progress import log, working
 from discovery.scale import LABEL
 from discovery.store.snapshot import Snapshot
+
+_ACCENT = "[\u0300-\u036f]"
+# Latin, Greek and Cyrillic. In other scripts a name may touch the next word.
+_SPACED_LETTER = "[A-Za-z\u00c0-\u052f]"
 
 
 @dataclass(frozen=True)
@@ -222,12 +227,17 @@ def annotator_names(snapshot: Snapshot) -> set[str]:
 
 
 def masking_names(snapshot: Snapshot) -> Callable[[str], str]:
-    """Return a function that masks each annotator's name in a text, and each word of a name."""
-    names = annotator_names(snapshot)
+    """Return a function that masks annotators' names and their words, with accents or none."""
+    names = {re.sub(_ACCENT, "", normalize("NFD", name)) for name in annotator_names(snapshot)}
     parts = names | {part for name in names for part in re.findall(r"[^\W\d_]{2,}", name)}
-    choices = "|".join(map(re.escape, sorted(parts, key=len, reverse=True)))
-    pattern = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE)
-    return lambda text: pattern.sub("[name]", text) if parts else text
+    choices = "|".join(
+        "".join(f"{re.escape(letter)}{_ACCENT}*" for letter in part)
+        for part in sorted(parts, key=len, reverse=True)
+    )
+    pattern = re.compile(f"(?<!{_SPACED_LETTER})(?:{choices})(?!{_SPACED_LETTER})", re.IGNORECASE)
+    return lambda text: (
+        normalize("NFC", pattern.sub("[name]", normalize("NFD", text))) if parts else text
+    )
 
 
 def scored_systems(

@@ -79,8 +79,10 @@ def status(snapshot: Snapshot) -> Status:
         stages |= _optional_stages(snapshot)
     snapshot.warn_of_other_context()
     if change := find_corpus_change(snapshot):
-        earlier = "from before the corpus changed"
-        stages = {name: earlier if state == _CURRENT else state for name, state in stages.items()}
+        # Estimates that are current are of the present corpus, and so is a report that has them.
+        if stages.get("estimates") != _CURRENT:
+            earlier = "from before the corpus changed"
+            stages = {name: earlier if own == _CURRENT else own for name, own in stages.items()}
         stages["corpus"] = change.description
     if waiting_command(folder):
         stages["chatbot"] = "the prompt in chatbot/prompt.txt is waiting for its answer"

@@ -10,6 +10,7 @@ from discovery import InputError, Study
 from discovery.files.atomic import write_text
 from discovery.publishing.choices import ExportChoices, without_folders
 from discovery.publishing.wording import Withheld, naming, quoting
+from discovery.store import scored_answers
 from tests.support.market import answer, draw_round, market_corpus, true_answers
 from tests.support.studies import CONSOLIDATION, edit
 
@@ -73,7 +74,7 @@ def study(corpus, tmp_path_factory):
     study.evaluate({"Ybarra's model": true_answers(corpus, ids)[["source_id", "label"]]})
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setattr("discovery.study.estimate.score_and_report", lambda _: None)
-        for column in ("parent", "author", "ward"):
+        for column in ("parent", "author", "ward", "date"):
             study.estimate(by=column)
         study.estimate(trend="date", adjust="author")
     return study
@@ -112,13 +113,13 @@ def test_no_file_holds_a_text_a_context_or_a_part_of_a_name(study, corpus, tmp_p
         assert shown in caplog.text
 
     result = Study.replicate(bundle, output=tmp_path)
-    assert (result.differences, len(result.figures)) == ([], 8)
+    assert (result.differences, len(result.figures)) == ([], 9)
 
 
 def test_what_she_chooses_goes_in_and_a_split_can_stay_out(study, cli, tmp_path):
     config = study.folder.with_name("study.yaml")
     flags = ["--include", "reasons,filters", "--name-groups", "ward", "--no-ids"]
-    flags += ["--omit-split", "author", "--omit-split", "parent"]
+    flags += ["--omit-split", "author", "--omit-split", "parent", "--omit-split", "date"]
     shown = cli("export", config, "--no-text", "--replication", *flags).err
     bundle = study.folder / "benchmark-no-text"
     content = published(bundle)
@@ -162,7 +163,13 @@ def test_a_mistyped_choice_is_refused(study, options, message):
 
 @pytest.mark.parametrize(
     ("ids", "is_allowed"),
-    [(["17", "t1_k3x"], True), (["anna_smith.txt"], False), (["x.example/anna/1"], False)],
+    [
+        (["17", "t1_k3x"], True),
+        ([f"{n**9:x}-{n:x}" for n in range(50)], True),
+        (["anna_smith.txt"], False),
+        (["x.example/anna/1"], False),
+        ([f"{letter}.lopez2022" for letter in "abcdefgh"], False),
+    ],
 )
 def test_only_ids_that_are_codes_go_in_unasked(ids, is_allowed):
     assert ExportChoices(text=False).allows_ids(ids) == is_allowed
@@ -188,3 +195,12 @@ def test_an_ordinary_word_is_no_name():
 def test_a_models_folder_is_not_published():
     paths = {"local//home/ana/bert": ["C:\\Users\\ana\\bert", "openai/gpt"]}
     assert without_folders(paths) == {"local/bert": ["bert", "openai/gpt"]}
+
+
+def test_a_name_is_masked_however_it_is_typed(monkeypatch):
+    names = {"José Müller-Li", "jsmith84@uni.edu", "李明", "Zoe"}
+    monkeypatch.setattr(scored_answers, "annotator_names", lambda _: names)
+    masked = scored_answers.masking_names(None)(
+        "Jose, MULLER, Zoë, jsmith84: 李明同意 like a café."
+    )
+    assert masked == "[name], [name], [name], [name]84: [name]同意 like a café."

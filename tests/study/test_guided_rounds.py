@@ -227,3 +227,26 @@ def test_a_trend_that_is_only_a_shift_in_the_mix_is_warned_of_and_adjusted_away(
         ).differences
         == []
     )
+
+
+def test_a_placeholder_date_does_not_decide_a_trend(tmp_path, shifting):
+    study = market_study(tmp_path, shifting)
+    answer(study, draw_round(study, 150))
+    slopes = []
+    for cell in ("", "1970-01-01"):
+        grow(study, shifting.assign(date=shifting["date"].mask(shifting.index % 50 == 0, cell)))
+        found = study.api.estimate(trend="date")
+        slopes.append([trend.slope for trend in found.trends])
+    assert slopes[0] == slopes[1] != []
+    assert "24 rows whose `date` is many years from the others" in found.warnings[-1]
+    assert study.api.status().stages["estimates"] == "up to date"
+
+
+def test_a_missing_answer_counts_for_all_the_rows_that_it_stands_for(tmp_path, shifting):
+    corpus = shifting[:200].assign(
+        text=shifting["text"][:200].mask(shifting.index[:200] < 50, "No.")
+    )
+    study = market_study(tmp_path, corpus)
+    answer(study, [id_ for id_ in draw_round(study, 151) if id_ != "p0"])
+    for unit, points in (("text", 100 / 151), ("row", 25)):
+        assert f"off by up to {points:.1f} points" in study.api.estimate(unit=unit).warnings[-1]

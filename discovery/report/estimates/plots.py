@@ -107,7 +107,10 @@ def _by_group(estimates: Estimates, questions: Sequence[str]) -> Figure:
 
 def _over_time(estimates: Estimates, questions: Sequence[str]) -> Figure:
     figure, panels = _panels(estimates, questions, 1.6, 2)
-    times = [pd.Period(group.name).start_time for group in estimates.groups]
+    names = [group.name for group in estimates.groups]
+    # An export without texts numbers its periods, as `month 1`.
+    is_numbered = names[0] == f"{estimates.period} 1"
+    times = range(len(names)) if is_numbered else [pd.Period(name).start_time for name in names]
     for axes, question in zip(panels, questions, strict=True):
         for share in plotted_shares(estimates):
             points = [estimates.get(question, share, group.name) for group in estimates.groups]
@@ -123,7 +126,7 @@ def _over_time(estimates: Estimates, questions: Sequence[str]) -> Figure:
         axes.yaxis.set_major_formatter(_PERCENT)
         axes.grid(axis="y", linewidth=0.6)
         shown = slice(None, None, math.ceil(len(times) / 4))
-        axes.set_xticks(times[shown], [group.name for group in estimates.groups][shown])
+        axes.set_xticks(times[shown], names[shown])
     panels[0].set_ylim(bottom=0)
     return _with_key(figure, estimates)
 
