@@ -63,14 +63,15 @@ def is_same_text(first: str, second: str) -> bool:
     if any(mark in first or mark in second for mark in _SIGNS_OF_GARBLING):
         first = _NOT_ASCII.sub("", first)
         second = _NOT_ASCII.sub("", second)
-    short, long = sorted((_letters(first), _letters(second)), key=len)
+    short, long = sorted((letters(first), letters(second)), key=len)
     if short in long:
         return True
     is_alike = SequenceMatcher(None, short[:500], long[:500], autojunk=False).ratio() >= 0.9
     return is_alike and re.findall(r"\d+", short) == re.findall(r"\d+", long)
 
 
-def _letters(text: str) -> str:
+def letters(text: str) -> str:
+    """Return the letters and digits of `text` in lower case, which most cleaning leaves."""
     return re.sub(r"<[^<>]*>|&#?\w+;|\W", "", text).casefold()
 
 

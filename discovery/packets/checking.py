@@ -130,6 +130,7 @@ def check_file(returned: ReturnedFile, study: StudyIndex, options: CollectOption
     """
     rows = _rows_of_account(returned, options.account)
     rows = _rows_about_target(returned, rows, study.target)
+    study.check_ids(returned, rows)
     study.add_from_corpus(rows)
     return _FileChecker(returned, study, options).check(rows)
 

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import pandas as pd
@@ -17,13 +18,22 @@ from discovery.answers.rounds import (
     is_pilot,
 )
 from discovery.codebook.model import Codebook
+from discovery.config import CorpusSettings
 from discovery.corpus.cleaning import unescaped
-from discovery.corpus.texts import Text, canonical, is_same_text, item_id
+from discovery.corpus.columns import Corpus
+from discovery.corpus.texts import Text, canonical, is_same_text, item_id, letters
 from discovery.errors import counted, listing
-from discovery.files.tables import is_rounded
+from discovery.files.tables import Table, is_rounded
 from discovery.names import Names, fold
-from discovery.packets.returned import CONTEXT_COLUMN, KEY_COLUMNS, CollectOptions, ReturnedRow
+from discovery.packets.returned import (
+    CONTEXT_COLUMN,
+    KEY_COLUMNS,
+    CollectOptions,
+    ReturnedFile,
+    ReturnedRow,
+)
 from discovery.progress import log
+from discovery.ratings.joins import check_row_numbers, column_of_texts, omitted_prefixes
 
 SPREADSHEET_DIGITS = 15
 """A spreadsheet keeps this many digits of a number, and turns the rest into zeros."""
@@ -50,6 +60,15 @@ class _EarlierMatch(NamedTuple):
     kind: AnnotatorKind
 
 
+class OpenCorpus(NamedTuple):
+    """The corpus that a plain table's ids are checked against."""
+
+    corpus: Corpus
+    settings: CorpusSettings
+    has_new_ids: bool
+    """Whether it has gained a column of ids since texts were drawn by their row numbers."""
+
+
 class RowError(Exception):
     """A row cannot be matched. `column` is the column at fault, or None for the whole file."""
 
@@ -68,6 +87,7 @@ class StudyIndex:
         stored: The records that have already been collected.
         adjudications: The packets sent to adjudicators.
         search_corpus: Finds texts in the corpus, given their ids or wordings.
+        corpus: Opens the corpus, or returns None if it is gone. Packets do not need it.
     """
 
     def __init__(
@@ -78,10 +98,14 @@ class StudyIndex:
         stored: pd.DataFrame,
         adjudications: Iterable[Assignment],
         search_corpus: Callable[[set[str]], Iterable[Text]],
+        corpus: Callable[[], OpenCorpus | None] = lambda: None,
     ) -> None:
         self.versions = versions
         self.target = versions[-1].target
         self._search_corpus = search_corpus
+        self._corpus = cache(corpus)
+        # What the ids of the file that is being read may have left off.
+        self._prefixes: list[str] = []
         self._columns = {book.version: _column_names(book, versions) for book in versions}
 
         assignments = [sent for round_ in rounds.values() for sent in round_.assignments]
@@ -107,6 +131,7 @@ class StudyIndex:
         self._by_source: dict[str, list[str]] = defaultdict(list)
         # One wording can stand under several contexts.
         self._by_wording: dict[str, list[str]] = defaultdict(list)
+        self._by_letters: dict[str, list[str]] = defaultdict(list)
         self._contexts: set[str] = set()
         self.texts: dict[str, Text] = {}
         self._add(texts)
@@ -121,19 +146,48 @@ class StudyIndex:
         """Whether any of the study's texts has a context."""
         return bool(self._contexts)
 
+    def text_column(self, table: Table, id_column: str, taken: Collection[str]) -> str | None:
+        """Return the column of `table` that holds texts beside `id_column`, and is not `taken`."""
+        opened = self._corpus()
+        if not opened:
+            return None
+        return column_of_texts(table, id_column, taken, opened.corpus, opened.settings)
+
+    def check_ids(self, returned: ReturnedFile, rows: Iterable[ReturnedRow]) -> None:
+        """Settle what the ids in the `rows` of a plain table refer to, or raise `InputError`."""
+        self._prefixes = []
+        rows = [r for r in rows if not r.metadata.get("packet") and _key_column(r) != "text"]
+        ids = [key for row in rows if (key := row.metadata[_key_column(row)])]
+        if all(fold(key) in self.texts for key in ids) or not (opened := self._corpus()):
+            return
+        corpus, settings, has_new_ids = opened
+        self._prefixes = omitted_prefixes(corpus, ids)
+        if has_new_ids:  # Texts that were drawn by their row numbers do not answer to these ids.
+            self._by_source.clear()
+        if not any(row.metadata.get("text") for row in rows):
+            place = returned.place(None, _key_column(rows[0]))
+            check_row_numbers(place, ids, corpus, settings, corpus.id)
+
     def add_from_corpus(self, rows: Iterable[ReturnedRow]) -> None:
         """Add the corpus's texts that plain-table `rows` refer to but that no round has drawn."""
-        unknown, unsure = set(), set()
+        unknown, unsure = set[str](), set[str]()
         for row in (row for row in rows if not row.metadata.get("packet")):
             key, text = row.metadata[_key_column(row)], row.metadata.get("text", "")
             context = row.metadata.get(CONTEXT_COLUMN)
             if text and context and not self._find_texts(text, context):
                 unknown.add(item_id(unescaped(text), unescaped(context)))
+            unsure.update(prefix + key for prefix in self._prefixes)
             if key and not self._is_known(key):
                 unknown.add(key)
             elif key and self.has_context and fold(key) not in self.texts:
                 unsure.add(key)  # the corpus may have this id or wording under other contexts too
         found = list(self._search_corpus(unknown | unsure)) if unknown or unsure else []
+        unsure.update(
+            text.source_id.removeprefix(prefix)
+            for text in found
+            for prefix in self._prefixes
+            if text.source_id.startswith(prefix)
+        )
         undrawn = [
             text
             for text in found
@@ -155,6 +209,7 @@ class StudyIndex:
             if text.item not in self.texts:
                 wording = item_id(text.text) if text.context else text.item
                 self._by_wording[wording].append(text.item)
+                self._by_letters[letters(text.text)].append(text.item)
             if text.context:
                 self._contexts.add(canonical(text.context))
             self.texts[text.item] = text
@@ -273,6 +328,8 @@ class StudyIndex:
                 "or one of the corpus's ids.",
             )
         item = self._one_of(items, by_text, row, sent)
+        if text and not by_text and not is_same_text(text, self.texts[item].text):
+            by_text = self._by_letters.get(letters(text), [])
         # A text may come back mangled by an encoding, but never as another of the study's texts.
         if by_text and item not in by_text:
             raise RowError(
@@ -310,6 +367,8 @@ class StudyIndex:
         if len(items) == 1:
             return items[0]
         items = [item for item in items if item in by_text] or items
+        if text := row.metadata.get("text"):
+            items = [item for item in items if is_same_text(text, self.texts[item].text)] or items
         if CONTEXT_COLUMN in row.metadata:
             context = canonical(unescaped(row.metadata[CONTEXT_COLUMN]))
             items = [i for i in items if canonical(self.texts[i].context) == context] or items
@@ -340,8 +399,9 @@ class StudyIndex:
         is_float = re.fullmatch(rf"\d{{1,{SPREADSHEET_DIGITS}}}\.0", given)
         if is_float and given not in self._by_source:
             given = given.removesuffix(".0")
-        if items := self._by_source.get(given):
-            return items
+        names = [prefix + given for prefix in ["", *self._prefixes]]
+        if items := [item for name in names for item in self._by_source.get(name, ())]:
+            return list(dict.fromkeys(items))
         ends_in_zeros = given.isdecimal() and set(given[SPREADSHEET_DIGITS:]) == {"0"}
         if is_rounded(given) or ends_in_zeros:
             raise RowError(

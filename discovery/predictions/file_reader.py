@@ -129,7 +129,16 @@ def _rows_on_target(table: Table, book: Codebook, texts: StudyTexts) -> Table:
     targets = dict.fromkeys(table.cells[column])
     ours = {fold(name) for name in [book.target, *as_texts(selected.get("target", ()))]}
     others = [name for name in targets if fold(name) not in ours and name.strip()]
-    if not others or not ours.intersection(map(fold, targets)):
+    if not others:
+        return table
+    if not ours.intersection(map(fold, targets)):
+        log.warning(
+            "%s: names only %s, but this study is about %r. All rows are read as predictions on "
+            "this study's target, so check that this is the right file.",
+            table.place(column=column),
+            listing(others),
+            book.target,
+        )
         return table
     kept = table.only([fold(cell) in ours or not cell.strip() for cell in table.cells[column]])
     rows = counted(len(table) - len(kept), "row")

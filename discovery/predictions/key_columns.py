@@ -5,20 +5,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from discovery.config import CorpusSettings
-from discovery.corpus.cleaning import Account
 from discovery.corpus.columns import Corpus
-from discovery.corpus.rows import other_columns, read_rows
+from discovery.corpus.rows import other_columns
 from discovery.corpus.texts import Text
-from discovery.errors import InputError, counted, listing
+from discovery.errors import InputError, listing
 from discovery.files.tables import Table
 from discovery.names import fold
 from discovery.predictions.file_columns import first_column, name_words
 from discovery.progress import log
+from discovery.ratings.joins import NEARLY_ALL, column_of_texts
 from discovery.ratings.vocabulary import INDEXES
-from discovery.scale import plain
 
 _ID_WORDS = {"id", "key", "guid", "uuid", "nr"}
-_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -97,6 +95,8 @@ def find_key_columns(table: Table, texts: StudyTexts) -> KeyColumns:
     if len(context) < len(texts.settings.context):
         joined = table.find("context")
         context = [joined] if joined else []
+    if id_column and not text_column and texts.corpus:
+        text_column = column_of_texts(table, id_column, context, texts.corpus, texts.settings)
     return KeyColumns(id_column, text_column, context, joined_on)
 
 
@@ -108,90 +108,7 @@ def _shared_ids(table: Table, corpus_columns: Sequence[str], *, by_name_only: bo
         column = table.find(name)
         if not column or fold(name) in INDEXES:  # Each saved index numbers its own file's rows.
             continue
-        is_distinct = len(set(table.cells[column])) >= _NEARLY_ALL * rows
+        is_distinct = len(set(table.cells[column])) >= NEARLY_ALL * rows
         if is_distinct and (name_words(name) & _ID_WORDS or not by_name_only):
             return name
     return None
-
-
-def normal_id(cell: str) -> str:
-    """Return the id in `cell`. pandas writes 12 as 12.0 in a column that has a gap."""
-    return plain(cell) if cell.endswith("0") and "." in cell else cell.strip()
-
-
-def check_row_numbers(table: Table, keys: KeyColumns, texts: StudyTexts) -> None:
-    """Check a join in which ids may be taken for row numbers, with no text to show it.
-
-    Args:
-        table: The table of predictions.
-        keys: The columns that name each row's text.
-        texts: The texts that the table may name.
-
-    Raises:
-        InputError: If only one of the table and the corpus seems to number its rows.
-    """
-    if not keys.id or keys.text:
-        return
-    ids = [normal_id(cell) for cell in table.cells[keys.id]]
-    place = table.place(column=keys.id)
-    if corpus_ids := keys.joined_on or texts.id_column:
-        is_count = any(all(name == str(n) for n, name in enumerate(ids, s)) for s in (0, 1))
-        if is_count and texts.corpus:
-            _refuse_count_for_ids(place, set(ids), texts.corpus, texts.settings, corpus_ids)
-    elif numbers := {name for name in ids if name.isdecimal()}:
-        if texts.corpus:
-            _refuse_ids_for_count(place, numbers, texts.corpus, texts.settings)
-        if texts.settings.id is not False:
-            log.warning(
-                "%s: is read as the corpus's row numbers, counted from 1, since the corpus has no "
-                "column of ids. To have that checked, add the texts in a column `text`.",
-                place,
-            )
-
-
-def _refuse_count_for_ids(
-    place: str, ids: set[str], corpus: Corpus, settings: CorpusSettings, column: str
-) -> None:
-    """Refuse `ids` that count the corpus's rows, if its `column` holds other numbers."""
-    account = Account()
-    own = [normal_id(row.cells[0]) for row in read_rows(corpus, settings, account, [column])]
-    if len(ids) in (len(own), account.rows) and ids.intersection(own) and not ids.issuperset(own):
-        raise InputError(
-            f"{place}: counts the rows, while the corpus's ids in {column!r} do not: they include "
-            f"{listing([name for name in own if name not in ids], most=3)}. Give the corpus's own "
-            "ids, or the texts in a column `text` in place of ids."
-        )
-
-
-def _refuse_ids_for_count(
-    place: str, ids: set[str], corpus: Corpus, settings: CorpusSettings
-) -> None:
-    """Refuse `ids` that a column of the corpus holds too, or that no row's number can be."""
-    account = Account()
-    columns = [] if settings.id is False else other_columns(corpus)
-    found: dict[str, list[str]] = {name: [] for name in columns if fold(name) not in INDEXES}
-    differing = set()
-    for row in read_rows(corpus, settings, account, list(found)):
-        for name, cell in zip(found, map(normal_id, row.cells), strict=True):
-            if cell in ids:
-                found[name].append(cell)
-                if cell != row.source_id:
-                    differing.add(name)
-    for name, cells in found.items():
-        if name in differing and len(set(cells)) >= _NEARLY_ALL * max(len(cells), len(ids)):
-            raise InputError.two_readings(
-                f"{place}: could be the corpus's {name!r} or its row numbers, which differ.",
-                (f"These are the ids in {name!r}", f"set `corpus.id` to {name}"),
-                ("These are row numbers, counted from 1", "set `corpus.id` to false"),
-            )
-    if "0" in ids:
-        raise InputError(
-            f"{place}: these ids count from 0. The corpus has no ids, so its rows count from 1. "
-            "Add 1 to each, or name texts by a column `text`."
-        )
-    if beyond := sorted((name for name in ids if float(name) > account.rows), key=float):
-        raise InputError(
-            f"{place}: {listing(beyond, most=3)} cannot be row numbers, as the corpus has "
-            f"{counted(account.rows, 'row')}. Set `corpus.id` to the corpus's column of these "
-            "ids, or give the texts in a column `text` in place of ids."
-        )

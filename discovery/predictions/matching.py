@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from discovery.corpus.cleaning import Account, joined_contexts, unescaped
 from discovery.corpus.rows import CorpusRow, read_rows
-from discovery.corpus.texts import Text, canonical, is_same_text, item_id
+from discovery.corpus.texts import Text, canonical, is_same_text, item_id, letters
 from discovery.errors import InputError, counted, listing
 from discovery.files.tables import Table, is_rounded
 from discovery.names import fold
-from discovery.predictions.key_columns import KeyColumns, StudyTexts, check_row_numbers, normal_id
+from discovery.predictions.key_columns import KeyColumns, StudyTexts
 from discovery.progress import log
+from discovery.ratings.joins import check_row_numbers, normal_id, omitted_prefixes
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
@@ -61,7 +62,9 @@ def match_rows(
         InputError: If a row could name several texts, if an id is rounded or stands beside another
             text, if a text is repeated with other answers, or if no row names a text of the study.
     """
-    check_row_numbers(table, keys, texts)
+    if keys.id and not keys.text:
+        place, corpus_ids = table.place(column=keys.id), keys.joined_on or texts.id_column
+        check_row_numbers(place, table.cells[keys.id], texts.corpus, texts.settings, corpus_ids)
     matcher = _Matcher(table, keys, texts)
     matches = matcher.match()
     matcher.check_texts(matches)
@@ -88,8 +91,10 @@ class _Matcher:
         self.by_name: dict[str, list[_KnownText]] = defaultdict(list)
         self.by_folded_name: dict[str, list[_KnownText]] = defaultdict(list)
         wanted = {fold(name) for name in self.ids + self.wordings if name}
+        prefixes = omitted_prefixes(texts.corpus, self.ids)
         for known in self._known_texts():
-            for name in {known.item, known.wording, normal_id(known.source_id)}:
+            ids = [known.source_id, *map(known.source_id.removeprefix, prefixes)]
+            for name in {known.item, known.wording, *map(normal_id, ids)}:
                 if fold(name) in wanted:
                     self.by_name[name].append(known)
                     self.by_folded_name[fold(name)].append(known)
@@ -105,7 +110,8 @@ class _Matcher:
                 unmatched.append(row)
                 continue
             if (name, wording) not in chosen:
-                chosen[name, wording] = _choose(candidates, wording)
+                cell = self.table.cells[self.keys.text][row] if self.keys.text else ""
+                chosen[name, wording] = _choose(candidates, wording, cell)
                 if not chosen[name, wording] and any(self._is_wanted(c.item) for c in candidates):
                     ambiguous.append(row)
             if known := chosen[name, wording]:
@@ -121,6 +127,14 @@ class _Matcher:
             return
         cells = self.table.cells[self.keys.text]
         inexact = [row for row in matches if self.wordings[row] not in ("", matches[row].wording)]
+        # Cleaning only removes words, so a cell that adds some and spells another text is that.
+        added = {
+            row: letters(cells[row])
+            for row in inexact
+            if not _stems(cells[row]) <= _stems(matches[row].text)
+        }
+        known_letters = (letters(known.text) for known in self._known_texts())
+        of_corpus = set(added.values()).intersection(known_letters) if added else set()
         unlike = []
         for row in inexact:
             cell, expected = cells[row], matches[row].text
@@ -133,6 +147,8 @@ class _Matcher:
                     )
                 if not is_same_text(cell, expected):
                     raise self._wrong_text_error(row, expected)
+            elif added.get(row) in of_corpus and not is_same_text(cell, expected):
+                raise self._wrong_text_error(row, expected)
             if not _resembles(cell, expected):
                 unlike.append(row)
             if len(unlike) > _MOST_UNRECOGNISED * len(inexact):
@@ -260,9 +276,11 @@ class _Matcher:
         )
 
 
-def _choose(candidates: Sequence[_KnownText], wording: str) -> _KnownText | None:
+def _choose(candidates: Sequence[_KnownText], wording: str, cell: str) -> _KnownText | None:
     """Return the one that a row means of the texts that it names, or None if that stays open."""
     worded = [candidate for candidate in candidates if candidate.wording == wording]
+    if cell and not worded and len(candidates) > 1:
+        candidates = [c for c in candidates if is_same_text(cell, c.text)] or candidates
     # A text that was edited after people had answered it keeps its id.
     gone = [candidate for candidate in candidates if candidate.is_gone]
     texts = worded or (

@@ -12,12 +12,13 @@ from discovery.answers.rounds import Assignment, Round, keep_texts, read_assignm
 from discovery.answers.store import by_people, collected
 from discovery.answers.store_comparison import refuse_stale_columns
 from discovery.codebook.draft import offered_examples
+from discovery.corpus.columns import open_corpus
 from discovery.corpus.rows import find_texts
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.atomic import remove_file, write_text, writing
 from discovery.files.tables import Origin
-from discovery.packets.matching import StudyIndex
+from discovery.packets.matching import OpenCorpus, StudyIndex
 from discovery.packets.receiving import ReceivedAnswers, receive
 from discovery.packets.returned import CollectOptions
 from discovery.progress import log
@@ -53,6 +54,7 @@ def store_returned(
         stored,
         read_assignments(folder.adjudication),
         partial(_search_corpus, snapshot),
+        partial(_open_corpus, snapshot),
     )
     excluded = snapshot.config.annotation.exclude
     received = receive(
@@ -97,6 +99,15 @@ def _update_examples(snapshot: Snapshot, texts: Mapping[str, Text]) -> list[Path
         if path.exists() and not examples:
             remove_file(path)
     return [write_text(path, examples)] if examples else []
+
+
+def _open_corpus(snapshot: Snapshot) -> OpenCorpus | None:
+    try:
+        corpus = open_corpus(snapshot.corpus)
+    except InputError:  # The study has its own copy of every text that it has drawn.
+        return None
+    sample = snapshot.folder.record().stages.sample
+    return OpenCorpus(corpus, snapshot.corpus, bool(corpus.id and sample and not sample.id_column))
 
 
 def _search_corpus(snapshot: Snapshot, keys: set[str]) -> list[Text]:

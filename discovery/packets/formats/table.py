@@ -81,6 +81,11 @@ def _read_table(
             table = replace(table, columns=[*table.columns, context])
     if reason := _reason_column(table, study.question_names, options.rulings):
         metadata["note"] = reason
+    id_column = metadata.get("item") or metadata.get("source_id")
+    if id_column and "text" not in metadata and "packet" not in metadata:
+        taken = [*metadata.values(), *study.question_names]
+        if text_column := study.text_column(table, id_column, taken):
+            metadata["text"] = text_column
     layout = _special_layout(table, study, options, owner)
     if layout:
         log.info("%s", layout.describe())
