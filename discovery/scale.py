@@ -47,9 +47,10 @@ _END_WORDS = {
 _WEAK_WORDS = {"somewhat", "slightly", "weakly", "mildly", "lean"}
 _STRONG_WORDS = {"strongly", "strong", "very", "extremely", "completely", "totally"}
 _NO_STEP = re.compile(
-    r"(i )?(don ?t|do not|can ?t|cannot|can not) (know|tell|say|decide|choose)|dk|no opinion|"
+    r"(i )?(don ?t|do not|can ?t|cannot|can not) (know|tell|say|decide|choose|judge)|dk|"
     r"not sure|unsure|unclear|unknown|unrelated|irrelevant|not relevant|off topic|other|refused|"
-    r"no answer|prefer not to (say|answer)"
+    r"no (opinion|answer)|prefer not to (say|answer)|not applicable|does(n ?t| not) apply|"
+    r"weiss nicht|keine angabe|(je )?ne sai[st] pas|no sabe|não sabe|non so|weet niet"
 )
 _OFF_SCALE = "This is no step of the scale. Choose it only where no step applies."
 _WEAKEST = "Mildly, or with reservations"
@@ -305,19 +306,42 @@ def order_doubt(steps: Sequence[str], setting: str) -> str | None:
             f"The steps {listing(steps)} are in alphabetical order. Unless that is their order on "
             "the scale, the weighted figures are wrong: list them from one end to the other."
         )
-    if len(positions) > 2 and unplaced in ([steps[0]], [steps[-1]]):
-        return f"{unplaced[0]!r} counts as an end of the scale. If it is no step, use {setting}."
+    worded = _worded_positions(steps)
+    for end, *rest in steps[::-1], steps:
+        is_odd = any(
+            end not in placed and len(placed) == len(rest) for placed in (positions, worded)
+        )
+        if _is_numbered_apart(end, steps) or (is_odd and len(rest) > 2):
+            return f"{end!r} counts as an end of the scale. If it is no step, use {setting}."
     return None
+
+
+def _is_numbered_apart(end: str, steps: Sequence[str]) -> bool:
+    """Return whether the other `steps` are numbered evenly, and `end` stands further off."""
+    codes = _codes(steps)
+    rest = sorted(code for name, code in codes.items() if name != end)
+    gaps = {round(higher - lower, 9) for lower, higher in pairwise(rest)}
+    if end not in codes or len(rest) < 3 or len(gaps) > 1:
+        return False
+    return min(abs(codes[end] - code) for code in rest) > 1.5 * gaps.pop()
 
 
 def _positions(steps: Sequence[str]) -> dict[str, float]:
     """Return the place on the scale of each step whose name shows it, by a number or by words."""
+    codes = _codes(steps)
+    return codes if 2 * len(codes) > len(steps) else _worded_positions(steps)
+
+
+def _codes(steps: Sequence[str]) -> dict[str, float]:
+    """Return the number that each step's name starts with, if any."""
     numbers = {}
     for name in steps:
         if number := re.match(r"[-+]?\d+(\.\d+)?(?![\w.,]\w)", plain(name).replace("−", "-")):
             numbers[name] = float(number[0])
-    if 2 * len(numbers) > len(steps):
-        return numbers
+    return numbers
+
+
+def _worded_positions(steps: Sequence[str]) -> dict[str, float]:
     positions = {}
     for name in steps:
         words = _words(name)
@@ -332,8 +356,14 @@ def _positions(steps: Sequence[str]) -> dict[str, float]:
 
 
 def _is_no_step(name: str, poles: Sequence[str]) -> bool:
-    words = " ".join(re.findall(r"[^\W_]+", plain(name)))
-    return name not in poles and _NO_STEP.fullmatch(words) is not None
+    """Return whether `name` is such as "Don't know", "9 Don't know" or "Refused / No answer".
+
+    "Neutral / Don't know" and "Never / Don't know" are steps that take in those who cannot say.
+    """
+    text = re.sub(r"\bn/?a\b", "not applicable", plain(name))
+    parts = (re.findall(r"[^\W\d_]+", part) for part in re.split(r"[/,;|(]| or | [-–] ", text))
+    first = " ".join(next(filter(None, parts), []))
+    return name not in poles and bool(_NO_STEP.fullmatch(first)) and _named_side(name) is None
 
 
 def _off_scale(
@@ -347,7 +377,9 @@ def _off_scale(
         steps = [other for other in rest if other == name or other not in known]
         has_neutral = any(_named_side(step) == 0 for step in steps)
         is_midpoint = 2 * steps.index(name) + 1 == len(steps) and not has_neutral
-        if not is_midpoint and len(steps) > 2:
+        codes = _codes(steps)
+        is_between = name in codes and min(codes.values()) < codes[name] < max(codes.values())
+        if not (is_midpoint or is_between) and len(steps) > 2:
             off.append(name)
     return tuple(dict.fromkeys([name for name in categories if name in off] + off))
 

@@ -25,7 +25,7 @@ from discovery.ratings.layout import ColumnOptions, Layout, LayoutName
 from discovery.ratings.shapes import counts, find_layouts
 from discovery.ratings.step_order import recorded_steps
 from discovery.ratings.targets import TargetAnswers, split_targets
-from discovery.scale import Level, Poles, Scale, is_ordinal, plain
+from discovery.scale import Level, Poles, Scale, is_ordinal, known_order, plain
 
 DATASET = "dataset.json"
 
@@ -199,7 +199,17 @@ def _declare_steps(
     """Give the `layouts` the categories that the user or else the files list, and `off_scale`."""
     categories = layouts[0].asked.categories
     if categories is None and (categories := recorded_steps(layouts, off_scale)):
-        reading.info(f"The order of the steps is that of the file: {listing(categories)}.")
+        steps = list(Scale.of(categories, ordered=True, off_scale=off_scale).on_scale)
+        order = f"The order of the steps is that of the file: {listing(steps)}."
+        if known_order(steps) in (steps, steps[::-1]):
+            reading.info(order)
+        elif layouts[0].shape == counts.SHAPE:
+            reading.warn(
+                f"{order} Unless its columns run from one end of the scale to the other, the "
+                "weighted figures are wrong: list the steps with --categories."
+            )
+        else:
+            reading.info(f"{order} If one of them is no step, name it in --off-scale.")
     if categories is not None:
         offered = Scale.of(categories, ordered=True, off_scale=off_scale).categories
         for layout in layouts:

@@ -182,6 +182,22 @@ def test_qualtrics_previews_and_spam_are_no_raters(read, tmp_path, caplog, statu
     assert len(answers(read(path, where={"Status": list(map(str, statuses[1:]))}))) == 9
 
 
+def test_qualtrics_previews_are_found_in_any_language(read, caplog):
+    table = pd.DataFrame(
+        {
+            "StartDate": "2026-03-01",
+            "Status": ["IP-Adresse", "IP-Adresse", "Umfragevorschau"],
+            "ResponseId": ["R_0", "R_1", "R_2"],
+            "DistributionChannel": ["anonymous", "email", "preview"],
+        }
+        | dict.fromkeys(["Q1", "Q2", "Q3"], STANCES)
+    )
+    assert {who for _, who in answers(read(table))} == {"R_0", "R_1"}
+    assert "which all count" not in caplog.text
+    read(table.drop(columns="DistributionChannel"))
+    assert "'Umfragevorschau', which all count" in caplog.text
+
+
 def test_surveymonkeys_other_header(read, tmp_path):
     names = ["respondent_id", "collector_id", "date_created", "email_address", "custom_1", "A", "B"]
     rows = [[who, 42, "2026-03-01", f"{who}@example.org", "", "favor", "against"] for who in "12"]

@@ -6,6 +6,7 @@ import pytest
 
 from discovery import InputError, score_tables
 from discovery.agreement import gwet_ac2
+from discovery.scale import Scale, order_doubt
 
 STEPS = ["nie", "selten", "manchmal", "oft", "immer"]
 LIKERT = ["strongly disagree", "disagree", "neutral", "agree", "strongly agree"]
@@ -45,9 +46,10 @@ def test_the_order_and_the_unused_step_come_from_the_file(kind, tmp_path):
     assert (list(found.categories), found.label.ac2) == (STEPS, AC2)
 
 
-def test_counts_are_in_the_order_of_their_columns():
+def test_counts_are_in_the_order_of_their_columns(caplog):
     counts = pd.DataFrame({step: (named(STEPS) == step).sum(axis=1) for step in STEPS})
     assert scored(counts, layout="counts").label.ac2 == AC2
+    assert "Unless its columns run from one end of the scale" in caplog.text
 
 
 def test_columns_that_differ_in_their_order_are_refused():
@@ -100,3 +102,48 @@ def test_an_answer_that_may_be_no_step_is_asked_about():
 def test_not_sure_in_the_middle_is_the_midpoint():
     steps = [*LIKERT[:2], "not sure", *LIKERT[3:]]
     assert scored(named(steps), categories=steps).label.ac2 == AC2
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["9 Don't know", "6 - Don't know", "Don't know / No opinion", "DK/NA", "(-1) Does not apply"],
+)
+def test_a_numbered_or_compound_answer_is_off_the_scale(answer, tmp_path):
+    steps = [f"{code} {step}" for code, step in enumerate(STEPS, 1)]
+    assert Scale.of([*steps, answer], ordered=True).off_scale == (answer,)
+    codes = CODES.copy()
+    codes.loc["g"] = 6
+    labels = {rater: dict(enumerate([*STEPS, answer], 1)) for rater in CODES}
+    pyreadstat.write_sav(codes.reset_index(), tmp_path / "t.sav", variable_value_labels=labels)
+    assert scored(tmp_path / "t.sav").label.ac2 == AC2
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["Never / Don't know", "Sometimes", "Often"],
+        ["Oppose", "Don't know / Neutral", "Support", "Strongly support"],
+        ["1 No", "2 Not sure", "3 Probably", "4 Yes"],
+    ],
+)
+def test_a_step_may_take_in_those_who_cannot_say(steps):
+    assert not Scale.of(steps, ordered=True).off_scale
+
+
+@pytest.mark.parametrize(("steps", "end"), [(STEPS, "9 En osaa sanoa"), (LIKERT, "6 Pass")])
+def test_an_unknown_end_that_stands_apart_is_warned_of(steps, end):
+    steps = [f"{code} {step}" for code, step in enumerate(steps, 1)]
+    assert order_doubt(steps, "") is None
+    assert order_doubt([*steps, end], "").startswith(f"{end!r} counts as an end")
+    assert order_doubt(["-1 Pass", *steps], "").startswith("'-1 Pass' counts as an end")
+
+
+@pytest.mark.parametrize("margin", ["All", "Total"])
+def test_the_margins_of_a_crosstab_are_no_text_and_no_category(margin):
+    votes = named(STEPS).stack()
+    table = pd.crosstab(votes.index.get_level_values(0), votes.array, margins=True)
+    table = table.reindex(columns=[*STEPS, "All"], fill_value=0).rename_axis("item")
+    table = table.rename(index={"All": margin}, columns={"All": margin})
+    with pytest.raises(InputError, match="--layout counts"):
+        scored(table)
+    assert scored(table, layout="counts").label.ac2 == AC2

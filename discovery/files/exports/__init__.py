@@ -8,12 +8,14 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from discovery.errors import counted
+from discovery.errors import counted, listing
 from discovery.files.exports import label_studio, mturk, other_tools
 from discovery.files.exports.plain_table import ACCOUNT, SKIPPED, TASK
 from discovery.files.tables import Origin, Table, TableOptions, open_table
+from discovery.files.tables.cells import as_number
 from discovery.files.tables.where import Where, rows_where
 from discovery.names import fold
+from discovery.progress import log
 from discovery.scale import plain
 
 __all__ = ["ACCOUNT", "SKIPPED", "TASK", "read_answers"]
@@ -26,16 +28,17 @@ TOOLS = (
     other_tools.read_doccano,
     other_tools.read_survey,
 )
-# For each tool: its column of statuses, those whose answers do not count, and a name for such rows.
-# Qualtrics writes either words or codes.
+# For each tool: its columns of statuses, those that void a row's answers, and a name for such rows.
+# Qualtrics writes `Status` as a code or in the account's language, and the channel in English.
 _VOID_ROWS = {
-    "MTurk": ("AssignmentStatus", "rejected", "rejected assignment"),
+    "MTurk": (["AssignmentStatus"], "rejected", "rejected assignment"),
     "Qualtrics": (
-        "Status",
+        ["Status", "DistributionChannel"],
         r".*(preview|test|spam).*|1|2|8|9|12|17|40",
         "preview, test or spam row",
     ),
 }
+_VALID_STATUS = re.compile(r"|\d+|ip address|imported|offline|normal|ex")  # in Qualtrics
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt")
 
 
@@ -77,11 +80,21 @@ def _without_void_rows(table: Table, where: Where) -> Table:
     """Drop the rows that the tool marks as void, unless `where` selects by their status."""
     if table.tool not in _VOID_ROWS:
         return table
-    name, void, noun = _VOID_ROWS[table.tool]
-    status = table.find(name)
-    if not status or status in map(table.find, where):
+    names, void, noun = _VOID_ROWS[table.tool]
+    columns = list(filter(None, map(table.find, names)))
+    if not columns or any(table.find(name) in columns for name in where):
         return table
-    kept = table.only([not re.fullmatch(void, plain(cell)) for cell in table.cells[status]])
+    rows = zip(*(table.cells[column] for column in columns), strict=True)
+    kept = table.only([not any(re.fullmatch(void, plain(cell)) for cell in row) for row in rows])
+    if len(columns) < len(names) and (status := table.find("Status")):
+        statuses = sorted(set(kept.cells[status]))
+        if len(statuses) > 1 and not all(_VALID_STATUS.fullmatch(plain(s)) for s in statuses):
+            log.warning(
+                "%s: holds %s, which all count. If one marks previews, tests or spam, name those "
+                "to keep with --where.",
+                table.place(column=status),
+                listing(statuses),
+            )
     dropped = len(table) - len(kept)
     return replace(kept, left_out=[*table.left_out, counted(dropped, noun)]) if dropped else table
 
@@ -89,7 +102,11 @@ def _without_void_rows(table: Table, where: Where) -> Table:
 def _without_total(table: Table) -> Table:
     """Drop the last row if it is a spreadsheet's row of totals."""
     *above, last = map(fold, table.cells[table.columns[0]] or [""])
-    if last.rstrip(":") not in _TOTALS or last in above:
+    is_total = last.rstrip(":") in _TOTALS
+    if last == "all":  # pandas's name for a margin, which may also be a text's
+        *numbers, total = map(as_number, table.cells[table.columns[-1]])
+        is_total = total == sum(filter(None, numbers))
+    if not is_total or last in above:
         return table
     kept = table.only([True] * len(above) + [False])
     return replace(kept, left_out=[f"the last row, which is called {last!r}"])

@@ -37,13 +37,16 @@ def read(layout: Layout) -> bool:
     _refuse_tallies(layout)
     key = layout.roles.get("item") or key_column(layout)
     votes = _numeric_columns(layout, key)
+    margin = _margin(votes)
+    votes = {name: counts for name, counts in votes.items() if name not in margin}
     odd = _odd_columns(layout, votes)
     numbering = [name for name in odd if _numbers_rows(votes[name])]
     votes = {name: counts for name, counts in votes.items() if name not in numbering}
     odd = [name for name in odd if name in votes]
-    if not (is_asked or _is_evident(layout, votes, odd)):
+    if not (is_asked or _is_evident(layout, votes, odd, has_margin=bool(margin))):
         return False
     layout.left_out |= dict.fromkeys(numbering, "it numbers the rows")
+    layout.left_out |= dict.fromkeys(margin, "it is the sum of the others")
     if odd:
         log.warning(
             "%s: %s counts as a category, but its numbers are unlike the others. If they are no "
@@ -106,6 +109,16 @@ def _numeric_columns(layout: Layout, key: str | None) -> dict[str, list[float]]:
     return votes
 
 
+def _margin(votes: dict[str, list[float]]) -> list[str]:
+    """Return the last column of `votes` if it is the sum of the others, as a crosstab's is."""
+    if len(votes) < 3:
+        return []
+    *others, last = votes
+    may_be_chance = _is_answer(last) or (len(votes[last]) < _FEW_ROWS and fold(last) != "all")
+    is_sum = np.array_equal(np.sum([votes[name] for name in others], axis=0), votes[last])
+    return [last] if is_sum and any(votes[last]) and not may_be_chance else []
+
+
 def _odd_columns(layout: Layout, votes: dict[str, list[float]]) -> list[str]:
     """Return the columns of `votes` that may hold other numbers, such as a year or a length."""
     if len(votes) < 3 or len(layout.table) < _FEW_ROWS:
@@ -126,7 +139,9 @@ def _numbers_rows(numbers: list[float]) -> bool:
     return len(set(numbers)) == len(numbers) == max(numbers) - min(numbers) + 1
 
 
-def _is_evident(layout: Layout, votes: dict[str, list[float]], odd: list[str]) -> bool:
+def _is_evident(
+    layout: Layout, votes: dict[str, list[float]], odd: list[str], *, has_margin: bool
+) -> bool:
     """Return whether the columns' names show counts. If only their numbers do, ask the user."""
     has_several_questions = len({name.rpartition(".")[0] for name in votes} - {""}) > 1
     if len(votes) < 2 or not len(layout.table) or has_several_questions:
@@ -148,7 +163,7 @@ def _is_evident(layout: Layout, votes: dict[str, list[float]], odd: list[str]) -
     total_variance = grid.sum(axis=1).var()
     is_opposed = len(grid) > 3 and total_variance < 0.6 * column_variance and (grid == 0).any()
     has_fixed_total = len(grid) > 2 and total_variance == 0 and column_variance > 0
-    if "label" not in layout.roles and (is_opposed or has_fixed_total):
+    if "label" not in layout.roles and (is_opposed or has_fixed_total or has_margin):
         by_column = ShapeOption("Each column is an annotator", {"layout": "raters-in-columns"})
         raise ShapeInDoubt(layout, doubt, *options, by_column)
     return False
