@@ -12,9 +12,9 @@ from discovery.names import fold
 from discovery.progress import log
 
 _ORDERS = {
-    "day-first": ("%d %m %Y", "%d %m %y"),
+    "day-first": ("%d %m %Y", "%d %m %y", "%d %b %y"),
     "month-first": ("%m %d %Y", "%m %d %y"),
-    "year-first": ("%y %m %d",),
+    "year-first": ("%y %m %d", "%y %b %d"),
 }
 _PARTS = {"year-month": "month", "year-quarter": "quarter", "year-week": "week"}
 _EPOCHS = {
@@ -26,6 +26,8 @@ _EPOCHS = {
 _PROGRAMS = {"excel": "spreadsheets", "stata": "Stata and SAS", "unix": "R", "spss": "SPSS"}
 CONVENTIONS = (*_ORDERS, "mixed", "swapped", *_PARTS, *_EPOCHS)
 """The values of `--dates`."""
+EPOCH_NAMES = tuple(_EPOCHS)
+"""Those of them that say where a count of days or seconds starts."""
 
 _FORMS = {
     "day": ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d"),
@@ -45,14 +47,16 @@ _COMPACT = re.compile(
 _DAYS, _SECONDS = "\0d", "\0s"  # marks before a count of days that no cell's text can have
 _COUNT = re.compile(r"(\d{5}|\d{9,19})(?:[.,]\d+)?")
 _THREE_NUMBERS = re.compile(r"\d\d?[-/.,\s]+\d\d?[-/.,\s]+\d\d(\d\d)?\.?")
+_MONTH_BETWEEN = re.compile(r"\d\d[-/. ]?[A-Za-z]{3}[-/. ]?\d\d")
 _YEAR_AND_NUMBER = re.compile(r"(?P<year>\d{4})(?:[-/.,\s]+|(?=\d\d))(?P<number>\d\d?)")
 _NUMBER_AND_YEAR = re.compile(r"(?P<number>\d\d?)[-/.,\s]+(?P<year>\d{4})")
 _DATE_WORDS = re.compile(r"(?:(?:\d{1,4}|m|[a-z]{3,9})(?: |$)){1,3}")
-_DATE_NAME = re.compile(r"(?<![a-z])(date|datetime|datum|timestamp|created|published|posted)")
+_DATE_NAME = re.compile(r"(?<![a-z])(date|datum|timestamp|created|published|posted)(?![ _.-]?by)")
 _PART_NAME = re.compile(
     r"(month)|(quarter|qtr)|(week)|(?<![a-z])(?:semester|half|term|wave|season|round)"
 )
 _YEARS = range(1700, 2200)
+_ZERO_DAYS = {*_EPOCHS.values(), date(1899, 12, 31), date(1900, 1, 1)}
 
 
 class Date(NamedTuple):
@@ -109,7 +113,7 @@ def read_date_column(
         for text in in_doubt:
             del examples[text]
     name = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", column))
-    is_named = _DATE_NAME.search(name) and any(re.search(r"\d", text) for text in examples)
+    is_named = _DATE_NAME.search(name) and any(re.search(r"\b\d.*\d", c) for c in examples.values())
     is_meant = bool(required or convention or is_named)
     reader = _DateReader(examples, first_row, source.place(column=column), convention, is_meant)
     dates = reader.read(name)
@@ -123,6 +127,14 @@ def read_date_column(
             f"{source.place(first_row[unread[0]], column)}: {unread[0][:60]!r} cannot be read as a "
             f"date{more}. Write dates as 2024-03-31, or leave the cell empty. If this column holds "
             "no dates, add --period none."
+        )
+    days = sorted(set(_days(dates)))
+    if len(days) > 2 and days[0] in _ZERO_DAYS and days[1] - days[0] > days[-1] - days[1]:
+        log.warning(
+            "%s: %s counts as a date, far before all others. Programs write it for a missing "
+            "date. If so, empty those cells.",
+            source.place(column=column),
+            days[0],
         )
     return {cell: parsed for cell in filled if (parsed := dates[texts[cell]])}
 
@@ -140,7 +152,15 @@ class _DateReader(NamedTuple):
     def read(self, name: str) -> Dates:
         """Return the date of each text, or None where it is none. `name` is the column's."""
         texts = self.examples
+        if all(re.fullmatch(r"\d{4}(\.0+)?", text) for text in texts):
+            years = {text: _parse_words(text[:4]) for text in texts}
+            # Postcodes and other codes have four digits too.
+            return years if self.is_meant or _are_past(years) else dict.fromkeys(texts)
         dates = {text: _parse_words(text) for text in texts}
+        # 24-Jan-03 has the day first, unless that may be what spreads the dates over many years.
+        named = {text: dates[text] for text in texts if _MONTH_BETWEEN.fullmatch(text)}
+        if named and (self.convention == "year-first" or _span(named).days > 3000):
+            dates |= {text: day for text, day in self._in_order(list(named)).items() if day}
         dates |= self._parts_of_years([text for text in texts if _year_and_number(text)], name)
         if self.is_meant:
             dates |= self._counts([text for text in texts if text[:2] in (_DAYS, _SECONDS)])
@@ -198,6 +218,8 @@ class _DateReader(NamedTuple):
             may_be_first_months = named[2] and any(len(text) > 6 for text in texts)
             if dates and all(dates.values()) and not may_be_first_months:
                 return dates
+        elif len(pairs) > 1 and all(n == (year + 1) % 100 for year, n in pairs.values()):
+            return {}  # school or fiscal years, such as 2010-11
         elif 6 not in decimals and any(n > 4 or len(text) > 6 for text, (_, n) in pairs.items()):
             return readings["year-month"]
         if not self.is_meant:
@@ -216,16 +238,13 @@ class _DateReader(NamedTuple):
         }
         if self.convention in readings:
             return readings[self.convention]
-        latest = date.today() + timedelta(366)
-        fitting = {
-            epoch: dates
-            for epoch, dates in readings.items()
-            if all(parsed and parsed.day <= latest for parsed in dates.values())
-        }
+        fitting = {epoch: dates for epoch, dates in readings.items() if _are_past(dates)}
+        others = ""
         if all(text.startswith(_SECONDS) for text in texts):  # no spreadsheet counts seconds
             fitting.pop("excel", None)
-            if "unix" in fitting:
-                return readings["unix"]
+            if texts and "unix" in fitting:  # by far the commonest, though 1960 always fits too
+                fitting = {"unix": fitting["unix"]}
+                others = " That is `unix` (from 1970) or, for Stata and SAS, `stata` (from 1960)."
         else:
             fitting.pop("spss", None)
         dates = self._only(
@@ -234,10 +253,11 @@ class _DateReader(NamedTuple):
         if dates and (parsed := dates[texts[0]]):
             log.warning(
                 "%s: its numbers are read as dates, so that %s is %s. If that is wrong, name the "
-                "program that wrote them with --dates.",
+                "program that wrote them with --dates.%s",
                 self.place,
                 self.examples[texts[0]],
                 parsed.day,
+                others,
             )
         return dates
 
@@ -310,6 +330,12 @@ def _without_time(cell: str) -> str:
 
 def _days(dates: Dates) -> list[date]:
     return [parsed.day for parsed in dates.values() if parsed]
+
+
+def _are_past(dates: Dates) -> bool:
+    """Return whether all `dates` were read, and none is over a year into the future."""
+    latest = date.today() + timedelta(366)
+    return all(parsed and parsed.day <= latest for parsed in dates.values())
 
 
 def _span(dates: Dates) -> timedelta:

@@ -14,7 +14,8 @@ from discovery.corpus.dates import Date, read_date_column
 from discovery.corpus.table import CorpusTable
 from discovery.errors import InputError, counted, listing, suggestion
 from discovery.files.tables import is_missing
-from discovery.names import Names, fold
+from discovery.files.tables.cells import value_key
+from discovery.names import fold
 from discovery.progress import log
 
 MOST_GROUPS = 200
@@ -48,10 +49,16 @@ def row_days(table: CorpusTable, column: str, dates: Mapping[str, Date]) -> NDAr
 
 
 def group_by_value(table: CorpusTable, column: str) -> Grouping:
-    """Group the rows of `table` by a `column`. Case and spacing make no new group."""
-    cells, names = table.columns[column].first_row, Names([])
+    """Group the rows of `table` by a `column`. Case, spacing and `.0` make no new group."""
+    cells = table.columns[column].first_row
     missing = missing_cells(cells, table.corpus.source.place(column=column))
-    return _grouping(table, column, {c: names.spell(c) for c in cells if c not in missing}, None)
+    first: dict[str, str] = {}
+    names = {
+        cell: first.setdefault(value_key(cell), " ".join(cell.split()))
+        for cell in cells
+        if cell not in missing
+    }
+    return _grouping(table, column, names, None)
 
 
 def group_by_period(

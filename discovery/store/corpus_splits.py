@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from discovery.corpus.dates import Date
+from discovery.corpus.dates import EPOCH_NAMES, Date
 from discovery.corpus.groups import (
     MOST_GROUPS,
     NO_PERIOD,
@@ -21,6 +21,8 @@ from discovery.errors import InputError, counted, listing
 from discovery.estimation.results import SplitOptions
 from discovery.estimation.splits import Split
 from discovery.files.tables import Source
+from discovery.names import fold
+from discovery.progress import taken_warnings
 from discovery.store.estimate_inputs import EstimateInputs
 from discovery.store.study_draws import newest_batch
 
@@ -102,14 +104,18 @@ def _date_columns(table: CorpusTable, options: SplitOptions) -> dict[str, dict[s
     for column in named:
         if options.period == NO_PERIOD and column != options.trend:
             continue
-        if column == meant:
-            required = bool(options.trend or options.period)
+        if column == meant or not options.dates:
+            required = column == meant and bool(options.trend or options.period)
             dates = read_dates(table, column, convention=options.dates, required=required)
         else:
             try:
-                dates = read_dates(table, column)
+                with taken_warnings():
+                    holds_dates = bool(read_dates(table, column))
+                # A count can be read without `--dates`, but from another day than it names.
+                applies = holds_dates and not meant and fold(options.dates or "") in EPOCH_NAMES
             except InputError:
-                dates = read_dates(table, column, convention=options.dates)
+                applies = True
+            dates = read_dates(table, column, convention=options.dates if applies else None)
         if dates:
             found[column] = dates
     if options.trend and options.trend not in found:

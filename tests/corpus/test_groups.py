@@ -9,6 +9,7 @@ from discovery.corpus.columns import Corpus
 from discovery.corpus.table import CodedColumn, CorpusTable
 from discovery.estimation.results import SplitOptions
 from discovery.files.tables import Frame, open_table, read_table
+from discovery.files.tables.where import rows_where
 from discovery.store.corpus_splits import read_split
 
 
@@ -117,6 +118,12 @@ def test_a_column_of_ids_or_of_nothing_is_refused():
         ("week", ["2024-02", "2024-W11"], "week", ["2024-01-08", "2024-03-11"]),
         ("when", ["2023.3", "2024.1"], None, ["2023.3", "2024.1"]),
         ("semester", ["2023-01", "2023-02"], None, ["2023-01", "2023-02"]),
+        ("postcode", ["2000", "2010", "3000"], None, ["2000", "2010", "3000"]),
+        ("year", ["2023", "2023.0", "2024.0"], "year", ["2023", "2024"]),
+        ("school_year", ["2009-10", "2010-11"], None, ["2009-10", "2010-11"]),
+        ("posted_by", ["17", "user1"], None, ["17", "user1"]),
+        ("published", ["0", "1"], None, ["0", "1"]),
+        ("region", ["1", "1.0", "1.1", "1.10", "2.0"], None, ["1", "1.1", "1.10", "2.0"]),
         ("postcode", ["45366", "202303"], None, ["45366", "202303"]),
     ],
 )
@@ -129,6 +136,7 @@ def test_a_part_of_a_year_is_only_read_where_its_unit_is_known(column, cells, pe
     ("cells", "convention", "groups"),
     [
         (["23450"], "stata", ["2024-03"]),
+        (["24-Mar-03", "24-Apr-28"], "year-first", ["2024-03", "2024-04"]),
         (["19797"], "unix", ["2024-03"]),
         (["24-03-15", "24-04-02"], "year-first", ["2024-03", "2024-04"]),
         (["2023.3", "2023.4"], "year-month", ["2023-03", "2023-04"]),
@@ -190,3 +198,22 @@ def test_of_mixed_dates_only_those_that_fit_one_order_are_used(caplog):
     found = grouped(cells, order="mixed", period="month")
     assert found.groups == {"2021-09": ["t0", "t4"], "2021-10": ["t2", "t3"]}
     assert "1 distinct date may have the day or the month first" in caplog.text
+
+
+def test_a_count_of_seconds_says_where_it_is_taken_to_start(caplog):
+    assert [*grouped(["1735896600000"], "date", period="year", order="stata").groups] == ["2015"]
+    assert not caplog.text
+    assert [*grouped(["1735896600000"], "date", period="year").groups] == ["2025"]
+    assert "1735896600000 is 2025-01-03" in caplog.text
+    assert "`stata` (from 1960)" in caplog.text
+
+
+def test_a_programs_zero_date_is_warned_of(caplog):
+    grouped(["1970-01-01", "2024-01-04", "2024-03-05"])
+    assert "1970-01-01 counts as a date" in caplog.text
+
+
+@pytest.mark.parametrize("wanted", ["1", "1.0"])
+def test_where_takes_a_whole_number_however_it_is_written(wanted):
+    table = read_table(Frame(pd.DataFrame({"region": ["1", "1.0", "10", "1.05"]})))
+    assert rows_where(table, {"region": wanted}).cells["region"] == ["1", "1.0"]

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
+from discovery.names import fold
+
 _LIST_OF_ONE = re.compile(r"""\[\s*(?:"([^"\\]*)"|'([^'\\]*)'|(-?\d+))?\s*\]""")
 _MISSING = re.compile(r"|(?i:#?n/a|na|<na>|#?null!?)|nan|NaN|NAN|NaT|\\N|\.[a-z]?")
 _NOT_PROSE = re.compile(r"""https?://\S*|\[?\s*\{\s*["'].*|[!-~]*[\d_/@][!-~]*""", re.DOTALL)
@@ -49,6 +51,12 @@ def ranks(values: Iterable[object]) -> dict[str, float]:
 def is_missing(cell: str) -> bool:
     """Return whether `cell` is blank, or is how a program writes a missing value, such as `NA`."""
     return _MISSING.fullmatch(cell.strip()) is not None
+
+
+def value_key(cell: str) -> str:
+    """Return `cell` for comparison, without case, spacing or the `.0` that pandas adds."""
+    key = fold(cell)
+    return key.partition(".")[0] if ".0" in key and re.fullmatch(r"-?\d+\.0+", key) else key
 
 
 def is_rounded(identifier: str) -> bool:

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from discovery.errors import InputError, counted, listing
-from discovery.files.tables.cells import as_texts
+from discovery.files.tables.cells import as_texts, value_key
 from discovery.files.tables.source import NamedColumns
 from discovery.files.tables.table import Table
-from discovery.names import fold
 
 Where = Mapping[str, str | Sequence[str]]
 """For each column, the value or the values to keep."""
@@ -28,7 +27,7 @@ class RowFilter:
         self._table = table
         self._setting = setting
         self.allowed = {
-            table.require(name, setting): set(map(fold, as_texts(values)))
+            table.require(name, setting): set(map(value_key, as_texts(values)))
             for name, values in where.items()
         }
         self._seen: dict[str, dict[str, None]] = {name: {} for name in self.allowed}
@@ -38,7 +37,9 @@ class RowFilter:
         for name, seen in self._seen.items():
             if len(seen) < _VALUES_KEPT:
                 seen.update(dict.fromkeys(cell[:60] for cell in cells[name]))
-        tests = [[fold(c) in values for c in cells[name]] for name, values in self.allowed.items()]
+        tests = [
+            [value_key(c) in values for c in cells[name]] for name, values in self.allowed.items()
+        ]
         return list(map(all, zip(*tests, strict=True)))
 
     def nothing_matched(self) -> InputError:
