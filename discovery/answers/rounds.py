@@ -169,12 +169,12 @@ def read_frame(folder: Path) -> pd.DataFrame:
     """Return the corpus that the round in `folder` was drawn from.
 
     Returns:
-        A row for each distinct text, indexed by item, with its `chance` and whether it was `drawn`.
+        A row for each distinct text, indexed by item, with its `chance`, whether it was `drawn`,
+            and its number of `rows`.
     """
     try:
-        return pd.read_parquet(folder / FRAME, columns=["item", "chance", "drawn"]).set_index(
-            "item"
-        )
+        columns = ["item", "chance", "drawn", "rows"]
+        return pd.read_parquet(folder / FRAME, columns=columns).set_index("item")
     except (OSError, pa.ArrowException):
         raise InputError(
             f"{folder / FRAME}: is missing or damaged, so the chances of that round's texts are "

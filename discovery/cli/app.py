@@ -19,7 +19,8 @@ from discovery.cli.find import find
 from discovery.cli.init import init
 from discovery.cli.label import label
 from discovery.cli.model_output import ask_for_reply
-from discovery.cli.packets import SheetsCommand, adjudicate, sheets
+from discovery.cli.options import Command
+from discovery.cli.packets import adjudicate, sheets
 from discovery.cli.plan import plan
 from discovery.cli.review import review
 from discovery.cli.run import run
@@ -54,7 +55,7 @@ for function in (
     plan,
     status,
 ):
-    app.command(cls=SheetsCommand if function is sheets else None)(function)
+    app.command(cls=Command)(function)
 
 
 def _print_version(asked: bool) -> None:

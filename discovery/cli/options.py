@@ -1,11 +1,35 @@
 """Arguments and options that several commands share."""
 
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from discovery.errors import InputError
+
+# A user may expect these to add up, as `--by` does, where only the last one would count.
+_ONCE_ONLY = ("--adjust", "--trend", "--enrich", "--stratify")
+
+
+class Command(TyperCommand):
+    """Lets `--enrich` stand without a value, and refuses some options if they are repeated."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse `args` for `ctx`, giving a bare `--enrich` an empty value."""
+        flags = [word.partition("=")[0] for word in args]
+        if flag := next((flag for flag in _ONCE_ONLY if flags.count(flag) > 1), None):
+            raise InputError(
+                f"{flag}: takes one value, so give it once. To cross two columns, add a column to "
+                "the corpus that joins them. A bare --enrich favours all rare dimensions."
+            )
+        filled = [
+            "--enrich=" if word == "--enrich" and after.startswith("--") else word
+            for word, after in pairwise([*args, "--"])
+        ]
+        return super().parse_args(ctx, filled)
+
 
 ConfigFile = Annotated[Path, typer.Argument(metavar="CONFIG", help="The study's config file.")]
 ConfigFiles = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="Config files.")]

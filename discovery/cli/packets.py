@@ -1,27 +1,13 @@
 """`discovery sheets` and `discovery adjudicate`, the two commands that make packets."""
 
-from itertools import pairwise
 from typing import Annotated, Any, cast
 
 import typer
-from typer.core import TyperCommand
 
 import discovery
 from discovery.cli.console import command, conclude, print_table, say
 from discovery.cli.options import ConfigFile, Output, Rounds, names
 from discovery.errors import counted
-
-
-class SheetsCommand(TyperCommand):
-    """Lets `--enrich` stand without a value, which typer's options cannot."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Parse `args` for `ctx`, giving a bare `--enrich` an empty value."""
-        filled = [
-            "--enrich=" if word == "--enrich" and after.startswith("--") else word
-            for word, after in pairwise([*args, "--"])
-        ]
-        return super().parse_args(ctx, filled)
 
 
 def sheets(

@@ -156,6 +156,13 @@ class CorpusEstimator:
         left_out = list(_left_out(split, len(common) // 2))
         if split.days is not None:
             split = replace(split, days=np.where(stray_days(split.days), np.nan, split.days))
+            is_unreached = self.rows.draws.chance_of_answer(answered)[self.rows.text] == 0
+            if self._corrected and is_unreached.any():
+                left_out.append(
+                    f"The trends leave out {counted(is_unreached.sum(), 'row')} that no answered "
+                    "round could draw, and their intervals do not allow for those. A new batch can "
+                    "turn a trend, so draw a round that reaches it."
+                )
         shifts = self._shifts(split, others)
         return replace(
             whole,

@@ -27,7 +27,9 @@ from discovery.scale import LABEL, Scale
 _UNCORRECTED = Undefined("uncorrected: the model's raw count")
 _NO_LABELS = Undefined("the model has no label to count")
 _TOO_FEW_ANSWERS = Undefined(f"people answered fewer than {FEWEST_ANSWERS} texts")
-_UNREACHED = Undefined("too many of the texts had no chance of an answer")
+_UNREACHED = Undefined(
+    "too many of the texts had no chance of an answer (a round that reaches them must ask this too)"
+)
 _MIX_LACKING = Undefined("it lacks too much of the mix that is held fixed")
 _TOO_FEW_SIDED = Undefined(f"people found a side in fewer than {FEWEST_SIDED} texts")
 

@@ -120,7 +120,7 @@ def mix_shifts(
                     f"The mix of `{column}` shifts over time: “{groups.categories[code]}” is "
                     f"{before:.0%} of the rows {_span(own[part == early])}, and {after:.0%} "
                     f"{_span(own[part == late])}. A change over time may only reflect that. "
-                    f'To hold the mix fixed, add --adjust "{column}".'
+                    f'To hold the mix fixed, use --adjust "{column}".'
                 ),
             )
 

@@ -68,7 +68,7 @@ def read_split(inputs: EstimateInputs, options: SplitOptions) -> Split:
     """
     table = inputs.table
     if options.new:
-        is_new = newest_batch(inputs.snapshot, table)[table.text]
+        is_new = newest_batch(inputs.snapshot, table)
         batches = pd.Categorical.from_codes(is_new.astype(int), ["earlier texts", "new texts"])
         return Split(options, {options.by[0]: batches})
     dates = _date_columns(table, options)

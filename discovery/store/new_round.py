@@ -137,7 +137,9 @@ class _Drawing:
                 seed=self.seed,
                 design=chances.design if chances else "",
             ),
-            frame=pd.DataFrame({"item": table.items, "chance": chance, "drawn": drawn}),
+            frame=pd.DataFrame({"item": table.items, "chance": chance, "drawn": drawn}).assign(
+                rows=np.bincount(table.text)
+            ),
         )
 
     def _is_as_sampled(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
 from discovery.agreement.terms import Flags
 from discovery.answers.draws import (
@@ -12,6 +13,7 @@ from discovery.answers.draws import (
     recorded_draws,
     repeated_draws,
 )
+from discovery.answers.rounds import read_frame
 from discovery.corpus.table import CorpusTable
 from discovery.store.snapshot import Snapshot
 
@@ -56,10 +58,18 @@ def discovery_sample(snapshot: Snapshot) -> set[str]:
 
 
 def newest_batch(snapshot: Snapshot, table: CorpusTable) -> Flags:
-    """Return which texts of `table` are new since the last round that was drawn without some."""
-    recorded = recorded_draws(snapshot.folder.rounds, snapshot.rounds, (), table)
-    lacking = [draw.chance == 0 for draw in recorded]
-    return next((new for new in reversed(lacking) if new.any()), np.zeros(len(table.items), bool))
+    """Return which rows of `table` have come since the last round that lacked some of its texts.
+
+    Of a text that the corpus had then, the new rows are the last copies.
+    """
+    rounds = [(each.draw.number, name) for name, each in snapshot.rounds.items() if each.draw]
+    for _, name in sorted(rounds, reverse=True):
+        frame = read_frame(snapshot.folder.rounds / name)
+        earlier = frame["rows"].reindex(table.items, fill_value=0).to_numpy()
+        if not earlier.all():
+            copy = pd.Series(table.text).groupby(table.text).cumcount().to_numpy()
+            return np.asarray(copy >= earlier[table.text])
+    return np.zeros(len(table.text), bool)
 
 
 def _earlier_draws(snapshot: Snapshot) -> EarlierDraws:

@@ -250,3 +250,27 @@ def test_a_missing_answer_counts_for_all_the_rows_that_it_stands_for(tmp_path, s
     answer(study, [id_ for id_ in draw_round(study, 151) if id_ != "p0"])
     for unit, points in (("text", 100 / 151), ("row", 25)):
         assert f"off by up to {points:.1f} points" in study.api.estimate(unit=unit).warnings[-1]
+
+
+def test_a_new_batch_keeps_its_copies_of_earlier_texts(tmp_path, shifting):
+    corpus = shifting[:600].copy()
+    corpus.loc[::3, "text"] = "No."
+    study = market_study(tmp_path, corpus[:360])
+    answer(study, draw_round(study, 40))
+    grow(study, corpus)
+    answer(study, draw_round(study, 40, "main-2"), round="main-2")
+    study.api.estimate(unit="row")
+    stored = json.loads((study.folder.estimates / "by-earlier+new.json").read_bytes())
+    assert [group["rows"] for group in stored["groups"]] == [360, 240]
+
+
+def test_a_trend_says_that_it_lacks_a_batch_that_no_round_reaches(tmp_path, shifting):
+    study = market_study(tmp_path, shifting[:600])
+    answer(study, draw_round(study, 80))
+    grow(study, shifting[:630])
+    assert "The trends leave out 30 rows" in study.api.estimate(trend="date").warnings[-1]
+
+
+def test_a_second_adjust_is_not_dropped_in_silence(cli):
+    refused = cli("estimate", "study.yaml", "--trend", "date", "--adjust", "a", "--adjust=b")
+    assert (refused.code, refused.err[:32]) == (2, "Error: --adjust: takes one value")
