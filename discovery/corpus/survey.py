@@ -90,7 +90,8 @@ class Clusters:
         Raises:
             InputError: A spreadsheet has rounded a name, so that several clusters may share it.
         """
-        names = list(map(str.strip, cells))
+        # pandas writes 12 as 12.0 in a file that has a gap.
+        names = [cell.strip().removesuffix(".0") for cell in cells]
         if _MISSING.isdisjoint(names) and "+" not in "".join(names):
             return names
         for index, (name, number) in enumerate(zip(names, numbers, strict=True)):

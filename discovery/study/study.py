@@ -418,23 +418,24 @@ class Study:
                 not set. The message names each place.
         """
         config, folder = self._source.open()
-        return collect(
-            config,
-            folder,
-            files,
-            annotator=annotator,
-            account=account,
-            round=round,
-            codebook=codebook,
-            na=na,
-            replace=replace,
-            skip_invalid=skip_invalid,
-            simulated=simulated,
-            missing=missing,
-            where=where,
-            rulings=rulings,
-            ignore_times=ignore_times,
-        )
+        with _each_warning_once():
+            return collect(
+                config,
+                folder,
+                files,
+                annotator=annotator,
+                account=account,
+                round=round,
+                codebook=codebook,
+                na=na,
+                replace=replace,
+                skip_invalid=skip_invalid,
+                simulated=simulated,
+                missing=missing,
+                where=where,
+                rulings=rulings,
+                ignore_times=ignore_times,
+            )
 
     @_marks_stale_results
     def adjudicate(
