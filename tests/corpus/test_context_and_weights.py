@@ -80,6 +80,12 @@ def test_a_bad_weight_names_its_row(tmp_path, cells, message):
         weights_of(tmp_path, cells)
 
 
+def test_a_cluster_is_the_same_when_written_as_a_decimal(tmp_path):
+    cells = [["q", "One.", "12"], ["q", "Two.", "12.0"], ["q", "Three.", "120"]]
+    rows = rows_of(survey(tmp_path, cells, cluster="other"))
+    assert [row.cluster for row in rows] == ["12", "12", "120"]
+
+
 def test_a_row_with_no_cluster_is_one_by_itself_and_is_counted(tmp_path, caplog):
     rows = rows_of(survey(tmp_path, [*ANSWERS, ["q", "More.", "NA"]], cluster="other"))
     assert len({row.cluster for row in rows}) == 4
