@@ -168,7 +168,7 @@ def test_the_sheet_with_the_expected_columns_is_read(tmp_path):
         ("t.csv", "a,b;c\n1,2;3\n", "set `delimiter`"),
         ("t.csv", "text,text\na,b\n", "two columns are called 'text'"),
         ("t.csv", "", "is empty"),
-        ("t.csv.gz", gzip.compress(delimited().encode())[:-9], "damaged or cut short"),
+        ("t.csv.gz", gzip.compress(delimited().encode(), mtime=0)[:-9], "damaged or cut short"),
         ("t.jsonl", '{"text": "a"}\n{"text": "\\ud83d"}', "line 2, column 'text': holds broken"),
         ("t.jsonl", '{"text": "a"}\n{"text": ', "line 2: is not valid JSON"),
         ("t.json", "[" * 100_000, "nested too deeply"),
