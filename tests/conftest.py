@@ -1,4 +1,5 @@
 import shutil
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from discovery.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and the tests that send one would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 ROOT = Path(__file__).parent.parent
 
