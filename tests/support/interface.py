@@ -8,6 +8,7 @@ import inspect
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import typer
@@ -59,7 +60,7 @@ def offered_routes():
                 for method in getattr(route, "methods", None) or ["GET"]:
                     yield f"{method} {prefix}{route.path}"
 
-    return sorted(listed(application(None, "TOKEN", str).app.routes, ""))
+    return sorted(listed(application(Mock(), "TOKEN", str).app.routes, ""))
 
 
 def results_on_format_1(where):
