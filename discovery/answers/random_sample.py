@@ -153,6 +153,8 @@ def sample_warnings(
         totals = {cause: answers.total(outcome) for outcome, cause in _CAUSES_OF_GAPS.items()}
         counts = ", ".join(f"{count:,} {cause}" for cause, count in totals.items() if count)
         causes = f" (responses: {counts})" if counts else ""
+        if unsent := len(sample.drawn & answers.codebook.example_items - sample.answered):
+            causes += f", and {unsent:,} of those the guidelines show as examples"
         pairs = sample.answers[["question", "item"]].drop_duplicates()
         least = pairs["item"].map(weights).groupby(pairs["question"]).sum().min()
         yield (

@@ -60,7 +60,8 @@ def offered_routes():
                 for method in getattr(route, "methods", None) or ["GET"]:
                     yield f"{method} {prefix}{route.path}"
 
-    return sorted(listed(application(Mock(), "TOKEN", str).app.routes, ""))
+    review = Mock(**{"source.open.return_value": (Mock(), Mock())})
+    return sorted(listed(application(review, "TOKEN", str).app.routes, ""))
 
 
 def results_on_format_1(where):
