@@ -52,3 +52,11 @@ def file_safe(name: str, option: str) -> str:
             "digit, and use up to 60 letters, digits, hyphens and underscores."
         )
     return name
+
+
+def claim_column(name: str, taken: set[str]) -> str:
+    """Return a corpus column's `name`, after `corpus_` if need be, and add its fold to `taken`."""
+    while fold(name) in taken:
+        name = f"corpus_{name}"
+    taken.add(fold(name))
+    return name

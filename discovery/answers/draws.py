@@ -57,6 +57,12 @@ class EarlierDraws:
     first_texts: int
 
 
+def drawn_in_order(rounds: Mapping[str, Round]) -> list[str]:
+    """Return the names of the `rounds` whose draws were recorded, oldest first."""
+    numbered = [(round_.draw.number, name) for name, round_ in rounds.items() if round_.draw]
+    return [name for _, name in sorted(numbered)]
+
+
 def recorded_draws(
     folder: Path, rounds: Mapping[str, Round], counted: Collection[str], table: CorpusTable
 ) -> Iterator[RandomDraw]:
@@ -68,8 +74,7 @@ def recorded_draws(
         counted: The names of the rounds that were asked for.
         table: The corpus as it is now. A text that a round's corpus lacked had no chance there.
     """
-    numbered = [(round_.draw.number, name) for name, round_ in rounds.items() if round_.draw]
-    for _, name in sorted(numbered):
+    for name in drawn_in_order(rounds):
         frame = read_frame(folder / name).reindex(table.items)
         chance = frame["chance"].fillna(0).to_numpy(float)
         yield RandomDraw(chance, frame["drawn"].eq(True).to_numpy(bool), name in counted)

@@ -153,9 +153,10 @@ class CorpusEstimator:
         if cells:
             grouped = self._units(np.concatenate(list(cells.values()))).population
             ungrouped = len(self._whole.text) - len(grouped.text)
-        left_out = list(_left_out(split, len(common) // 2))
+        is_stray = np.zeros(0, bool) if split.days is None else stray_days(split.days)
+        left_out = list(_left_out(split, len(common) // 2, is_stray))
         if split.days is not None:
-            split = replace(split, days=np.where(stray_days(split.days), np.nan, split.days))
+            split = replace(split, days=np.where(is_stray, np.nan, split.days))
             is_unreached = self.rows.draws.chance_of_answer(answered)[self.rows.text] == 0
             if self._corrected and is_unreached.any():
                 left_out.append(
@@ -414,7 +415,7 @@ def _differences(
     ]
 
 
-def _left_out(split: Split, narrowed: int) -> Iterator[str]:
+def _left_out(split: Split, narrowed: int, is_stray: Flags) -> Iterator[str]:
     """Warn of the rows that `split` cannot use, and of the `narrowed` pairs of groups."""
     if narrowed:
         yield (
@@ -424,7 +425,7 @@ def _left_out(split: Split, narrowed: int) -> Iterator[str]:
         )
     if split.options.trend and split.days is not None and (rows := np.isnan(split.days).sum()):
         yield f"The trends leave out {counted(rows, 'row')} with no `{split.options.trend}`."
-    if split.days is not None and len(strays := split.days[stray_days(split.days)]):
+    if split.days is not None and len(strays := split.days[is_stray]):
         yield (
             f"The trends leave out {counted(len(strays), 'row')} whose `{split.time_column}` is "
             f"many years from the others, such as {day_name(strays[0])}. Check those dates."

@@ -28,7 +28,7 @@ from discovery.errors import InputError
 from discovery.estimation.evidence import chance_column
 from discovery.files.atomic import replacing_folder, write_bytes
 from discovery.files.stored import FORMAT, added_field, fingerprint, read_json, write_json
-from discovery.names import fold
+from discovery.names import claim_column, fold
 from discovery.predictions.people import PeopleAnswers
 from discovery.predictions.table import NO_ANSWER, Labels, Predictions
 
@@ -366,10 +366,9 @@ def _stored_table(part: LabelledRows, corpus: CorpusToLabel, people: PeopleAnswe
     # A corpus's own `label` must not pass for the model's, even on a question that it left out.
     taken = {fold(name) for name in [*columns, *_question_columns(book)]}
     for position, name in enumerate(corpus.columns):
-        while fold(name) in taken:
-            name = f"corpus_{name}"
-        taken.add(fold(name))
-        columns[name] = pa.array([row.cells[position] for row in part.rows], pa.string())
+        columns[claim_column(name, taken)] = pa.array(
+            [row.cells[position] for row in part.rows], pa.string()
+        )
     return pa.table(columns)
 
 

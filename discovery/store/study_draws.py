@@ -10,6 +10,7 @@ from discovery.answers.draws import (
     EarlierDraws,
     RandomDraw,
     declared_draw,
+    drawn_in_order,
     recorded_draws,
     repeated_draws,
 )
@@ -62,8 +63,7 @@ def newest_batch(snapshot: Snapshot, table: CorpusTable) -> Flags:
 
     Of a text that the corpus had then, the new rows are the last copies.
     """
-    rounds = [(each.draw.number, name) for name, each in snapshot.rounds.items() if each.draw]
-    for _, name in sorted(rounds, reverse=True):
+    for name in reversed(drawn_in_order(snapshot.rounds)):
         frame = read_frame(snapshot.folder.rounds / name)
         earlier = frame["rows"].reindex(table.items, fill_value=0).to_numpy()
         if not earlier.all():

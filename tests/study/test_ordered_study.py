@@ -17,10 +17,7 @@ from tests.support.studies import edit, finalized_study, write_csv
 CATEGORIES = f"categories: {json.dumps(STEPS)}\n"
 
 
-def test_steps_reach_the_guidelines_the_report_the_evaluation_and_the_export(tmp_path, caplog):
-    path, api, folder = finalized_study(tmp_path, settings=CATEGORIES)
-    assert "add `scale: ordinal`" in caplog.text
-    votes = [STEPS[2:], STEPS[:3], STEPS[3:] + STEPS[4:]] * 4
+def collect_votes(tmp_path, api, folder, votes):
     items = list(folder.texts())
     rows = [
         [item, name, step, step]
@@ -28,6 +25,14 @@ def test_steps_reach_the_guidelines_the_report_the_evaluation_and_the_export(tmp
         for name, step in zip("abc", steps, strict=True)
     ]
     api.collect(write_csv(tmp_path / "a.csv", ["item", "annotator", "label", "noise"], rows))
+    return items
+
+
+def test_steps_reach_the_guidelines_the_report_the_evaluation_and_the_export(tmp_path, caplog):
+    path, api, folder = finalized_study(tmp_path, settings=CATEGORIES)
+    assert "add `scale: ordinal`" in caplog.text
+    votes = [STEPS[2:], STEPS[:3], STEPS[3:] + STEPS[4:]] * 4
+    items = collect_votes(tmp_path, api, folder, votes)
     edit(path, "output:", "scale: Ordinal\noutput:")
     api.finalize()
 
@@ -74,13 +79,7 @@ def test_an_answer_can_be_taken_off_the_scale_after_the_answers_are_in(tmp_path)
     settings = "categories: [against, neutral, favor, spam]\nscale: ordinal\n"
     path, api, folder = finalized_study(tmp_path, settings=settings)
     votes = [["against", "neutral", "against"], ["favor", "favor", "spam"], ["spam"] * 3] * 4
-    items = list(folder.texts())
-    rows = [
-        [item, name, step, step]
-        for item, steps in zip(items, votes, strict=True)
-        for name, step in zip("abc", steps, strict=True)
-    ]
-    api.collect(write_csv(tmp_path / "a.csv", ["item", "annotator", "label", "noise"], rows))
+    items = collect_votes(tmp_path, api, folder, votes)
     edit(path, "output:", "off_scale: [spam]\noutput:")
     api.finalize()
 

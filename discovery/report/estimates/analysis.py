@@ -15,7 +15,7 @@ from discovery.estimation.questions import answers_of_shares
 from discovery.estimation.results import SIGNS
 from discovery.files.atomic import writing
 from discovery.files.tables.writer import inert
-from discovery.names import fold
+from discovery.names import claim_column, fold
 from discovery.store.estimate_inputs import EstimateInputs
 
 ANALYSIS = "analysis.csv"
@@ -52,10 +52,7 @@ def _in_parts(inputs: EstimateInputs, evidence: CorpusEvidence) -> Iterator[pa.T
         }
         taken = {fold(name) for name in columns}
         for name, cells in zip([corpus.text, *others], [rows.texts, *rows.others], strict=True):
-            while fold(name) in taken:
-                name = f"corpus_{name}"
-            taken.add(fold(name))
-            columns[name] = _texts(cells)
+            columns[claim_column(name, taken)] = _texts(cells)
         yield pa.table(list(columns.values()), names=list(map(inert, columns)))
 
 
