@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from discovery.errors import InputError
     from discovery.models.chatbot import AwaitingReply
+    from discovery.project.project import Project
     from discovery.ratings.scoring import score_tables
     from discovery.study.study import Study
 
 __version__ = "1.1.0"
-__all__ = ["AwaitingReply", "InputError", "Study", "score_tables"]
+__all__ = ["AwaitingReply", "InputError", "Project", "Study", "score_tables"]
 
 # Loaded on first use, so that `discovery --help` does not wait for pandas.
 _MODULES = {
     "AwaitingReply": "models.chatbot",
     "InputError": "errors",
+    "Project": "project.project",
     "Study": "study.study",
     "score_tables": "ratings.scoring",
 }

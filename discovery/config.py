@@ -1,6 +1,7 @@
-"""A study's config file. Only `target` and `corpus` are required."""
+"""A study's config file, and a project file, which lists several of those."""
 
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -22,7 +23,7 @@ from discovery.errors import listing
 from discovery.files.schema import Section, check, short_for
 from discovery.files.stored import FORMAT, added_field, check_format, fingerprint
 from discovery.files.tables import TableOptions
-from discovery.files.yaml import read_yaml
+from discovery.files.yaml import Document, read_yaml
 from discovery.names import fold
 from discovery.scale import (
     MAX_CATEGORIES,
@@ -36,6 +37,7 @@ from discovery.scale import (
     order_problem,
 )
 
+MAX_STUDIES = 50
 _IN_PROCESS = ("local", "entailment")
 
 
@@ -204,7 +206,7 @@ class AnnotationSettings(Section):
 
 
 class Config(Section):
-    """A study's config file."""
+    """A study's config file. Only `target` and `corpus` are required."""
 
     format: int = FORMAT
     target: Phrase
@@ -334,13 +336,64 @@ def _other_model(settings: ModelSettings, name: str) -> ModelSettings:
     return ModelSettings(name=name, concurrency=settings.concurrency, timeout=settings.timeout)
 
 
+class ProjectFile(Section):
+    """A project file: the configs of studies that are run and published together."""
+
+    format: int = FORMAT
+    studies: tuple[ConfigPath, ...]
+    output: ConfigPath
+    """The folder of what the studies have in common. Each keeps its own folder too."""
+
+    @field_validator("studies")
+    @classmethod
+    def _distinct_files(cls, paths: tuple[Path, ...]) -> tuple[Path, ...]:
+        if not paths:
+            raise ValueError("is empty. List each study's config, such as [a.yaml, b.yaml].")
+        if len(paths) > MAX_STUDIES:
+            raise ValueError(f"is over the limit of {MAX_STUDIES}. Split the project.")
+        files = [path.resolve() for path in paths]
+        for path, file in zip(paths, files, strict=True):
+            if files.count(file) > 1:
+                raise ValueError(f"has {path.name!r} twice. List each study once.")
+            if not file.is_file():
+                raise ValueError(f"has {path}, which is not a file. Paths start from this one.")
+            if is_project(path):
+                raise ValueError(f"has {path}, which is a project itself. List its studies.")
+        return paths
+
+
+def is_project(path: Path) -> bool:
+    """Return whether the YAML file at `path` lists studies, where a config names a target."""
+    content = read_yaml(path).content
+    if not isinstance(content, dict):
+        return False
+    keys = [fold(key) for key in content]
+    is_misspelled = bool(get_close_matches("studies", keys)) and "corpus" not in keys
+    return "studies" in keys or is_misspelled
+
+
+def load_project(path: Path) -> ProjectFile:
+    """Read a project file, reporting all its mistakes together, with their lines."""
+    document = read_yaml(path)
+    project = check(document, ProjectFile, _content(document))
+    document.raise_problems()
+    assert project is not None
+    return project
+
+
+def _content(document: Document) -> Any:
+    """Return what `document` holds, with the default `output`, unless its format is newer."""
+    content = document.content or {}
+    if isinstance(content, dict):
+        check_format(content.get("format") or FORMAT, document.path)
+        content["output"] = content.get("output") or Path("outputs", document.path.stem)
+    return content
+
+
 def load_config(path: Path) -> Config:
     """Read a config, reporting all its mistakes together, with their lines."""
     document = read_yaml(path)
-    content = document.content or {}
-    if isinstance(content, dict):
-        check_format(content.get("format") or FORMAT, path)
-        content["output"] = content.get("output") or Path("outputs", path.stem)
+    content = _content(document)
     for key in ("target",), ("corpus", "where"), ("corpus", "strip"), ("mask", "except"):
         document.check_uncut(key)
     document.check_uncut(("annotation", "exclude"))

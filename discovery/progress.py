@@ -95,11 +95,46 @@ def taken_warnings() -> Iterator[list[str]]:
         taken.append(record.getMessage())
         return False
 
-    log.addFilter(take)
-    try:
+    with _filtering(take):
         yield taken
+
+
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """Drop repeated warnings, which come from a stage that reads the corpus several times."""
+    seen: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        is_repeated = record.levelno >= logging.WARNING and record.getMessage() in seen
+        seen.add(record.getMessage())
+        return not is_repeated
+
+    with _filtering(is_new):
+        yield
+
+
+@contextmanager
+def logging_about(subject: str) -> Iterator[None]:
+    """Start each line that is logged with its `subject`, such as one target of a project."""
+
+    def add_subject(record: logging.LogRecord) -> bool:
+        message = record.getMessage()
+        if not message.startswith(" "):  # an indented line continues the one before
+            record.msg, record.args = "%s: %s", (subject, message)
+        return True
+
+    with _filtering(add_subject):
+        yield
+
+
+@contextmanager
+def _filtering(keep: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
+    """Show `keep` each record before the filters of any enclosing block see it."""
+    log.filters.insert(0, keep)
+    try:
+        yield
     finally:
-        log.removeFilter(take)
+        log.removeFilter(keep)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import typer
 
 import discovery
 from discovery.cli.console import command, conclude
+from discovery.cli.opening import open_config
 from discovery.cli.options import (
     CodebookVersion,
     ConfigFiles,
@@ -130,14 +131,15 @@ def score(
     as_json: Json = False,
     output: Output = None,
 ) -> None:
-    """Measure agreement and projection loss in studies, and write each one's report."""
+    """Measure agreement and projection loss, and write each study's report and a project's."""
     from discovery.agreement.results import Agreement
     from discovery.cli.agreement_output import show_agreement
     from discovery.report.agreement import write_report
 
     if output and len(configs) > 1:
         raise InputError("--output names one study's folder. Give it with one config.")
-    studies = [discovery.Study(path, output=output) for path in configs]
+    opened = [open_config(configs[0], output=output)]
+    studies = opened if len(configs) == 1 else discovery.Study.several(configs)
     scores = [study.score(rounds=names(rounds), codebook=codebook) for study in studies]
     result = Agreement(target for scored in scores for target in scored.targets)
     wrote = write_report(result, report) if report else []

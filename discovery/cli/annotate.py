@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import discovery
 from discovery.cli.console import conclude, print_json, print_table, say, step_command
 from discovery.cli.model_output import DryRunFlag, ReplyFile, RetryFailed, end_dry_run, show_sent
+from discovery.cli.opening import each_target, open_config
 from discovery.cli.options import ConfigFile, Json, Output
 from discovery.errors import counted
 
 if TYPE_CHECKING:
+    from discovery.project.results import ByTarget
     from discovery.study.annotate import ModelAnswers
 
 AnnotatorName = Annotated[
@@ -37,22 +38,25 @@ def annotate(
     output: Output = None,
 ) -> None:
     """Have a model answer the codebook's questions, to preview it or as a baseline."""
-    study = discovery.Study(config, output=output)
+    study = open_config(config, output=output)
     if dry_run:
         end_dry_run(study.annotate(model=model, round=round, dry_run=True), as_json=as_json)
         return
-    answers = study.annotate(
+    done: ModelAnswers | ByTarget[ModelAnswers] = study.annotate(
         model=model, round=round, retry_failed=retry_failed, reply=reply
     ).details
-    show_sent(answers.sent)
     if as_json:
-        print_json(answers.to_dict())
-    else:
-        _show(answers)
-    next_step = step_command(answers.next, config, output)
-    if answers.is_preview:
+        print_json(done.to_dict())
+    is_preview = False
+    for own in each_target(done, quietly=as_json):
+        show_sent(own.sent)
+        is_preview |= own.is_preview
+        if not as_json:
+            _show(own)
+    next_step = step_command(done.next, config, output)
+    if is_preview:
         next_step = f"revise consolidation.yaml and finalize again, or go on with\n  {next_step}"
-    conclude(answers.wrote, next_step, stderr=as_json)
+    conclude(done.wrote, next_step, stderr=as_json)
 
 
 def _show(answers: "ModelAnswers") -> None:

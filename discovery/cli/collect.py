@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import discovery
 from discovery.cli.console import command, conclude, print_json, print_table, say, step_command
+from discovery.cli.opening import open_config
 from discovery.cli.options import ConfigFile, Json, Missing, Output, WhereOption, conditions
 from discovery.errors import counted
 
@@ -65,7 +65,7 @@ def collect(
     from discovery.packets.receiving import InvalidAnswers
 
     try:
-        accounts = discovery.Study(config, output=output).collect(
+        accounts = open_config(config, output=output).collect(
             files,
             annotator=annotator,
             account=account,
@@ -103,13 +103,16 @@ def collect(
 
 
 def _show_accounts(result: "ReceivedAnswers") -> None:
-    rows = []
-    for file in result.files:
+    rows, has_targets = [], any(file.target for file in result.files)
+    for file in sorted(result.files, key=lambda file: file.path.name if has_targets else ""):
         people = file.annotators
         who = ", ".join(people) if len(people) <= 3 else counted(len(people), "annotator")
-        rows.append([file.path.name, who, *file.counts.values()])
+        rows.append(
+            [file.path.name, *([file.target] if has_targets else []), who, *file.counts.values()]
+        )
     counts = [name.capitalize() for name in result.files[0].counts]
-    print_table(["File", "Annotator", *counts], rows, left=2)
+    names = ["File", "Target", "Annotator"] if has_targets else ["File", "Annotator"]
+    print_table([*names, *counts], rows, left=len(names))
 
 
 def _show_changes(result: "ReceivedAnswers") -> None:
@@ -147,6 +150,8 @@ def _show_stored(result: "ReceivedAnswers") -> None:
         else:
             places = records.groupby(["round", "codebook"]).size().index
             where = "; ".join(f"round {name!r}, codebook v{version}" for name, version in places)
+            if "target" in records:
+                count += f" on {counted(records['target'].nunique(), 'target')}"
             sentences.append(f"Stored {count} ({where}).")
     if is_check.any():
         sentences.append(f"Another {is_check.sum():,} are on attention checks, and never scored.")

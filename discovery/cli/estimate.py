@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import discovery
-from discovery.cli.console import conclude, print_json, step_command
+from discovery.cli.console import conclude, print_json, say, step_command
+from discovery.cli.opening import open_config
 from discovery.cli.options import ConfigFile, Json, Output, Rounds, names
 from discovery.progress import log
 
 if TYPE_CHECKING:
     from discovery.estimation.results import Estimates
+    from discovery.estimation.targets import Comparison
 
 
 def estimate(
@@ -66,9 +67,10 @@ def estimate(
     output: Output = None,
 ) -> None:
     """Estimate what the whole corpus says, corrected by people's answers."""
+    from discovery.estimation.targets import Comparison
     from discovery.report.estimates.prose import cautions, group_cautions
 
-    found = discovery.Study(config, output=output).estimate(
+    found = open_config(config, output=output).estimate(
         by=by,
         period=period,
         dates=dates,
@@ -81,14 +83,38 @@ def estimate(
     )
     if as_json:
         print_json(found.to_dict())
+    elif isinstance(found, Comparison):
+        _show_comparison(found)
     else:
         _show(found)
-    for caution in (*cautions(found), *group_cautions(found)):
+    for caution in cautions(found):
         log.warning("%s", caution)
+    for own in found.targets if isinstance(found, Comparison) else [found]:
+        for caution in group_cautions(own):
+            log.warning("%s", caution if own is found else f"{own.target}: {caution}")
     next_step = f"open {found.wrote[0].name}."
     if found.next:
         next_step = step_command(found.next, config, output)
     conclude(found.wrote, next_step, stderr=as_json)
+
+
+def _show_comparison(found: "Comparison") -> None:
+    from discovery.cli.agreement_output import paragraph, show_table
+    from discovery.report.estimates import findings, tables
+
+    for own in found.targets:
+        say(f"\n== {own.target}")
+        if own.options:
+            _show(own)
+        else:
+            show_table(tables.overview_table(own))
+    shared = found.on_shared_questions()
+    say("\n== Across the targets")
+    for question in shared.names:
+        show_table(tables.group_table(shared, question))
+    summary = findings.comparison_headline(found)[0]
+    for sentence in (summary, *findings.changes(shared), *findings.changes_left_out(shared)):
+        paragraph(sentence)
 
 
 def _show(found: "Estimates") -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import discovery
 from discovery.cli.console import conclude, print_json
+from discovery.cli.opening import each_target, open_config
 from discovery.cli.options import CodebookVersion, ConfigFile, Json, Output, Rounds, names
 from discovery.progress import log
 
@@ -48,7 +48,7 @@ def evaluate(
 
     Systems accumulate: each is scored again with the next ones, until you remove it.
     """
-    result = discovery.Study(config, output=output).evaluate(
+    result = open_config(config, output=output).evaluate(
         predictions or [],
         epsilon=epsilon,
         allow_missing=allow_missing,
@@ -59,14 +59,16 @@ def evaluate(
     )
     if as_json:
         print_json(result.to_dict())
-    elif result.systems:
-        _show(result)
-    for sentence in result.disclosures:
-        log.warning("%s", sentence)
-    next_step = "open report.html."
-    if result.systems:
-        next_step = "open report.html for the missed texts and the other measures."
-    conclude(result.wrote, next_step, stderr=as_json)
+    has_systems = False
+    for evaluation in each_target(result, quietly=as_json):
+        has_systems |= bool(evaluation.systems)
+        if evaluation.systems and not as_json:
+            _show(evaluation)
+        for sentence in evaluation.disclosures:
+            log.warning("%s", sentence)
+    page = "each study's report.html" if isinstance(result, dict) else "report.html"
+    purpose = " for the missed texts and the other measures" if has_systems else ""
+    conclude(result.wrote, f"open {page}{purpose}.", stderr=as_json)
 
 
 def _show(result: "Evaluation") -> None:

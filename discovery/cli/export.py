@@ -8,6 +8,7 @@ import typer
 
 import discovery
 from discovery.cli.console import command, conclude, say
+from discovery.cli.opening import open_config
 from discovery.cli.options import CodebookVersion, ConfigFile, Output, Rounds, names
 from discovery.errors import counted
 
@@ -58,7 +59,7 @@ def export(
     output: Output = None,
 ) -> None:
     """Write the two-layer benchmark: labels, dimensions, votes, codebook and data card."""
-    study = discovery.Study(config, output=output)
+    study = open_config(config, output=output)
     bundle = study.export(
         text=not no_text,
         rounds=names(rounds),

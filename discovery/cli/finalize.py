@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import discovery
 from discovery.cli.console import command, conclude, print_table, say, step_command
+from discovery.cli.opening import each_target, open_config
 from discovery.cli.options import ConfigFile, Output
 
 if TYPE_CHECKING:
+    from discovery.project.results import ByTarget
     from discovery.store.finalizing import Revision
 
 
@@ -28,21 +29,26 @@ def finalize(
     output: Output = None,
 ) -> None:
     """Check consolidation.yaml, freeze the next codebook and write its guidelines."""
-    approved: list[Revision] = []
+    approved: list[Revision | ByTarget[Revision]] = []
 
-    def approve(revision: "Revision") -> bool:
-        _show(revision)
+    def approve(revisions: "Revision | ByTarget[Revision]") -> bool:
+        has_effects = False
+        for revision in each_target(revisions):
+            _show(revision)
+            has_effects |= bool(revision.effects)
         if dry_run:
             return False
-        must_ask = revision.effects and sys.stdin.isatty() and not yes
+        must_ask = has_effects and sys.stdin.isatty() and not yes
         if must_ask and not typer.confirm("Go ahead?", err=True):
             return False
-        approved.append(revision)
+        approved.append(revisions)
         return True
 
-    discovery.Study(config, output=output).finalize(accept_top=accept_top, approve=approve)
+    open_config(config, output=output).finalize(accept_top=accept_top, approve=approve)
     if approved:
-        conclude(approved[0].files, step_command(approved[0].next, config, output))
+        [done] = approved
+        wrote = done.wrote if isinstance(done, dict) else done.files
+        conclude(wrote, step_command(done.next, config, output))
     else:
         say("Nothing was written.")
         conclude([], command("finalize", config, output))
@@ -66,5 +72,5 @@ def _show(revision: "Revision") -> None:
 
 def guidelines(config: ConfigFile, output: Output = None) -> None:
     """Write the guidelines again from the newest codebook."""
-    wrote = discovery.Study(config, output=output).guidelines()
+    wrote = open_config(config, output=output).guidelines()
     conclude(wrote, command("sheets", config, output, "--annotators", "ana,ben,cy"))

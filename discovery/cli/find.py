@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import discovery
 from discovery.cli.console import conclude, print_json, say
+from discovery.cli.opening import each_target, open_config
 from discovery.cli.options import ConfigFile, Json, Output
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def find(
     output: Output = None,
 ) -> None:
     """Search the whole corpus by words or by a dimension, and list the confirmed cases."""
-    found = discovery.Study(config, output=output).find(
+    found = open_config(config, output=output).find(
         words,
         dimension=dimension,
         side=side,
@@ -57,10 +57,13 @@ def find(
     )
     if as_json:
         print_json(found.to_dict())
-    else:
-        _show(found)
-    page = os.path.normpath(found.wrote[-1])
-    step = f"open {page} to read them" if found.counts["texts"] else "try a wider search"
+    pages = []
+    for own in each_target(found, quietly=as_json):
+        if not as_json:
+            _show(own)
+        if own.counts["texts"]:
+            pages.append(os.path.normpath(own.wrote[-1]))
+    step = f"open {' or '.join(pages)} to read them" if pages else "try a wider search"
     conclude(found.wrote, step, stderr=as_json)
 
 

@@ -1,7 +1,7 @@
 """`discovery init`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,9 +17,20 @@ def init(
         typer.Argument(metavar="CORPUS", help="Your texts: a file, or a quoted pattern."),
     ] = None,
     target: Annotated[str | None, typer.Option(help="What the texts take a stance on.")] = None,
-    config: Annotated[Path, typer.Option("--config", "-o", help="The file to write.")] = Path(
-        "study.yaml"
-    ),
+    target_column: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Write a project, with a study for each target in this column. "
+            "[default: without --target, a column called target or topic]",
+        ),
+    ] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(
+            "--config", "-o", help="The file to write. [default: study.yaml, or project.yaml]"
+        ),
+    ] = None,
     text: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column of texts, if it is unclear.")
     ] = None,
@@ -42,35 +53,46 @@ def init(
         Path | None, typer.Option(metavar="DIR", help="Copy the example study here instead.")
     ] = None,
 ) -> None:
-    """Write a config for your corpus, or copy the example study."""
-    if example and not corpus and target is None:
+    """Write a config for your corpus, or a project for its targets, or copy the example study."""
+    options: dict[str, Any] = {
+        "text": text,
+        "header_row": header_row,
+        "model": model,
+        "context": context or (),
+        "weight": weight,
+        "cluster": cluster,
+    }
+    if target is not None and target_column is not None:
+        raise InputError(
+            "--target is for one study, and --target-column for a project of several. Give one."
+        )
+    if example and not corpus and target is None and target_column is None:
         discovery.Study.example(example)
         names = ("study.yaml", "corpus.csv", "positions.csv", "simulate.py")
         wrote = [example / name for name in names]
-    elif corpus and target is not None and not example:
-        discovery.Study.init(
-            corpus,
-            target=target,
-            config=config,
-            text=text,
-            header_row=header_row,
-            model=model,
-            context=context or (),
-            weight=weight,
-            cluster=cluster,
-        )
-        wrote = [config]
-        if model is None:
-            _offer_models(config)
-    else:
+    elif not corpus or example:
         raise InputError(
             'Give either a corpus and its target (discovery init tweets.csv --target "Rent '
             'control"), or a folder for the example (discovery init --example my-study).'
         )
+    elif target is not None:
+        config = config or Path("study.yaml")
+        discovery.Study.init(corpus, target=target, config=config, **options)
+        wrote = [config]
+        if model is None:
+            _offer_models(str(config))
+    else:
+        config = config or Path("project.yaml")
+        project = discovery.Project.init(
+            corpus, target_column=target_column, config=config, **options
+        )
+        wrote = [config, *(study.path for study in project.studies.values())]
+        if model is None:
+            _offer_models("each target's config")
     conclude(wrote, command("run", wrote[0], None))
 
 
-def _offer_models(config: Path) -> None:
+def _offer_models(config: str) -> None:
     from discovery.files.templates import render
 
     say(f"Choose a model, on the last line of {config}. It is `local` until you do.\n")

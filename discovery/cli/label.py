@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-import discovery
 from discovery.cli.annotate import AnnotatorName
 from discovery.cli.console import conclude, print_json, print_table, say, step_command
 from discovery.cli.model_output import DryRunFlag, ReplyFile, RetryFailed, end_dry_run, show_sent
+from discovery.cli.opening import each_target, open_config
 from discovery.cli.options import ConfigFile, Json, Output
 from discovery.errors import counted
 from discovery.scale import LABEL
 
 if TYPE_CHECKING:
     from discovery.predictions.labels import Learned
+    from discovery.project.results import ByTarget
     from discovery.store.model_use import DryRun
     from discovery.study.label import Labelled
 
@@ -56,7 +57,7 @@ def label(
     output: Output = None,
 ) -> None:
     """Label every text of the corpus, learning from people's answers."""
-    result = discovery.Study(config, output=output).label(
+    result = open_config(config, output=output).label(
         model=model,
         predictions=predictions,
         prediction_column=prediction_column,
@@ -69,19 +70,15 @@ def label(
         dry_run=dry_run,
     )
     if dry_run:
-        plan = cast("DryRun", result)
-        if plan.prompt or as_json:
-            end_dry_run(plan, as_json=as_json)
-        else:
-            say(f"Nothing would be sent. {plan.further}")
-            conclude([], "the same command without --dry-run")
+        end_dry_run(cast("DryRun", result), as_json=as_json)
         return
-    done = cast("Labelled", result)
-    show_sent(done.sent)
+    done = cast("Labelled | ByTarget[Labelled]", result)
     if as_json:
         print_json(done.to_dict())
-    else:
-        _show(done)
+    for own in each_target(done, quietly=as_json):
+        show_sent(own.sent)
+        if not as_json:
+            _show(own)
     conclude(done.wrote, step_command(done.next, config, output), stderr=as_json)
 
 

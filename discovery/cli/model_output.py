@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from discovery.cli.console import command_line, conclude, print_json, say
+from discovery.cli.opening import each_target
 from discovery.errors import counted
 
 if TYPE_CHECKING:
     from discovery.models.cache import Usage
     from discovery.models.chatbot import AwaitingReply
+    from discovery.project.results import ByTarget
     from discovery.store.model_use import DryRun
 
 DryRunFlag = Annotated[
@@ -59,18 +61,22 @@ def _to_repeat(arguments: Sequence[str]) -> list[str]:
     return kept
 
 
-def end_dry_run(plan: "DryRun", *, as_json: bool = False) -> None:
-    """Print `plan`, in words or `as_json`, and name the next command."""
+def end_dry_run(plans: "DryRun | ByTarget[DryRun]", *, as_json: bool = False) -> None:
+    """Print a study's or a project's `plans`, in words or `as_json`, and name the next command."""
     if as_json:
-        print_json(plan.to_dict())
+        print_json(plans.to_dict())
     else:
-        _show_dry_run(plan)
+        for plan in each_target(plans):
+            _show_dry_run(plan)
     conclude([], "the same command without --dry-run", stderr=as_json)
 
 
 def _show_dry_run(plan: "DryRun") -> None:
     from discovery.models.cost import dollars
 
+    if not plan.prompt:
+        say(f"Nothing would be sent. {plan.further}")
+        return
     estimate, max_cost = plan.estimate, plan.max_cost
     say("One prompt, as it would be sent:")
     for role, content in plan.prompt:

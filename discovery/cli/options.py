@@ -31,10 +31,15 @@ class Command(TyperCommand):
         return super().parse_args(ctx, filled)
 
 
-ConfigFile = Annotated[Path, typer.Argument(metavar="CONFIG", help="The study's config file.")]
-ConfigFiles = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="Config files.")]
+ConfigFile = Annotated[
+    Path, typer.Argument(metavar="CONFIG", help="A study's config file, or a project file.")
+]
+ConfigFiles = Annotated[
+    list[Path], typer.Argument(metavar="CONFIG...", help="Config files, or a project file.")
+]
 Output = Annotated[
-    Path | None, typer.Option("--output", help="The study's folder, in place of the config's.")
+    Path | None,
+    typer.Option("--output", help="The study's or project's folder, in place of its file's."),
 ]
 Rounds = Annotated[
     str | None,

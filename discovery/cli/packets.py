@@ -1,13 +1,18 @@
 """`discovery sheets` and `discovery adjudicate`, the two commands that make packets."""
 
-from typing import Annotated, Any, cast
+from collections import defaultdict
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-import discovery
 from discovery.cli.console import command, conclude, print_table, say
+from discovery.cli.opening import open_config
 from discovery.cli.options import ConfigFile, Output, Rounds, names
 from discovery.errors import counted
+
+if TYPE_CHECKING:
+    from discovery.packets.sending import SentPacket
+    from discovery.study.sheets import Sheets
 
 
 def sheets(
@@ -75,7 +80,7 @@ def sheets(
     output: Output = None,
 ) -> None:
     """Make one blind packet for each annotator."""
-    result = discovery.Study(config, output=output).sheets(
+    result = open_config(config, output=output).sheets(
         names(annotators),
         format=format,
         round=round,
@@ -93,23 +98,12 @@ def sheets(
         say(f"Nothing is stale or missing in round {result.round!r}, so no packet was made.")
         conclude([], command("status", config, output))
         return
-    sent = [packet.assignment for packet in result.packets]
-    texts = counted(len({item for packet in sent for item in packet.items}), "text")
-    version = max(packet.codebook for packet in sent)
-    rows = []
-    for packet in sent:
-        answers = sum(len(packet.asked(item)) for item in packet.items)
-        rows.append([packet.annotator, ", ".join(packet.questions), len(packet.items), answers])
-    print_table(
-        ["Annotator", "Questions", "Texts", "Answers"],
-        rows,
-        title=f"Round {result.round!r}: {texts}, codebook v{version}",
-        left=2,
-    )
+    _show_packets(result)
     if result.design:
         say(f"The round was {result.design}. `estimate` allows for its unequal chances.")
-    if most := max(len(packet.checks) for packet in sent):
-        say(f"Each also has {counted(most, 'attention check')}, which no figure counts.")
+    if most := max(len(packet.assignment.checks) for packet in result.packets):
+        each = " for each target" if len({packet.target for packet in result.packets}) > 1 else ""
+        say(f"Each also has {counted(most, 'attention check')}{each}, which no figure counts.")
     for path in result:
         if path not in result.wrote:
             say(f"Kept {path}, which already asks this. A packet is never overwritten.")
@@ -117,6 +111,26 @@ def sheets(
         result.wrote,
         f"{result.how_to_send} Then run {command('collect', config, output, 'FILE...')}",
     )
+
+
+def _show_packets(result: "Sheets") -> None:
+    """Print a row for each annotator. With several targets, it has the sums over them."""
+    by_person: dict[str, list[SentPacket]] = defaultdict(list)
+    for packet in result.packets:
+        by_person[packet.assignment.annotator].append(packet)
+    targets = dict.fromkeys(packet.target for packet in result.packets)
+    texts = {(packet.target, item) for packet in result.packets for item in packet.assignment.items}
+    edition = f"codebook v{max(packet.assignment.codebook for packet in result.packets)}"
+    is_joint = len(targets) > 1
+    rows = []
+    for person, theirs in by_person.items():
+        asked = [own.assignment.asked(item) for own in theirs for item in own.assignment.items]
+        what = str(len(theirs)) if is_joint else ", ".join(theirs[0].assignment.questions)
+        rows.append([person, what, len(asked), sum(map(len, asked))])
+    title = f"Round {result.round!r}: {counted(len(texts), 'text')}, "
+    title += f"on {len(targets)} targets" if is_joint else edition
+    header = ["Annotator", "Targets" if is_joint else "Questions", "Texts", "Answers"]
+    print_table(header, rows, title=title, left=1 if is_joint else 2)
 
 
 def adjudicate(
@@ -133,7 +147,7 @@ def adjudicate(
     output: Output = None,
 ) -> None:
     """Make a packet of the disputed texts, with everyone's answers and notes, to rule on."""
-    found = discovery.Study(config, output=output).adjudicate(
+    found = open_config(config, output=output).adjudicate(
         format=format, annotator=annotator, size=size, label_only=label_only, rounds=names(rounds)
     )
     if not found.path:

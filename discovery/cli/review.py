@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-import discovery
 from discovery.cli.console import command, conclude, say
+from discovery.cli.opening import open_config
 from discovery.cli.options import ConfigFile, Output
 
 _SECONDS_TO_STOP = 2
@@ -26,6 +26,7 @@ def review(
     """Decide on the dimensions in your browser, and see what each choice covers."""
     from rich.console import Console
 
+    from discovery.project.results import joint_step
     from discovery.review import serve
 
     def announce(address: str) -> None:
@@ -35,10 +36,12 @@ def review(
     def spelled(name: str, *arguments: str) -> str:
         return command(name, config, output, *arguments)
 
-    session = discovery.Study(config, output=output).review()
-    serve(session, port=port, open_browser=not no_open, announce=announce, command=spelled)
-    has_stopped = session.close(_SECONDS_TO_STOP)
-    conclude(session.wrote, spelled(*session.next_step()))
+    review = open_config(config, output=output).review()
+    serve(review, port=port, open_browser=not no_open, announce=announce, command=spelled)
+    sessions = list(review.values()) if isinstance(review, dict) else [review]
+    has_stopped = all(session.close(_SECONDS_TO_STOP) for session in sessions)
+    step = joint_step(session.next_step() for session in sessions)
+    conclude((path for session in sessions for path in session.wrote), spelled(*step))
     if not has_stopped:
         # A model that is loading cannot be interrupted, and torch aborts if Python ends around it.
         Console(stderr=True).show_cursor()  # which its progress bar hides

@@ -3,18 +3,21 @@
 import os
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import discovery
 from discovery.cli.console import command, conclude, print_table, say, step_command
 from discovery.cli.model_output import DryRunFlag, ReplyFile, RetryFailed, end_dry_run, show_sent
+from discovery.cli.opening import each_target, open_config
 from discovery.cli.options import ConfigFiles, Output
 from discovery.errors import InputError, counted
 
 if TYPE_CHECKING:
     from discovery.candidates.records import Discovery
+    from discovery.project.results import ByTarget
+    from discovery.study.run import Run
 
 
 class Until(StrEnum):
@@ -46,36 +49,52 @@ def run(
     """Sample the corpus, have a model name the issues, and draft candidate dimensions."""
     if reply and len(configs) > 1:
         raise InputError("--reply: is one study's answer. Name that study's config alone.")
-    studies = discovery.Study.several(configs, corpus=corpus, model=model, seed=seed, output=output)
-    for path, study in zip(configs, studies, strict=True):
+    overrides: dict[str, Any] = {"corpus": corpus, "model": model, "seed": seed, "output": output}
+    if len(configs) == 1:
+        opened = [open_config(configs[0], **overrides)]
+    else:
+        opened = [*discovery.Study.several(configs, **overrides)]
+    for study in opened:
         if len(configs) > 1:
-            say(f"\n== {path}")
+            say(f"\n== {study.path}")
         if dry_run:
             end_dry_run(study.run(dry_run=True, uncovered=uncovered))
             continue
-        result = study.run(
+        done: Run | ByTarget[Run] = study.run(
             until="sample" if until else None,
             retry_failed=retry_failed,
             reply=reply,
             uncovered=uncovered,
         ).details
-        show_sent(result.sent)
-        if not (result.discovery and result.consolidation):
-            say(f"Sampled {counted(len(result.texts), 'text')}.")
-            conclude(result.wrote, "the same command without --until")
-            continue
-        _show(result.discovery)
-        if not result.wrote:
-            say("Nothing has changed since the last run.")
-        has_new_candidates = result.consolidation in result.wrote
-        if result.next != ("finalize",) and not has_new_candidates:
-            conclude(result.wrote, step_command(result.next, path, output))
-            continue
-        by_hand = _by_hand(study.folder, result.consolidation, command("finalize", path, output))
-        conclude(result.wrote, f"{command('review', path, output)}\nOr, without it: {by_hand}")
+        runs = []
+        for own in each_target(done):
+            _show_run(own)
+            runs.append(own)
+        if until:
+            conclude(done.wrote, "the same command without --until")
+        elif done.next != ("finalize",) and not any(r.consolidation in r.wrote for r in runs):
+            conclude(done.wrote, step_command(done.next, study.path, output))
+        else:
+            by_hand = "read each study's candidates.html, decide in its consolidation.yaml"
+            if not isinstance(done, dict) and (offered := runs[0].consolidation):
+                by_hand = _by_hand(study.folder, offered)
+            review, finalize = (
+                command(name, study.path, output) for name in ("review", "finalize")
+            )
+            conclude(done.wrote, f"{review}\nOr, without it: {by_hand}, then run\n  {finalize}")
 
 
-def _by_hand(folder: Path, offered: Path, finalize: str) -> str:
+def _show_run(run: "Run") -> None:
+    show_sent(run.sent)
+    if not run.discovery:
+        say(f"Sampled {counted(len(run.texts), 'text')}.")
+        return
+    _show(run.discovery)
+    if not run.wrote:
+        say("Nothing has changed since the last run.")
+
+
+def _by_hand(folder: Path, offered: Path) -> str:
     """Return how to go on without the review page, from the candidates in the file `offered`."""
     page = os.path.normpath(folder / "candidates.html")
     decisions = os.path.normpath(folder / "consolidation.yaml")
@@ -83,7 +102,7 @@ def _by_hand(folder: Path, offered: Path, finalize: str) -> str:
         edit = f"decide in {decisions}"
     else:
         edit = f"copy what you want from {offered.name} into {decisions}"
-    return f"read {page}, {edit}, then run\n  {finalize}"
+    return f"read {page}, {edit}"
 
 
 def _show(found: "Discovery") -> None:

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from discovery.candidates.drafts import Draft
 from discovery.codebook.consolidation import Entry
@@ -283,11 +284,14 @@ class Assistant:
         task = self._next_task()
         # A local model is slow, so the likely texts come before it, and tell it where to start.
         if self.is_embedding and (task is None or task.model.is_in_process):
-            self._embed_sample()
+            work = self._embed_sample
         elif task:
-            self._do(task)
+            work = partial(self._do, task)
         else:
             return False
+        with self.work.models.turn():
+            if not self._closed:
+                work()
         return True
 
     def _embed_sample(self) -> None:

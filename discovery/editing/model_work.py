@@ -46,6 +46,7 @@ class ModelWork:
     Attributes:
         annotator: The model that reads. `annotate` and `label` ask the same one.
         writer: The model that drafts. It is the one that `run` drafts with.
+        models: The models that are loaded. The reviews of a project's targets share them.
         warnings: The distinct warnings of the work so far.
         has_called_annotator: Whether the annotator has answered, and so is loaded.
     """
@@ -61,7 +62,7 @@ class ModelWork:
         self.has_called_annotator = False
         fell_back = record.stages.extract and record.stages.extract.fallback
         self._is_large = tries_structured(self.writer.settings, config.prompts) and not fell_back
-        self._models = models
+        self.models = models
         self._masked_texts = masked(list(findings.texts.values()), config)
 
     def stored(self, wording: Wording) -> dict[str, Reading]:
@@ -69,7 +70,7 @@ class ModelWork:
         texts = self.findings.texts
         with (
             self._keeping_warnings(),
-            self._models.open(self.annotator.settings, self.folder.cache) as chat,
+            self.models.open(self.annotator.settings, self.folder.cache) as chat,
         ):
             stored = self._reader(chat).stored([text.passage for text in texts.values()], [wording])
         queries = {item: Query(text.passage, wording) for item, text in texts.items()}
@@ -173,11 +174,11 @@ class ModelWork:
     def _reader(self, chat: CachedChat) -> Reader:
         config = self.config
         scale = scale_with_sides(config.scale)
-        return study_reader(config, self.folder, chat, self._models, config.target, scale)
+        return study_reader(config, self.folder, chat, self.models, config.target, scale)
 
     def _embedder(self) -> Embedder:
         name = embedding_model(self.config, (text.text for text in self._masked_texts))
-        return self._models.embedder(name)
+        return self.models.embedder(name)
 
     @contextmanager
     def _chat(self, model: Endpoint) -> Iterator[CachedChat]:
@@ -185,7 +186,7 @@ class ModelWork:
         with (
             self._keeping_warnings(),
             ExitStack() as held,
-            study_chat(self.config, self.folder, model.settings, self._models) as chat,
+            study_chat(self.config, self.folder, model.settings, self.models) as chat,
         ):
             try:
                 yield chat

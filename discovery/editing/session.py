@@ -24,8 +24,9 @@ from discovery.errors import InputError
 from discovery.files.stored import fingerprint
 from discovery.models.pool import Models
 from discovery.progress import taken_warnings
-from discovery.store.finalizing import Revision, check_drafted
+from discovery.store.finalizing import Revision, check_drafted, consolidation_state
 from discovery.store.folder import ConfigSource
+from discovery.store.snapshot import Snapshot
 
 _EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="action")])
 
@@ -76,6 +77,7 @@ class Review:
         self._drafts: list[Draft] = []
         self._reread: set[str] = set()
         self._inputs_stamp, self._codebooks_stamp = self._stamp_inputs(), ""
+        self._finalized = "", False
         self._findings = RunFindings.read(self._folder)
         self._assistant = Assistant(ModelWork(self._config, self._folder, self._findings, models))
         self.wrote: dict[Path, None] = {}
@@ -92,6 +94,17 @@ class Review:
         journal = self._editor.journal_file
         files = _stamp(folder.consolidation, journal, folder.annotations, folder.codebook)
         return fingerprint(files, self._stamp_inputs(), self._assistant.progress)
+
+    def is_finalized(self) -> bool:
+        """Return whether the newest codebook holds all the decisions in the file."""
+        with self._lock:
+            stamp = _stamp(self.source.path, self._folder.consolidation, self._folder.codebook)
+            if self._finalized[0] != stamp:
+                state = None
+                with suppress(InputError):
+                    state = consolidation_state(Snapshot(*self.source.open()))
+                self._finalized = stamp, state == "finalized"
+            return self._finalized[1]
 
     def state(self, first: str | None = None) -> ReviewState:
         """Return how things stand, and set the model to read the wordings that are new.

@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from discovery.agreement.figures import ALPHA, Interval, Undefined, Z
+from discovery.agreement.figures import Interval, Undefined, Z
 from discovery.agreement.terms import Flags, Floats
 from discovery.errors import counted
+from discovery.estimation.differences import Contrast, adjusted_differences, bonferroni_z
 from discovery.estimation.evidence import CorpusEvidence, check_evidence
 from discovery.estimation.population import Indices, Population
 from discovery.estimation.questions import (
@@ -34,7 +35,7 @@ from discovery.estimation.results import (
     Trend,
     TypicalText,
 )
-from discovery.estimation.shares import Share, difference, estimate_share
+from discovery.estimation.shares import Share, estimate_share
 from discovery.estimation.splits import (
     CROSSED,
     Split,
@@ -111,7 +112,7 @@ class CorpusEstimator:
 
     def whole(self) -> Estimates:
         """Return the estimates for the whole corpus. The caller adds what describes the study."""
-        figures, _ = self._shares([(None, self._whole)])
+        figures, _ = self._of_whole
         has_poles = self._scale.poles is not None
         return Estimates(
             corrected=self._corrected,
@@ -129,6 +130,21 @@ class CorpusEstimator:
             warnings=self._warnings,
         )
 
+    @property
+    def whole_shares(self) -> dict[tuple[str, str], Share]:
+        """The whole corpus's shares that have an interval, by question and share's name."""
+        _, shares = self._of_whole
+        return {key: by_group[None] for key, by_group in shares.items()}
+
+    @property
+    def answered_items(self) -> set[str]:
+        """The texts of the random sample that people answered."""
+        return set(self._items[self.evidence.answered])
+
+    @cached_property
+    def _of_whole(self) -> tuple[list[ShareEstimate], _GroupShares]:
+        return self._shares([(None, self._whole)])
+
     def split(self, whole: Estimates, split: Split, others: Sequence[Split] = ()) -> Estimates:
         """Return the estimates for the `whole` corpus, with the groups and trends of `split`.
 
@@ -145,6 +161,7 @@ class CorpusEstimator:
         compared = split.comparisons(groups)
         populations, common = self._group_populations(split, rows, compared)
         figures, shares = self._shares([*populations.items(), *common.items()])
+        shares = {key: own for key, own in shares.items() if not self._repeats(key[1])}
         place = {question: number for number, question in enumerate(self._names)}
         figures = sorted(
             [*whole.estimates, *whole.sides, *figures], key=lambda row: place[row.question]
@@ -277,7 +294,7 @@ class CorpusEstimator:
                             **vars(figure), question=question, share=name, group=group
                         )
                         figures.append(own)
-                    if group is not None and isinstance(share, Share) and not self._repeats(name):
+                    if isinstance(share, Share):
                         shares[question, name][group] = share
         return figures, shares
 
@@ -312,7 +329,7 @@ class CorpusEstimator:
         for question in self._names:
             if question not in self._refused:
                 trends += self._question_trends(question, units)
-        z = _bonferroni_z(len(trends))
+        z = bonferroni_z(len(trends))
         return [replace(trend, adjusted_ci=_around(trend.slope, z * trend.se)) for trend in trends]
 
     def _question_trends(
@@ -398,21 +415,9 @@ def _differences(
             if not any(key in shares for key in keys):
                 keys = [group, other]
             if all(key in shares for key in keys):
-                comparisons.append((question, name, group, other, shares[keys[0]], shares[keys[1]]))
-    z = _bonferroni_z(len(comparisons))
-    return [
-        GroupDifference(
-            question=question,
-            share=name,
-            group=group,
-            other=other,
-            value=first.value - second.value,
-            ci=difference(first, second),
-            adjusted_ci=difference(first, second, z),
-            shares=(first.value, second.value),
-        )
-        for question, name, group, other, first, second in comparisons
-    ]
+                first, second = (shares[key] for key in keys)
+                comparisons.append(Contrast(question, name, group, other, first, second))
+    return adjusted_differences(comparisons)
 
 
 def _left_out(split: Split, narrowed: int, is_stray: Flags) -> Iterator[str]:
@@ -433,10 +438,6 @@ def _left_out(split: Split, narrowed: int, is_stray: Flags) -> Iterator[str]:
     if split.strata is not None and (rows := (split.strata < 0).sum()):
         column = split.options.adjust
         yield f"The adjusted figures leave out {counted(rows, 'row')} with no `{column}`."
-
-
-def _bonferroni_z(tests: int) -> float:
-    return float(ndtri(1 - ALPHA / 2 / max(tests, 1)))
 
 
 def _around(value: float, margin: float) -> Interval:

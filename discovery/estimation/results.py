@@ -321,11 +321,12 @@ class Estimates:
         Returns:
             Names that `get` accepts as `share`.
         """
-        return [
-            estimate.share
-            for estimate in self._distinct_estimates()
-            if estimate.question == question and not estimate.group
-        ]
+        own = (row.share for row in self._distinct_estimates() if row.question == question)
+        return list(dict.fromkeys(own))
+
+    def has(self, question: str, share: str, group: str | None = None) -> bool:
+        """Return whether `get` has this `share` of `question` in `group`."""
+        return (question, share, group) in self._by_key
 
     def get(self, question: str, share: str, group: str | None = None) -> ShareEstimate:
         """Return one estimate.

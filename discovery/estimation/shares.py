@@ -250,19 +250,25 @@ def tune(
     return y, reliance * f, reliance
 
 
-def difference(first: Share, second: Share, z: float = Z) -> Interval:
+def difference(first: Share, second: Share, z: float = Z, overlap: float = 0.0) -> Interval:
     """Return Newcombe's (1998) hybrid score interval for the difference between two shares.
 
     Args:
         first: The share to subtract from.
-        second: The share to subtract, which must come from other texts.
+        second: The share to subtract.
         z: The normal quantile of the interval's level.
+        overlap: How far the two samples coincide, from 0 to 1. The shares' errors are taken to be
+            correlated by minus this much, which is the worst case.
     """
     first_ci, second_ci = first.interval(z), second.interval(z)
     gap = first.value - second.value
+
+    def margin(one: float, other: float) -> float:
+        return math.sqrt(one**2 + other**2 + 2 * overlap * one * other)
+
     return Interval(
-        gap - math.hypot(first.value - first_ci.low, second_ci.high - second.value),
-        gap + math.hypot(first_ci.high - first.value, second.value - second_ci.low),
+        gap - margin(first.value - first_ci.low, second_ci.high - second.value),
+        gap + margin(first_ci.high - first.value, second.value - second_ci.low),
     )
 
 

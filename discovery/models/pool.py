@@ -1,5 +1,6 @@
 """Opens the model that a config names. Each is loaded once, and only when a reply is missing."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
@@ -27,6 +28,17 @@ class Models:
         self.device = device
         self._loaded: dict[str, Chat] = {}
         self._embedders: dict[str, Embedder] = {}
+        self._in_use, self._next_in_line = threading.Lock(), threading.Lock()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Wait until no other thread has its turn with these models. Whoever waits goes next."""
+        with self._next_in_line:
+            self._in_use.acquire()
+        try:
+            yield
+        finally:
+            self._in_use.release()
 
     @contextmanager
     def open(

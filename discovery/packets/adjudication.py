@@ -20,8 +20,8 @@ from discovery.corpus.texts import Text
 from discovery.files.stored import append_jsonl, fingerprint
 from discovery.names import file_safe
 from discovery.packets.allocation import QuestionsByItem
-from discovery.packets.packet import Opinion, Packet, PacketFormat
-from discovery.packets.sending import SentPacket, free_name, write_missing
+from discovery.packets.packet import Opinion, Packet
+from discovery.packets.sending import free_name, names_in_use
 from discovery.scale import LABEL, NOT_ADDRESSED
 
 
@@ -84,8 +84,7 @@ def adjudication_packet(
     opinions = _opinions(answers.records[answers.records["item"].isin(asks)])
     packet = "p" + fingerprint(book, ADJUDICATION, judge, asks, opinions)[:10]
     questions = [q for q in book.questions if any(q in asked for asked in asks.values())]
-    in_use = {path.stem.casefold() for path in folder.glob("*")}
-    in_use |= {sent.name.casefold() for sent in earlier}
+    in_use = names_in_use(folder, (sent.name for sent in earlier))
     sent = next((sent for sent in earlier if sent.packet == packet), None) or Assignment(
         packet=packet,
         annotator=judge,
@@ -101,12 +100,10 @@ def adjudication_packet(
     return Packet(sent, book, {item: texts[item] for item in asks}, opinions=opinions)
 
 
-def send(folder: Path, packet: Packet, format: PacketFormat) -> SentPacket:
-    """Record `packet` in `folder`, write it there in `format`, and return it with its paths."""
-    files = format.write(packet)
-    if packet.assignment not in read_assignments(folder):
-        append_jsonl(folder / ASSIGNMENTS, [packet.assignment])
-    return write_missing(folder, packet.assignment, files)
+def record_adjudication(folder: Path, sent: Assignment) -> None:
+    """Record the packet `sent` in a study's adjudication `folder`, unless it is there already."""
+    if sent not in read_assignments(folder):
+        append_jsonl(folder / ASSIGNMENTS, [sent])
 
 
 def _opinions(records: pd.DataFrame) -> dict[str, list[Opinion]]:

@@ -67,6 +67,8 @@ class CheckedFile:
     """
 
     path: Origin
+    target: str = ""
+    """In a project, the target whose rows of the file these are."""
     records: pd.DataFrame = field(default_factory=lambda: _CellPositions().table())
     """The valid responses in the file's order, each with its `row` and `column` in the file."""
     blanks: pd.DataFrame = field(default_factory=lambda: _CellPositions().table())

@@ -1,6 +1,6 @@
 """Packets for crowd workers, whose names are not known yet, and the links for their platforms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
@@ -35,13 +35,13 @@ def require_settings(settings: CrowdSettings | None) -> CrowdSettings:
 
 
 def write_links(
-    folder: Path, packets: Sequence[Assignment], settings: CrowdSettings
+    folder: Path, packets: Mapping[Path, Assignment], settings: CrowdSettings
 ) -> Iterator[Path]:
     """Write the lists of links that crowd platforms import.
 
     Args:
         folder: The round's folder.
-        packets: The packets that no worker has returned yet.
+        packets: The packets that no worker has returned yet, by their pages.
         settings: Where the pages are hosted, and how workers hand them in.
 
     Yields:
@@ -49,11 +49,11 @@ def write_links(
         `taskflow.csv`, for Prolific.
     """
     rows = [
-        (sent.annotator, f"{settings.url.rstrip('/')}/{quote(sent.name)}.html", sent.crowd.code)
-        for sent in packets
+        (sent.annotator, f"{settings.url.rstrip('/')}/{quote(page.name)}", sent.crowd.code)
+        for page, sent in packets.items()
         if sent.crowd
     ]
-    if any(sent.crowd != hand_in(sent, settings) for sent in packets):
+    if any(sent.crowd != hand_in(sent, settings) for sent in packets.values()):
         log.warning(
             "Some packets keep the upload address and completion code that they were made with. "
             "If none has gone out, delete %s and run this again.",

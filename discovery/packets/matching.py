@@ -142,6 +142,11 @@ class StudyIndex:
         return {name for names in self._columns.values() for name in names}
 
     @property
+    def question_ids(self) -> set[str]:
+        """The id of every question in any version, case-folded."""
+        return {fold(question) for version in self.versions for question in version.questions}
+
+    @property
     def has_context(self) -> bool:
         """Whether any of the study's texts has a context."""
         return bool(self._contexts)
@@ -221,8 +226,12 @@ class StudyIndex:
         names = {column, *re.split(r"[ _.:/]+", column)} if len(column) < 60 else {column}
         return any(self._is_known(name) for name in names)
 
+    def has_text(self, given: str) -> bool:
+        """Whether `given` is the item id or the wording of one of the study's texts."""
+        return bool(self._find_texts(given))
+
     def _is_known(self, given: str) -> bool:
-        return given in self._by_source or bool(self._find_texts(given))
+        return given in self._by_source or self.has_text(given)
 
     def _find_texts(self, given: str, context: str | None = None) -> list[str]:
         """Return the texts whose item id or wording is `given`, and which fit `context` if any."""

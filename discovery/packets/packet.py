@@ -10,7 +10,6 @@ from discovery.answers.rounds import Assignment
 from discovery.codebook.guidelines import Block, guideline_blocks
 from discovery.codebook.model import Codebook, Dimension
 from discovery.corpus.texts import Text
-from discovery.packets.returned import ReturnedFile
 
 CONTEXT_NOTICE = "Context: it helps you to understand the text, and is not judged itself."
 _HOW_TO_RULE = (
@@ -43,7 +42,7 @@ class Opinion(NamedTuple):
 
 @dataclass(frozen=True)
 class Packet:
-    """Everything that one annotator is shown, in any format."""
+    """Everything that one annotator is shown on one target, in any format."""
 
     assignment: Assignment
     codebook: Codebook
@@ -53,6 +52,11 @@ class Packet:
     """The versions before `codebook`, whose changes the guidelines list too."""
     opinions: Mapping[str, Sequence[Opinion]] = field(default_factory=dict)
     """In an adjudicator's packet, the annotators' answers by item id."""
+
+    @property
+    def target(self) -> str:
+        """What its texts take a stance on."""
+        return self.codebook.target
 
     @property
     def is_for_rulings(self) -> bool:
@@ -92,19 +96,19 @@ class Packet:
 
 @dataclass(frozen=True)
 class PacketFormat:
-    """A file format for packets: how to write one, and how to read its answers back."""
+    """A file format for packets. Whatever comes back from one is read as a table."""
 
     name: str
     """The value of `--format` that selects it."""
     how_to_send: str
     """Tells the researcher what to do with the files."""
-    write: Callable[[Packet], dict[str, bytes]]
-    """Returns the content of each of a packet's files, by its path within the round's folder."""
-    read: Callable[[Path], ReturnedFile | None] = lambda path: None
-    """Returns the rows of a returned file, or None if the file is not in this format.
+    write: Callable[[str, Sequence[Packet]], dict[str, bytes]]
+    """Takes a name and one annotator's packets, one for each target, which go out as one.
 
-    A file that no format recognises is read as a table.
+    It returns the content of each file, by its path within the round's folder.
     """
+    check_returned: Callable[[Path], None] = lambda path: None
+    """Raises `InputError` for a file of this format that cannot hold answers."""
     warn_of_texts: Callable[[Collection[Text]], None] = lambda texts: None
     """Warns if the format would show some of a round's texts badly."""
 

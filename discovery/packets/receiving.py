@@ -1,6 +1,6 @@
 """Check a set of returned files, alone and against each other, and find what is new in them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -15,12 +15,17 @@ from discovery.files.stored import FORMAT
 from discovery.files.tables import Origin
 from discovery.names import Names, fold
 from discovery.packets.checking import CheckedFile, check_file
-from discovery.packets.formats import read_returned
+from discovery.packets.formats import open_returned
+from discovery.packets.formats.table import read_rows
 from discovery.packets.matching import StudyIndex
-from discovery.packets.returned import CollectOptions
+from discovery.packets.returned import CollectOptions, ReturnedTable
+from discovery.packets.sorting import without_other_studies
 from discovery.progress import log
 
 FAULTS_SHOWN = 100
+
+ReturnedFiles = Mapping[Origin, Sequence[ReturnedTable] | None]
+"""The files to collect, each with the study's part of it if a project has sorted that out."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,11 @@ class ReceivedAnswers:
     @property
     def faults(self) -> list[str]:
         """The messages for the mistakes in all files."""
-        return [fault for file in self.files for fault in file.faults]
+        return [
+            f"{file.target}: {fault}" if file.target else fault
+            for file in self.files
+            for fault in file.faults
+        ]
 
     @property
     def accounts(self) -> list[dict[str, Any]]:
@@ -54,6 +63,7 @@ class ReceivedAnswers:
         return [
             {
                 "file": str(file.path),
+                **({"target": file.target} if file.target else {}),
                 "annotators": file.annotators,
                 **file.counts,
                 "faults": file.faults,
@@ -80,7 +90,7 @@ class InvalidAnswers(InputError):
 
 
 def receive(
-    paths: Sequence[Origin],
+    returned: ReturnedFiles,
     options: CollectOptions,
     study: StudyIndex,
     stored: pd.DataFrame,
@@ -92,7 +102,7 @@ def receive(
     """Check returned files, and compare them with the stored answers. Nothing is written.
 
     Args:
-        paths: The files, or tables in memory.
+        returned: The files, or tables in memory.
         options: What the user said about the files.
         study: The study to match their rows to.
         stored: The records that have already been collected.
@@ -109,7 +119,9 @@ def receive(
     options.check(study.versions)
     history = History(study.versions, study.versions[-1])
     files = [
-        file for path in dict.fromkeys(paths) for file in _read_and_check(path, study, options)
+        file
+        for path, tables in returned.items()
+        for file in _read_and_check(path, tables, study, options)
     ]
     if not files:
         raise InputError("No file was given. Name at least one.")
@@ -226,10 +238,18 @@ def _describe_change(record: Any, files: Sequence[CheckedFile]) -> dict[str, str
     }
 
 
-def _read_and_check(path: Origin, study: StudyIndex, options: CollectOptions) -> list[CheckedFile]:
+def _read_and_check(
+    path: Origin,
+    tables: Sequence[ReturnedTable] | None,
+    study: StudyIndex,
+    options: CollectOptions,
+) -> list[CheckedFile]:
     try:
-        tables = read_returned(path, study, options)
-        checked = [check_file(table, study, options) for table in tables]
+        if tables is None:
+            tables = without_other_studies(
+                open_returned(path, study.question_names, options), study
+            )
+        checked = [check_file(read_rows(table, study, options), study, options) for table in tables]
     except InputError as error:
         return [CheckedFile(path, faults=[str(error)])]
     return checked if len(checked) > 1 else [_reject_if_misnamed(checked[0], study, options)]

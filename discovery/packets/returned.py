@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from discovery.codebook.model import Codebook
 from discovery.errors import InputError
-from discovery.files.tables import Origin
+from discovery.files.tables import Origin, Table
 from discovery.files.tables.where import Where
+from discovery.names import fold
 from discovery.scale import plain
 
 NOT_ASKED = "(not asked)"
@@ -39,6 +40,20 @@ METADATA_COLUMNS = (
 """The columns that describe a row, and are not answers."""
 KEY_COLUMNS = ("item", "source_id", "text")
 """The columns that can say which text a row is about, in order of preference."""
+
+
+class ReturnedTable(NamedTuple):
+    """The table in a returned file or in one of its sheets, before any study has read its rows."""
+
+    table: Table
+    owner: str | None = None
+    """The annotator whom its sheet is named after."""
+
+
+def cells_of(table: Table, name: str) -> list[str]:
+    """Return the case-folded cells of the column `name`, which are empty if `table` lacks it."""
+    column = table.find(name)
+    return list(map(fold, table.cells[column])) if column else [""] * len(table)
 
 
 class ReturnedRow(NamedTuple):

@@ -1,77 +1,82 @@
 """Make a round's packets with their attention checks, and write them without overwriting any."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from discovery.answers.owed import Debt
-from discovery.answers.rounds import Assignment, Check, Round, add_assignments, pass_of
+from discovery.answers.rounds import Assignment, Check, Round, pass_of
 from discovery.codebook.model import Codebook
 from discovery.config import CrowdSettings
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted, listing
 from discovery.files.atomic import write_bytes
-from discovery.files.stored import fingerprint
-from discovery.names import file_safe
+from discovery.files.stored import append_jsonl, fingerprint, read_jsonl
+from discovery.names import file_safe, fold
 from discovery.packets.allocation import QuestionsByItem, shuffled
 from discovery.packets.crowd import hand_in
 from discovery.packets.packet import Packet, PacketFormat
 from discovery.progress import log
 from discovery.scale import LABEL, Scale
 
+JOINT_PACKETS = "packets.jsonl"
+
 
 @dataclass(frozen=True)
 class SentPacket:
-    """A packet and the paths of its files."""
+    """A packet and the paths of its files, which in a project hold the other targets' too."""
 
     assignment: Assignment
     paths: list[Path]
     written: bool
     """False if an earlier call had already written these files."""
+    target: str
 
 
-def write_packets(
+class _JointPacket(BaseModel):
+    """A line of a project's `packets.jsonl`: a file's name, and the ids of the packets in it."""
+
+    name: str
+    packets: list[str]
+
+
+def make_packets(
     rounds: Path,
     round_: Round,
     asks: Mapping[str, QuestionsByItem],
     versions: Sequence[Codebook],
-    format: PacketFormat,
     seed: int,
     *,
     checks: int = 0,
     crowd: CrowdSettings | None = None,
     finished: Mapping[str, Assignment] = {},
-) -> Iterator[SentPacket]:
-    """Record and write a packet for each annotator who has something to answer.
-
-    All packets are rendered first, then recorded, then written. A call that was interrupted can
-    therefore be repeated.
+) -> list[Packet]:
+    """Make a packet for each annotator who has something to answer. Nothing is written.
 
     Args:
         rounds: The folder that holds all rounds.
         round_: The round that the packets belong to.
         asks: The questions to ask each annotator, by name.
         versions: The codebook versions, oldest first. The packets use the last.
-        format: The file format.
         seed: The seed that orders each packet's texts.
         checks: The number of attention checks in each new packet.
         crowd: The crowd platform's settings, if the packets are for crowd workers.
         finished: The packets of the crowd's places that are taken. No revision renews them.
 
-    Yields:
-        Each packet, once its files exist.
+    Returns:
+        The packets. One that asks the same as an earlier one has that one's assignment.
     """
-    folder = rounds / round_.name
     codebook = versions[-1]
     texts = {text.item: text for text in round_.texts}
-    in_use = {path.stem.casefold() for path in folder.glob("*")}
-    in_use |= {sent.name.casefold() for sent in round_.assignments}
+    in_use = names_in_use(rounds / round_.name, (sent.name for sent in round_.assignments))
     had = defaultdict(list)
     for sent in round_.assignments:
         had[sent.annotator].append(sent)
-    new, rendered = [], []
+    packets = []
     for person, theirs in asks.items():
         if not theirs:
             continue
@@ -82,34 +87,79 @@ def write_packets(
             sent = _with_checks(sent, checks, codebook.scale, seed)
             if crowd:
                 sent = sent.model_copy(update={"crowd": hand_in(sent, crowd)})
-            new.append(sent)
         in_use.add(sent.name.casefold())
         shown = {item: texts.get(item) or _check_text(sent, item, texts) for item in sent.shown}
         *earlier, version = versions[: sent.codebook]
-        rendered.append((sent, format.write(Packet(sent, version, shown, earlier))))
-    if new:
-        add_assignments(rounds, round_, new)
-    if rendered:
-        format.warn_of_texts(round_.texts)
-    for sent, files in rendered:
-        yield write_missing(folder, sent, files)
+        packets.append(Packet(sent, version, shown, earlier))
+    return packets
 
 
-def write_missing(folder: Path, sent: Assignment, files: Mapping[str, bytes]) -> SentPacket:
-    """Write those of a packet's files that do not exist yet.
+def write_packets(
+    folder: Path,
+    packets: Iterable[Packet],
+    format: PacketFormat,
+    record: Callable[[], object],
+    *,
+    joint: bool,
+) -> list[SentPacket]:
+    """Write each annotator's packets as one, and leave any file that exists as it is.
+
+    All are rendered first, then recorded, then written. A call that was interrupted can therefore
+    be repeated.
 
     Args:
         folder: The folder to write to.
-        sent: The packet's assignment.
-        files: The content of each file, by its path within `folder`.
+        packets: The packets, of one study or of a project's studies in order.
+        format: The file format.
+        record: Stores their assignments in the studies.
+        joint: Whether `folder` is a project's, which names its files itself.
 
     Returns:
-        The packet with the paths of all its files.
+        Each of the packets with its files, annotator by annotator.
     """
-    absent = [name for name in files if not (folder / name).exists()]
-    for name in absent:
-        write_bytes(folder / name, files[name])
-    return SentPacket(sent, [folder / name for name in files], written=bool(absent))
+    by_person = defaultdict(list)
+    for packet in packets:
+        by_person[fold(packet.assignment.annotator)].append(packet)
+    groups = list(by_person.values())
+    names, new = [parts[0].assignment.name for parts in groups], list[_JointPacket]()
+    if joint:
+        names, new = _joint_names(folder, groups)
+    rendered = list(map(format.write, names, groups))
+    record()
+    if new:
+        append_jsonl(folder / JOINT_PACKETS, new)
+    sent = []
+    for parts, files in zip(groups, rendered, strict=True):
+        absent = [name for name in files if not (folder / name).exists()]
+        for name in absent:
+            write_bytes(folder / name, files[name])
+        paths = [folder / name for name in files]
+        sent += [SentPacket(part.assignment, paths, bool(absent), part.target) for part in parts]
+    return sent
+
+
+def _joint_names(
+    folder: Path, groups: Iterable[Sequence[Packet]]
+) -> tuple[list[str], list[_JointPacket]]:
+    """Return a name for each of the `groups` of packets, and the records of those that are new."""
+    path = folder / JOINT_PACKETS
+    earlier = read_jsonl(path, _JointPacket) if path.exists() else []
+    known = {frozenset(joint.packets): joint.name for joint in earlier}
+    in_use = names_in_use(folder, known.values())
+    names, new = [], []
+    for parts in groups:
+        ids = [part.assignment.packet for part in parts]
+        if (name := known.get(frozenset(ids))) is None:
+            name = free_name(min((part.assignment.name for part in parts), key=len), in_use)
+            in_use.add(name.casefold())
+            new.append(_JointPacket(name=name, packets=ids))
+        names.append(name)
+    return names, new
+
+
+def names_in_use(folder: Path, recorded: Iterable[str]) -> set[str]:
+    """Return the `recorded` names of packets and those of the files in `folder`, case-folded."""
+    return {name.casefold() for name in [*recorded, *(path.stem for path in folder.glob("*"))]}
 
 
 def free_name(stem: str, in_use: Collection[str]) -> str:

@@ -14,6 +14,7 @@ from discovery.codebook.model import Codebook
 from discovery.errors import InputError, counted, listing
 from discovery.files.tables import Frame, Origin, Table, Tables, origins, read_table
 from discovery.files.tables.cells import as_texts
+from discovery.files.tables.where import Where, rows_where
 from discovery.names import fold
 from discovery.predictions.file_columns import (
     LABEL_NAMES,
@@ -64,6 +65,7 @@ def read_predictions(
     texts: StudyTexts,
     label_column: str | None = None,
     gold: Mapping[str, str] | None = None,
+    where: Where | None = None,
 ) -> Predictions:
     """Read a table that has a row for each text, with a system's answers or probabilities.
 
@@ -74,6 +76,7 @@ def read_predictions(
         label_column: The column of the predicted label, if the user has named it.
         gold: People's overall label by item. With it, the reader refuses a column of labels that
             may be a copy of these.
+        where: The values that a row must have to be read.
 
     Returns:
         The predictions for the texts that the table names, in the corpus's order.
@@ -84,7 +87,7 @@ def read_predictions(
     expected = [*texts.id_names, *texts.text_names, *LABEL_NAMES, *book.questions, *book.categories]
     table = read_table(_joined_parts(origin), expect=expected)
     table.source.warn()
-    table = _rows_on_target(table, book, texts)
+    table = _rows_on_target(rows_where(table, where or {}), book, texts)
     keys = find_key_columns(table, texts)
     columns = find_answer_columns(table, book, [keys.id, keys.text, *keys.context], label_column)
 
@@ -106,6 +109,21 @@ def read_predictions(
     positions = np.fromiter(rows.values(), np.intp)
     matched = {question: column.take(positions) for question, column in labels.items()}
     return Predictions(book.scale, pd.Index(list(rows)), matched)
+
+
+def predicted_targets(origin: Origin) -> list[str]:
+    """Return the distinct values in the column `target` of the predictions at `origin`.
+
+    Raises:
+        InputError: If there is no such column.
+    """
+    table = read_table(_joined_parts(origin), expect=["target", *LABEL_NAMES])
+    if not (column := table.find("target")):
+        raise InputError(
+            f"{table.place()}: has no column `target` to say which target a row is about. Add "
+            "one, or give the file with its own study's config."
+        )
+    return list(dict.fromkeys(table.cells[column]))
 
 
 def _joined_parts(origin: Origin) -> Origin:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,54 +12,80 @@ from discovery.files.atomic import replacing_folder, write_bytes, write_text, wr
 from discovery.files.stored import FORMAT, write_json, write_jsonl
 from discovery.files.tables.writer import csv_text
 from discovery.files.templates import render
-from discovery.files.text import file_hash, text_hash
+from discovery.files.text import file_hash
 from discovery.files.yaml import yaml_document
 from discovery.progress import log
-from discovery.publishing.checksums import CARD, files_in, publishers_files, write_checksums
-from discovery.publishing.choices import ExportChoices
+from discovery.publishing.checksums import (
+    CARD,
+    cards_in,
+    files_in,
+    publishers_files,
+    write_checksums,
+)
 from discovery.publishing.contents import describe_export
-from discovery.publishing.materials import MANIFEST, Materials
-from discovery.publishing.package import Publication, gather_publication, write_package
-from discovery.ratings.scoring import DATASET
+from discovery.publishing.materials import Materials, has_package
+from discovery.publishing.package import Publication, with_pseudonyms_if_chosen, write_package
+from discovery.ratings.datasets import DATASET
 from discovery.report import benchmark
 from discovery.store.editable import numbered
-from discovery.store.folder import BENCHMARK, BENCHMARK_NO_TEXT, REPLICATION
+from discovery.store.folder import REPLICATION, Folder
 from discovery.store.results import record_export
-from discovery.store.scored_answers import ScoredAnswers
 
 
-def write_benchmark(scored: ScoredAnswers, choices: ExportChoices, *, replication: bool) -> Path:
-    """Replace the benchmark whole, log what it holds, and return its folder.
+def write_benchmark(publication: Publication, bundle: Path) -> Path:
+    """Replace the benchmark in `bundle` with `publication`, log what it holds, and return it.
 
-    Args:
-        scored: The answers to publish. The caller holds their study's lock.
-        choices: What is published beside them.
-        replication: Add the replication package. One that is there already is updated in any case.
+    The caller holds the study's lock.
     """
-    folder = scored.snapshot.folder
-    bundle = scored.results / (BENCHMARK if choices.text else BENCHMARK_NO_TEXT)
-    replication = replication or (bundle / REPLICATION / MANIFEST).exists()
-    publication = gather_publication(scored, choices, replication=replication)
-    card_key = (bundle / CARD).relative_to(folder.path).as_posix()
-    with replacing_folder(bundle) as staging:
-        card = _write_data(staging, publication)
-        if replication:
+    [publication] = with_pseudonyms_if_chosen([publication])
+
+    def write(staging: Path) -> None:
+        write_data(staging, publication)
+        if publication.replication:
             write_package(staging / REPLICATION, publication)
-            write_checksums(staging)
-        unedited = folder.record().written.get(card_key), text_hash(card)
-        is_edited = (bundle / CARD).exists() and file_hash(bundle / CARD) not in unedited
-        with writing(bundle):
-            kept = list(_keep_publishers_files(bundle, staging, with_card=is_edited))
-    with folder.recording() as record:
-        record.written[card_key] = text_hash(card)
-    record_export(scored, bundle)
+
+    kept = replace_export(publication.snapshot.folder, bundle, write)
+    record_export(publication.scored, bundle)
     for line in describe_export(publication, kept):
         log.info("%s", line)
     return bundle
 
 
-def _write_data(bundle: Path, publication: Publication) -> str:
-    """Write the benchmark's own files into the empty `bundle`, and return the data card."""
+def replace_export(folder: Folder, bundle: Path, write: Callable[[Path], None]) -> list[str]:
+    """Replace an export whole, and keep what its publisher has added or edited.
+
+    Args:
+        folder: The study's or project's folder, which records each data card as it was written.
+        bundle: The export's folder.
+        write: Writes the new export into an empty folder.
+
+    Returns:
+        The names of the publisher's files that were kept.
+    """
+
+    def key(name: str) -> str:
+        return (bundle / name).relative_to(folder.path).as_posix()
+
+    written = folder.record().written
+    with replacing_folder(bundle) as staging:
+        write(staging)
+        if has_package(staging):
+            write_checksums(staging)
+        cards = {name: file_hash(staging / name) for name in cards_in(staging)}
+        with writing(bundle):
+            unedited = {
+                name
+                for name in cards_in(bundle)
+                if file_hash(bundle / name) in (written.get(key(name)), cards.get(name))
+            }
+            kept = list(_keep_publishers_files(bundle, staging, unedited))
+    with folder.recording() as record:
+        record.written |= {key(name): checksum for name, checksum in cards.items()}
+    return kept
+
+
+def write_data(bundle: Path, publication: Publication) -> benchmark.BenchmarkRows:
+    """Write the benchmark of `publication` into the empty `bundle`, and return its items."""
     materials, text = publication.materials, publication.choices.text
     answers, book, rulings = materials.answers, materials.book, materials.rulings
     items = benchmark.item_rows(
@@ -90,7 +116,7 @@ def _write_data(bundle: Path, publication: Publication) -> str:
         replication=publication.replication,
     )
     write_text(bundle / CARD, card)
-    return card
+    return items
 
 
 def _write_table(bundle: Path, name: str, rows: benchmark.BenchmarkRows) -> None:
@@ -101,9 +127,10 @@ def _write_table(bundle: Path, name: str, rows: benchmark.BenchmarkRows) -> None
         write_bytes(bundle / f"{name}.parquet", benchmark.parquet_bytes(rows))
 
 
-def _keep_publishers_files(bundle: Path, staging: Path, *, with_card: bool) -> Iterator[str]:
+def _keep_publishers_files(bundle: Path, staging: Path, unedited: set[str]) -> Iterator[str]:
     """Copy what the publisher has added to `bundle`, such as a licence, and yield each name."""
-    own = publishers_files(bundle) - files_in(staging)
+    own = publishers_files(bundle) - files_in(staging) - unedited
+    edited = cards_in(bundle) - own - unedited
 
     def keep(source: str, destination: str) -> None:
         if Path(source).relative_to(bundle).as_posix() in own:
@@ -115,11 +142,11 @@ def _keep_publishers_files(bundle: Path, staging: Path, *, with_card: bool) -> I
     if own:
         shutil.copytree(bundle, staging, symlinks=True, copy_function=keep, dirs_exist_ok=True)
     yield from sorted(name for name in own if not name.startswith(".git/"))
-    if with_card:
-        copy = next(path for path in numbered(staging / CARD, "edited") if not path.exists())
-        shutil.copy2(bundle / CARD, copy)
-        log.warning("%s had been edited. Your copy is kept as %s.", bundle / CARD, copy.name)
-        yield copy.name
+    for card in sorted(edited):
+        copy = next(path for path in numbered(staging / card, "edited") if not path.exists())
+        shutil.copy2(bundle / card, copy)
+        log.warning("%s had been edited. Your copy is kept as %s.", bundle / card, copy.name)
+        yield copy.relative_to(staging).as_posix()
 
 
 def _description(materials: Materials) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import BaseModel
 
 from discovery.files.stored import FORMAT, read_json, write_json
+from discovery.ratings.datasets import DATASET, studies_in
 from discovery.store.folder import REPLICATION
 from discovery.store.results import STALE_NOTICE
 
@@ -27,6 +28,7 @@ _EXPORTED = (
     f"{REPLICATION}/published/*.json",
     f"{REPLICATION}/codebook/v*.yaml",
 )
+_ALWAYS_EXPORTED = {"semeval.txt", "codebook.yaml", DATASET}
 
 
 class _Checksums(BaseModel):
@@ -39,9 +41,15 @@ def files_in(folder: Path) -> set[str]:
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
+def cards_in(bundle: Path) -> set[str]:
+    """Return the data card in `bundle` and, in a project's, that of each study."""
+    names = [CARD, *(f"{study}/{CARD}" for study in studies_in(bundle))]
+    return {name for name in names if (bundle / name).is_file()}
+
+
 def write_checksums(bundle: Path) -> None:
     """Record the checksum of every file in `bundle`, which holds one export and nothing else."""
-    names = sorted(files_in(bundle) - {CARD})
+    names = sorted(files_in(bundle) - cards_in(bundle))
     checksums = {name: _checksum(bundle / name) for name in names}
     write_json(bundle / CHECKSUMS, _Checksums(sha256=checksums))
 
@@ -51,6 +59,9 @@ def publishers_files(bundle: Path) -> set[str]:
     exported = {CHECKSUMS, STALE_NOTICE, *_matching(files_in(bundle))}
     if (bundle / CHECKSUMS).exists():
         exported.update(read_json(bundle / CHECKSUMS, _Checksums).sha256)
+    for study in studies_in(bundle):  # which may have left the project since
+        own = publishers_files(bundle / study) - _ALWAYS_EXPORTED
+        exported.update(f"{study}/{name}" for name in files_in(bundle / study) - own)
     return files_in(bundle) - exported
 
 

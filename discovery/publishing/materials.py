@@ -138,7 +138,7 @@ class Materials:
             InputError: If it has no such package, or one of its files is missing or damaged.
         """
         package = bundle / REPLICATION
-        if not (package / MANIFEST).is_file():
+        if not has_package(bundle):
             raise InputError(
                 f"{bundle}: has no {REPLICATION}/{MANIFEST}. Name the folder that "
                 "`discovery export --replication` wrote."
@@ -161,6 +161,11 @@ class Materials:
             systems=[system for kept in read_systems(package) if (system := kept.under(book))],
             corpus=corpus,
         )
+
+
+def has_package(bundle: Path) -> bool:
+    """Return whether the benchmark in `bundle` has a replication package."""
+    return (bundle / REPLICATION / MANIFEST).is_file()
 
 
 def require_file(path: Path) -> Path:

@@ -1,6 +1,6 @@
 """Gathering what an export publishes, and writing its replication package."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from discovery.files.stored import write_json
 from discovery.predictions.systems import System, read_systems
 from discovery.progress import log
 from discovery.publishing.choices import ExportChoices, without_folders
-from discovery.publishing.materials import Materials, PackageSettings
+from discovery.publishing.materials import Materials, PackageSettings, PublishedFigures
 from discovery.publishing.provenance import drafts, package_versions, write_provenance
 from discovery.publishing.shares import CorpusMaterials, split_columns
 from discovery.publishing.wording import Withheld, naming, quoting, wordings_in
@@ -36,18 +36,25 @@ class Publication:
     """All that an export publishes of a study.
 
     Attributes:
-        materials: The answers and the other data, with only what the `choices` allow.
+        scored: The study's answers that count.
+        materials: The answers and the other data, with only what the `choices` allow. Annotators
+            have their own names until `with_pseudonyms_if_chosen`.
         withheld: The wording that is left out.
         with_ids: Whether the corpus's own ids are published.
         replication: Whether there is a replication package.
     """
 
-    snapshot: Snapshot
+    scored: ScoredAnswers
     choices: ExportChoices
     materials: Materials
     withheld: Withheld
     with_ids: bool
     replication: bool
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The study."""
+        return self.scored.snapshot
 
 
 def gather_publication(
@@ -66,7 +73,6 @@ def gather_publication(
     choices.check_columns(sorted(columns))
     materials, withheld = _gather(scored, choices, replication=replication), Withheld()
     if not choices.text:
-        materials = _with_pseudonyms(materials)
         rulings = materials.rulings[["item", "question", "answer"]]
         reasons = []
         if choices.allows("reasons"):
@@ -81,11 +87,33 @@ def gather_publication(
     if sampled and sampled.id_column in columns and not choices.allows("ids"):
         # The ids are the names of groups then.
         with_ids = with_ids and choices.names_groups([sampled.id_column or ""])
-    return Publication(snapshot, choices, materials, withheld, with_ids, replication)
+    return Publication(scored, choices, materials, withheld, with_ids, replication)
 
 
-def write_package(package: Path, publication: Publication) -> None:
-    """Write how the study was made, its figures and their data into the new folder `package`."""
+def with_pseudonyms_if_chosen(publications: Sequence[Publication]) -> list[Publication]:
+    """Return `publications`, in which without texts each person has one pseudonym throughout."""
+    if publications[0].choices.text:
+        return list(publications)
+    tables = []
+    for materials in (publication.materials for publication in publications):
+        tables += [materials.answers, *materials.other_answers.values()]
+        if materials.corpus:
+            tables.append(materials.corpus.answers)
+    renamed, result = iter(with_pseudonyms(tables)), []
+    for publication in publications:
+        materials = replace(
+            publication.materials,
+            answers=next(renamed),
+            other_answers={name: next(renamed) for name in publication.materials.other_answers},
+        )
+        if materials.corpus:
+            materials = replace(materials, corpus=replace(materials.corpus, answers=next(renamed)))
+        result.append(replace(publication, materials=materials))
+    return result
+
+
+def write_package(package: Path, publication: Publication) -> PublishedFigures:
+    """Write how `publication` was made, its data and its figures into the new folder `package`."""
     write_provenance(
         package,
         publication.snapshot,
@@ -93,9 +121,16 @@ def write_package(package: Path, publication: Publication) -> None:
         publication.withheld,
         with_ids=publication.with_ids,
     )
-    for name, content in publication.materials.figures().by_file().items():
-        write_json(package / "published" / name, content)
+    figures = publication.materials.figures()
+    write_published(package, figures.by_file())
     publication.materials.write(package)
+    return figures
+
+
+def write_published(package: Path, files: Mapping[str, dict[str, Any]]) -> None:
+    """Write the figures that `package` is checked by, from the content of its `files` by name."""
+    for name, content in files.items():
+        write_json(package / "published" / name, content)
 
 
 def _gather(scored: ScoredAnswers, choices: ExportChoices, *, replication: bool) -> Materials:
@@ -118,19 +153,6 @@ def _gather(scored: ScoredAnswers, choices: ExportChoices, *, replication: bool)
     return Materials(
         settings, answers.codebook, answers.frame, others, scored.rulings, systems, corpus
     )
-
-
-def _with_pseudonyms(materials: Materials) -> Materials:
-    """Return `materials` with one pseudonym for each person, in every table."""
-    corpus = materials.corpus
-    tables = [materials.answers, *materials.other_answers.values()]
-    if corpus:
-        tables.append(corpus.answers)
-    answers, *others = with_pseudonyms(tables)
-    if corpus:
-        corpus = replace(corpus, answers=others.pop())
-    other_answers = dict(zip(materials.other_answers, others, strict=True))
-    return replace(materials, answers=answers, other_answers=other_answers, corpus=corpus)
 
 
 def _without(withheld: Withheld, materials: Materials) -> Materials:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,11 +21,25 @@ from discovery.errors import InputError
 from discovery.files.stored import read_json, read_jsonl, write_json
 from discovery.files.tables.writer import csv_text
 from discovery.publishing.checksums import CHECKSUMS, altered_files
-from discovery.publishing.materials import MANIFEST, Materials, PublishedFigures, require_file
+from discovery.publishing.materials import (
+    MANIFEST,
+    Materials,
+    PublishedFigures,
+    has_package,
+    require_file,
+)
+from discovery.publishing.project import ProjectSettings
 from discovery.publishing.provenance import package_versions
-from discovery.report.agreement import Edition, write_report
+from discovery.ratings.datasets import studies_in
+from discovery.report import ReportSection
+from discovery.report.agreement import Edition, studies_section, write_report
 from discovery.report.benchmark import BenchmarkRows, item_rows, semeval_text
-from discovery.report.estimates import estimates_section, write_estimates
+from discovery.report.estimates import (
+    comparison_section,
+    estimates_section,
+    write_comparison,
+    write_estimates,
+)
 from discovery.report.evaluation import evaluation_section
 from discovery.store.folder import REPLICATION
 from discovery.store.results import StoredEstimates
@@ -35,7 +50,7 @@ class Replication:
     """The outcome of checking a replication package.
 
     Attributes:
-        figures: The number of figures in each file of `published/`.
+        figures: The number of figures in each file of `published/`, and in each study of a project.
         differences: A sentence for each altered file, and each figure that came out differently.
         versions: The packages that are installed in another version than the study had.
         wrote: The files of the recomputed report.
@@ -59,21 +74,75 @@ class _BenchmarkItem:
     context: str = ""
 
 
+@dataclass(frozen=True)
+class _CheckedStudy:
+    """The `outcome` of checking one study's `materials`, with its recomputed `agreement`."""
+
+    outcome: Replication
+    materials: Materials
+    agreement: Agreement
+
+
 def replicate(bundle: Path, output: Path | None) -> Replication:
     """Check the package in `bundle`. `Study.replicate` describes the arguments and the result."""
     if (bundle / MANIFEST).is_file():  # the package itself was named
         bundle = bundle.resolve().parent
+    folder = output or Path("outputs", f"{bundle.resolve().name}-replicated")
+    if (folder / "run.json").exists():
+        raise InputError(
+            f"{folder}: is a study's or a project's folder. Name another with --output."
+        )
+    if has_package(bundle) and studies_in(bundle):
+        return _check_project(bundle, folder)
+    return _check_study(bundle, folder).outcome
+
+
+def _check_project(bundle: Path, folder: Path) -> Replication:
+    """Check each study's package, and then the figures across them."""
+    require_file(bundle / CHECKSUMS)
+    settings = read_json(bundle / REPLICATION / MANIFEST, ProjectSettings)
+    studies = {name: _check_study(bundle / name, folder / name) for name in studies_in(bundle)}
+    counts: dict[str, int] = {}
+    altered, differences = list(altered_files(bundle)), []
+    for name, outcome in ((name, study.outcome) for name, study in studies.items()):
+        counts[name] = sum(outcome.figures.values())
+        altered += [f"{name}/{sentence}" for sentence in outcome.altered]
+        differences += [f"{name}/{sentence}" for sentence in outcome.differences]
+    found = settings.figures(
+        [study.materials for study in studies.values()],
+        [study.agreement for study in studies.values()],
+    )
+    own_counts, own_differences = _compare(bundle, found.by_file(), folder)
+    sections = []
+    if found.comparison:
+        write_comparison(found.comparison, folder / "estimates", folder / "estimates.html")
+        sections.append(comparison_section(found.comparison, folder / "estimates"))
+    links = {own.materials.book.target: f"{quote(n)}/report.html" for n, own in studies.items()}
+    simulated = any(study.materials.settings.simulated for study in studies.values())
+    wrote = write_report(
+        found.agreement,
+        folder,
+        sections=[*sections, studies_section(links)],
+        edition=Edition(scope="replicated", simulated=simulated),
+    )
+    versions = (version for study in studies.values() for version in study.outcome.versions)
+    return Replication(
+        own_counts | counts,
+        list(dict.fromkeys([*altered, *differences, *own_differences])),
+        list(dict.fromkeys(versions)),
+        wrote,
+        list(dict.fromkeys(altered)),
+    )
+
+
+def _check_study(bundle: Path, folder: Path) -> _CheckedStudy:
     materials = Materials.read(bundle)
     texts = {
         row.ID: Text(item=row.ID, source_id=row.source_id, text=row.Tweet, context=row.context)
         for row in read_jsonl(require_file(bundle / "items.jsonl"), _BenchmarkItem)
     }
-    folder = output or Path("outputs", f"{bundle.resolve().name}-replicated")
-    if (folder / "run.json").exists():
-        raise InputError(f"{folder}: is a study's folder. Name another with --output.")
     found = materials.figures({item: text.text for item, text in texts.items()})
 
-    counts: dict[str, int] = {}
     altered = list(_contradictions(bundle, materials, texts))
     if materials.settings.has_checksums or (bundle / CHECKSUMS).exists():
         require_file(bundle / CHECKSUMS)
@@ -82,22 +151,45 @@ def replicate(bundle: Path, output: Path | None) -> Replication:
         published_files = (path.name for path in (bundle / REPLICATION).glob("published/*.json"))
         extra = sorted(set(published_files) - found.by_file().keys())
         altered += [f"{REPLICATION}/published/{name}: is from another export." for name in extra]
-    differences = list(altered)
-    for name, content in found.by_file().items():
-        path = require_file(bundle / REPLICATION / "published" / name)
-        published = dict(_numbers(read_json(path, dict[str, Any])))
-        counts[name] = len(published)
-        differences += _differences(name, published, dict(_numbers(content)))
-        write_json(folder / name, content)
+    counts, differences = _compare(bundle, found.by_file(), folder)
 
-    wrote = _write_report(folder, materials, found, texts)
+    ids = Particulars(
+        source_ids={item: text.source_id for item, text in texts.items()},
+        contexts={item: text.context for item, text in texts.items()},
+    )
+    agreement = Agreement(with_particulars(target, ids) for target in found.agreement.targets)
+    wrote = write_report(
+        agreement,
+        folder,
+        sections=_sections(folder, materials, found, texts),
+        edition=Edition(scope="replicated", simulated=materials.settings.simulated),
+    )
     installed = package_versions()
     versions = [
         f"{name} {installed.get(name, 'is missing')} (the study had {number})"
         for name, number in materials.settings.versions.items()
         if installed.get(name) != number
     ]
-    return Replication(counts, differences, versions, wrote, altered)
+    outcome = Replication(counts, [*altered, *differences], versions, wrote, altered)
+    return _CheckedStudy(outcome, materials, agreement)
+
+
+def _compare(
+    bundle: Path, recomputed: Mapping[str, dict[str, Any]], folder: Path
+) -> tuple[dict[str, int], list[str]]:
+    """Write the `recomputed` files to `folder`, and compare each with the one in `bundle`.
+
+    Returns:
+        The number of published figures in each file, and a sentence on each that differs.
+    """
+    counts, differences = {}, list[str]()
+    for name, content in recomputed.items():
+        path = require_file(bundle / REPLICATION / "published" / name)
+        published = dict(_numbers(read_json(path, dict[str, Any])))
+        counts[name] = len(published)
+        differences += _differences(name, published, dict(_numbers(content)))
+        write_json(folder / name, content)
+    return counts, differences
 
 
 def _contradictions(bundle: Path, materials: Materials, texts: Mapping[str, Text]) -> Iterator[str]:
@@ -144,9 +236,10 @@ def _holds(path: Path, rows: BenchmarkRows) -> bool:
         return False
 
 
-def _write_report(
+def _sections(
     folder: Path, materials: Materials, found: PublishedFigures, texts: Mapping[str, Text]
-) -> list[Path]:
+) -> list[ReportSection]:
+    """Return the report's sections on the estimates, which are written too, and the evaluation."""
     sections, estimates_folder = [], folder / "estimates"
     if found.estimates:
         whole, *splits = found.estimates
@@ -156,16 +249,7 @@ def _write_report(
     scale = materials.book.scale
     if found.evaluation and (section := evaluation_section(found.evaluation, scale, texts)):
         sections.append(section)
-    ids = Particulars(
-        source_ids={item: text.source_id for item, text in texts.items()},
-        contexts={item: text.context for item, text in texts.items()},
-    )
-    return write_report(
-        Agreement(with_particulars(target, ids) for target in found.agreement.targets),
-        folder,
-        sections=sections,
-        edition=Edition(scope="replicated", simulated=materials.settings.simulated),
-    )
+    return sections
 
 
 def _differences(

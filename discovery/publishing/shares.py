@@ -16,6 +16,7 @@ from discovery.estimation.corpus import CorpusEstimator
 from discovery.estimation.population import Draws, Population
 from discovery.estimation.results import Estimates, SplitOptions
 from discovery.estimation.splits import Split
+from discovery.estimation.targets import TargetShares
 from discovery.files.atomic import write_bytes
 from discovery.progress import log
 from discovery.publishing.choices import ExportChoices, without_folders
@@ -132,6 +133,12 @@ class CorpusMaterials:
 
     def estimates(self, book: Codebook) -> list[Estimates]:
         """Return the shares under `book` of the whole corpus, and then those of each split."""
+        whole, estimator = self.whole(book)
+        splits = [self._split(number) for number in range(len(self.settings.splits))]
+        return [whole, *(estimator.split(whole, split, splits) for split in splits)]
+
+    def whole(self, book: Codebook) -> TargetShares:
+        """Return the shares under `book` of the whole corpus."""
         settings, labels, rows = self.settings, self.labels.set_index("item"), self.rows
         drawn_in, *chances = (self.draws[column].to_numpy() for column in self.draws)
         cluster = rows["cluster"].to_numpy() if "cluster" in rows else None
@@ -154,8 +161,7 @@ class CorpusMaterials:
         described = settings.model_dump(exclude={"splits", "refused", "unit"})
         described["warnings"] = list(dict.fromkeys([*settings.warnings, *found.warnings]))
         whole = replace(found, target=book.target, poles=poles_of(book), typical=[], **described)
-        splits = [self._split(number) for number in range(len(settings.splits))]
-        return [whole, *(estimator.split(whole, split, splits) for split in splits)]
+        return TargetShares(whole, estimator)
 
     def write(self, package: Path) -> None:
         """Write the tables into `package`."""

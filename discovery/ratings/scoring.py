@@ -1,23 +1,19 @@
 """Reading and scoring tables of answers that belong to no study."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement, score_target, with_particulars
 from discovery.errors import InputError, listing
-from discovery.files.stored import read_json
 from discovery.files.tables import Origin, Tables, origins
 from discovery.files.tables.cells import as_texts
 from discovery.files.tables.where import Where
-from discovery.files.text import read_text
 from discovery.progress import log, working
 from discovery.ratings.categories import check_categories, normalize_answers
 from discovery.ratings.cells import ReadingLog, read_cells
+from discovery.ratings.datasets import DATASET, DatasetRecord, dataset_of, with_studies
 from discovery.ratings.dimensions import drop_non_dimensions
 from discovery.ratings.doubts import read_or_ask
 from discovery.ratings.identities import check_identities, check_named, normalize_names
@@ -25,29 +21,12 @@ from discovery.ratings.layout import ColumnOptions, Layout, LayoutName
 from discovery.ratings.shapes import counts, find_layouts
 from discovery.ratings.step_order import recorded_steps
 from discovery.ratings.targets import TargetAnswers, split_targets
-from discovery.scale import Level, Poles, Scale, is_ordinal, known_order, plain
-
-DATASET = "dataset.json"
+from discovery.scale import Level, Scale, is_ordinal, known_order, plain
 
 _ANONYMOUS = (
     "The table holds counts, which do not say who answered. The number of annotators is the "
     "largest number of votes on one text."
 )
-
-
-class _DatasetRecord(BaseModel):
-    """What an exported benchmark records beside its table, so that its figures can be rebuilt."""
-
-    target: str
-    categories: list[str]
-    scale: Level = "nominal"
-    off_scale: list[str] = []
-    poles: Poles | None = None
-    dimensions: dict[str, str]
-    seed: int = 0
-    answers: str
-    facts: list[str] = []
-    disclosures: list[str] = []
 
 
 class TableAgreement(Agreement):
@@ -156,7 +135,7 @@ def score_tables(
     lines: list[str] = []
 
     def score(
-        files: Sequence[Origin], asked: ColumnOptions, dataset: _DatasetRecord | None = None
+        files: Sequence[Origin], asked: ColumnOptions, dataset: DatasetRecord | None = None
     ) -> list[TargetAgreement]:
         reading = ReadingLog(lines)
         level = scale or (dataset.scale if dataset else "nominal")
@@ -176,7 +155,7 @@ def score_tables(
             targets = read_or_ask(find, read, asked, reading)
         return [_score(target, reading, poles, level, off, seed, dataset) for target in targets]
 
-    datasets = [(origin, _dataset_of(origin)) for origin in origins(tables)]
+    datasets = [(origin, dataset_of(origin)) for origin in with_studies(origins(tables))]
     others = [origin for origin, dataset in datasets if dataset is None]
     scored = score(others, asked) if others or not datasets else []
     for path, dataset in datasets:
@@ -223,11 +202,9 @@ def _score(
     scale: Level,
     off_scale: Sequence[str],
     seed: int | None,
-    dataset: _DatasetRecord | None,
+    dataset: DatasetRecord | None,
 ) -> TargetAgreement:
-    known = dataset or _DatasetRecord(
-        target=target.target, categories=[], dimensions={}, answers=""
-    )
+    known = dataset or DatasetRecord(target=target.target, categories=[], dimensions={}, answers="")
     recorded = (known.poles.favor, known.poles.against) if known.poles else None
     facts = list(known.facts)
     if reading.left_out:
@@ -269,22 +246,6 @@ def _spelled_poles(
         f"--poles is {','.join(poles)!r}, but the categories of {target.target} are "
         f"{listing(target.categories)}. Name two of them: the one for favor, then for against."
     )
-
-
-def _dataset_of(path: Origin) -> _DatasetRecord | None:
-    """Return the record of the exported benchmark that `path` is or belongs to, if any."""
-    if not isinstance(path, Path):
-        return None
-    if path.is_dir():
-        if not (path / DATASET).is_file():
-            raise InputError(f"{path}: is a folder with no {DATASET}. Name the tables in it.")
-        return read_json(path / DATASET, _DatasetRecord)
-    beside = path.parent / DATASET
-    # Other tools use that name too, so it counts only if it points to this table, in any format.
-    pointer = re.compile(rf'"answers"\s*:\s*"{re.escape(path.stem)}\.\w+"')
-    if beside.is_file() and pointer.search(read_text(beside, most=1_000_000)):
-        return read_json(beside, _DatasetRecord)
-    return None
 
 
 def read_ratings(

@@ -14,6 +14,7 @@ from discovery.codebook.model import Codebook
 from discovery.corpus.texts import Text
 from discovery.evaluation.compare import conflict_classes
 from discovery.evaluation.votes import HumanVotes
+from discovery.names import fold
 from discovery.predictions.table import NO_ANSWER
 from discovery.scale import LABEL
 
@@ -90,8 +91,10 @@ def with_pseudonyms(answers: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
     for table in answers:
         sort_keys = {name: str(given) for name, given in _by_annotator(table).items()}
         for name in sorted(sort_keys, key=sort_keys.__getitem__):
-            pseudonyms.setdefault(name, f"annotator-{len(pseudonyms) + 1}")
-    return [table.assign(annotator=table["annotator"].map(pseudonyms)) for table in answers]
+            pseudonyms.setdefault(fold(name), f"annotator-{len(pseudonyms) + 1}")
+    return [
+        table.assign(annotator=table["annotator"].map(fold).map(pseudonyms)) for table in answers
+    ]
 
 
 def _by_annotator(answers: pd.DataFrame) -> dict[str, dict[str, dict[str, str]]]:

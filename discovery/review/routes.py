@@ -2,8 +2,9 @@
 
 import mimetypes
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -22,7 +23,7 @@ from discovery.errors import InputError
 from discovery.files.templates import render
 from discovery.files.text import text_hash
 from discovery.review.corpus_view import CorpusView
-from discovery.review.views import Address, render_view
+from discovery.review.views import Address, TargetLink, render_view
 
 mimetypes.add_type("text/javascript", ".js")  # Windows's registry often says text/plain
 
@@ -36,27 +37,60 @@ _HEADERS = {
 }
 
 
-def application(review: Review, token: str, command: Callable[..., str]) -> ASGIApp:
+def application(
+    review: Review | Mapping[str, Review], token: str, command: Callable[..., str]
+) -> ASGIApp:
     """Return the web application of the review page.
 
     Args:
-        review: The session to show.
+        review: The session to show, or a project's sessions by target.
         token: The secret that every request must have.
         command: Spells a command for the page to show, given its name and arguments.
     """
-    corpus = CorpusView(review.source, review.models, f"/{token}/texts.csv")
+    reviews = dict(review) if isinstance(review, Mapping) else {"": review}
+    numbers = [str(number) for number in range(1, len(reviews) + 1)]
+    roots = {number: f"/{token}" if number == "1" else f"/{token}/{number}" for number in numbers}
+    sessions = dict(zip(numbers, reviews.values(), strict=True))
 
-    def page(_: Request) -> Response:
-        study = text_hash(str(review.file.resolve()))[:16]
-        return HTMLResponse(render("review/page.html", token=token, study=study))
+    def page(request: Request) -> Response:
+        number = request.query_params.get("target", "1")
+        number = number if number in sessions else "1"
+        study = text_hash(str(sessions[number].file.resolve()))[:16]
+        return HTMLResponse(render("review/page.html", root=roots[number], study=study))
+
+    def links(shown: str) -> list[TargetLink]:
+        return [
+            TargetLink(name, f"/?token={token}&target={n}", own.is_finalized(), n == shown)
+            for n, (name, own) in zip(numbers, reviews.items(), strict=True)
+            if len(reviews) > 1
+        ]
+
+    def refuse(_: Request, error: Exception) -> Response:
+        status = 409 if isinstance(error, ChangedElsewhere) else 422
+        return JSONResponse({"error": str(error)}, status)
+
+    mounts = [
+        Mount(root, routes=_routes(sessions[number], root, command, partial(links, number)))
+        for number, root in reversed(roots.items())  # the first target's path begins the others'
+    ]
+    routes = [Route("/", page), *mounts]
+    return _Guard(Starlette(routes=routes, exception_handlers={InputError: refuse}), token)
+
+
+def _routes(
+    review: Review, root: str, command: Callable[..., str], links: Callable[[], list[TargetLink]]
+) -> list[BaseRoute]:
+    """Return the routes of one target's `review`, which are served under the path `root`."""
+    corpus = CorpusView(review.source, review.models, f"{root}/texts.csv")
 
     def view(request: Request) -> Response:
         """Return the view, or 204 if nothing has changed since the one that was `seen`."""
-        asked = request.query_params
-        stamp = review.stamp() + corpus.stamp(asked)
+        asked, targets = request.query_params, links()
+        finalized = "".join(str(int(target.is_finalized)) for target in targets)
+        stamp = review.stamp() + corpus.stamp(asked) + finalized
         if asked.get("seen") == stamp:
             return Response(status_code=204)
-        shown = render_view(review, Address.of(asked), command, corpus.values(asked))
+        shown = render_view(review, Address.of(asked), command, corpus.values(asked), targets)
         return JSONResponse({"stamp": stamp, **shown})
 
     async def act(request: Request) -> Response:
@@ -68,18 +102,12 @@ def application(review: Review, token: str, command: Callable[..., str]) -> ASGI
             raise InputError("The request must be JSON, with an action and a version.") from None
         return JSONResponse(await run_in_threadpool(_act, review, action, version, key))
 
-    def refuse(_: Request, error: Exception) -> Response:
-        status = 409 if isinstance(error, ChangedElsewhere) else 422
-        return JSONResponse({"error": str(error)}, status)
-
-    own = [
+    return [
         Route("/view", view),
         Route("/texts.csv", corpus.download),
         Route("/act", act, methods=["POST"]),
         Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
     ]
-    routes = [Route("/", page), Mount(f"/{token}", routes=own)]
-    return _Guard(Starlette(routes=routes, exception_handlers={InputError: refuse}), token)
 
 
 def _act(review: Review, action: dict[str, Any], version: str, key: str | None) -> dict[str, Any]:

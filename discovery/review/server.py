@@ -5,8 +5,8 @@ import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, suppress
 
 import uvicorn
 
@@ -24,7 +24,7 @@ def _any_command(name: str, *arguments: str) -> str:
 
 
 def serve(
-    review: Review,
+    review: Review | Mapping[str, Review],
     *,
     port: int | None = None,
     open_browser: bool = True,
@@ -34,7 +34,7 @@ def serve(
     """Show a review in the browser, until Ctrl-C.
 
     Args:
-        review: The session, from `Study.review`.
+        review: The session, from `Study.review`, or the sessions from `Project.review`.
         port: The port to listen on. By default it is 8642, or any other if that is taken.
         open_browser: Whether to open the page.
         announce: Is called with the page's address.
@@ -48,7 +48,9 @@ def serve(
         ws="none",
         timeout_graceful_shutdown=2,
     )
-    with _listen(port) as listener, closing(review), suppress(KeyboardInterrupt):
+    with _listen(port) as listener, ExitStack() as sessions, suppress(KeyboardInterrupt):
+        for session in review.values() if isinstance(review, Mapping) else [review]:
+            sessions.enter_context(closing(session))
         address = f"http://{HOST}:{listener.getsockname()[1]}/?token={token}"
         announce(address)
         if open_browser:  # some browsers return only when they are closed

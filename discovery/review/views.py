@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
@@ -36,11 +36,21 @@ class Address:
         return cls(**{f.name: query[f.name] for f in fields(cls) if f.name in query})
 
 
+class TargetLink(NamedTuple):
+    """One target of a project, as the page lists it."""
+
+    name: str
+    address: str
+    is_finalized: bool
+    is_shown: bool
+
+
 def render_view(
     review: Review,
     at: Address,
     command: Callable[..., str],
     corpus: Mapping[str, Any] | None = None,
+    targets: Sequence[TargetLink] = (),
 ) -> dict[str, Any]:
     """Render one view of the page.
 
@@ -49,6 +59,7 @@ def render_view(
         at: The view's address.
         command: Spells a command for the page to show, given its name and arguments.
         corpus: The values of the whole corpus's view, if that is the one to show.
+        targets: The project's targets, if the page has several.
 
     Returns:
         The `html`, and the `version` of the file that it shows, which is None if it is unreadable.
@@ -56,7 +67,8 @@ def render_view(
     try:
         state = review.state(first=at.id)
     except InputError as error:
-        return {"version": None, "html": render("review/unreadable.html", error=str(error))}
+        html = render("review/unreadable.html", error=str(error), targets=targets)
+        return {"version": None, "html": html}
     row = state.rows.get(at.id) if at.view == "dimension" else None
     view = at.view if row or at.view in ("issues", "finalize", "corpus") else "texts"
     values: dict[str, Any] = {"row": row, "hubs": _hubs(state, row), **(corpus or {})}
@@ -71,6 +83,7 @@ def render_view(
         state=state,
         at=at,
         view=view,
+        targets=targets,
         kept_counts=Counter(state.kept_set.values()),
         by_phrase=_by_phrase,
         counted=counted,

@@ -1,6 +1,6 @@
 """Adding returned answers to a study's folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -17,54 +17,66 @@ from discovery.corpus.rows import find_texts
 from discovery.corpus.texts import Text
 from discovery.errors import InputError
 from discovery.files.atomic import remove_file, write_text, writing
-from discovery.files.tables import Origin
 from discovery.packets.matching import OpenCorpus, StudyIndex
-from discovery.packets.receiving import ReceivedAnswers, receive
+from discovery.packets.receiving import ReceivedAnswers, ReturnedFiles, receive
 from discovery.packets.returned import CollectOptions
 from discovery.progress import log
 from discovery.store.snapshot import Snapshot
 
 
-def store_returned(
+def index_study(snapshot: Snapshot) -> StudyIndex:
+    """Return the study of `snapshot` as returned rows are matched to it. It needs a codebook."""
+    snapshot.codebook()
+    return StudyIndex(
+        snapshot.codebooks,
+        snapshot.known_texts,
+        snapshot.rounds,
+        collected(snapshot.records),
+        read_assignments(snapshot.folder.adjudication),
+        partial(_search_corpus, snapshot),
+        partial(_open_corpus, snapshot),
+    )
+
+
+def check_returned(
     snapshot: Snapshot,
-    files: Sequence[Origin],
+    index: StudyIndex,
+    files: ReturnedFiles,
     options: CollectOptions,
     *,
     replace: bool,
     skip_invalid: bool,
-) -> tuple[ReceivedAnswers, list[Path], Snapshot]:
-    """Check returned files against the study, and store all that is new in them, or nothing.
+) -> ReceivedAnswers:
+    """Check returned files against the study, and find what is new in them. Nothing is written.
 
     Args:
         snapshot: The study, under its lock.
+        index: What `index_study` made of it.
         files: Returned packets, exports of annotation tools or plain tables.
         options: What the researcher said about the files.
         replace: Let changed answers replace the stored ones.
-        skip_invalid: Store the valid answers even if others are invalid.
-
-    Returns:
-        What the files held, the files that were written, and the study as it is afterwards.
+        skip_invalid: Accept the valid answers even if others are invalid.
     """
-    folder, history = snapshot.folder, snapshot.history()
-    stored = collected(snapshot.records)
-    index = StudyIndex(
-        snapshot.codebooks,
-        snapshot.known_texts,
-        snapshot.rounds,
-        stored,
-        read_assignments(folder.adjudication),
-        partial(_search_corpus, snapshot),
-        partial(_open_corpus, snapshot),
-    )
-    excluded = snapshot.config.annotation.exclude
+    stored, excluded = collected(snapshot.records), snapshot.config.annotation.exclude
     received = receive(
         files, options, index, stored, replace=replace, skip_invalid=skip_invalid, excluded=excluded
     )
     answers, earlier = by_people(received.added), by_people(stored)
     if options.codebook is None:
-        refuse_stale_columns(answers, earlier, history)
+        refuse_stale_columns(answers, earlier, snapshot.history())
     warn_of_copies(answers, earlier)
+    return received
 
+
+def store_received(
+    snapshot: Snapshot, index: StudyIndex, received: ReceivedAnswers
+) -> tuple[list[Path], Snapshot]:
+    """Store what `check_returned` has `received`, with the same `snapshot` and `index`.
+
+    Returns:
+        The files that were written, and the study as it is afterwards.
+    """
+    folder, answers = snapshot.folder, by_people(received.added)
     keep_texts(folder.rounds, answers, index.texts)
     records = pd.concat([received.timing, received.added], ignore_index=True)
     after = snapshot.add_records(records)
@@ -76,7 +88,7 @@ def store_returned(
     for person in review_conduct(theirs, index.packets, index.texts):
         for flag in person.flags():
             log.warning("%s", flag.message)
-    return received, wrote, after
+    return wrote, after
 
 
 def finished_places(snapshot: Snapshot, round_: Round) -> dict[str, Assignment]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import filelock
 import pandas as pd
@@ -163,6 +164,20 @@ class ConfigSource:
     model: str | None = None
     seed: int | None = None
     output: Path | None = None
+
+    @classmethod
+    def of(
+        cls,
+        config: File,
+        *,
+        corpus: File | None = None,
+        model: str | None = None,
+        seed: int | None = None,
+        output: File | None = None,
+    ) -> Self:
+        """Return the source that the arguments of `Study` describe."""
+        corpus, output = Path(corpus) if corpus else None, Path(output) if output else None
+        return cls(Path(config), corpus, model, seed, output)
 
     def open(self) -> tuple[Config, Folder]:
         """Read the file as it is now, and return the settings and the folder that they name."""

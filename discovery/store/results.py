@@ -65,15 +65,15 @@ def report_is_stale(snapshot: Snapshot) -> bool:
     folder = snapshot.folder
     shown = folder.inputs_of(folder.report)
     if shown is None:  # an earlier release showed the stored ones
-        return folder.estimates_page.exists() and not _estimates_fingerprint(snapshot)
-    return shown not in ("", _estimates_fingerprint(snapshot))
+        return folder.estimates_page.exists() and not estimates_fingerprint(snapshot)
+    return shown not in ("", estimates_fingerprint(snapshot))
 
 
 def record_report(scored: ScoredAnswers) -> None:
     """Record what the report on `scored` was just written from, beside the study's answers."""
     folder = scored.snapshot.folder
     if scored.is_headline:
-        folder.record_inputs(folder.report, _estimates_fingerprint(scored.snapshot))
+        folder.record_inputs(folder.report, estimates_fingerprint(scored.snapshot))
     else:
         _record_scope(scored, scored.results / folder.report.name)
 
@@ -162,12 +162,12 @@ def package_fingerprint(snapshot: Snapshot) -> str:
     """Return a fingerprint of all that a replication package's figures come from."""
     folder = snapshot.folder
     paths = [folder.evaluation] if folder.evaluation.exists() else []
-    if _estimates_fingerprint(snapshot):
+    if estimates_fingerprint(snapshot):
         paths += sorted(folder.estimates.glob("*.json"))
     return fingerprint(snapshot.fingerprint, [file_hash(path) for path in paths])
 
 
-def _estimates_fingerprint(snapshot: Snapshot) -> str:
+def estimates_fingerprint(snapshot: Snapshot) -> str:
     """Return a fingerprint of the whole corpus's estimates, or "" unless they are current."""
     stored = read_estimates(snapshot.folder.estimates)
     if not (stored and estimates_are_current(snapshot, stored)):

@@ -28,6 +28,7 @@ from discovery.answers.store import unknown_text_error
 from discovery.codebook.model import Codebook
 from discovery.errors import InputError, counted, listing
 from discovery.files.stored import fingerprint
+from discovery.names import as_list
 from discovery.predictions.systems import KeptSystem, System, annotator_systems
 from discovery.progress import log, working
 from discovery.scale import LABEL
@@ -133,7 +134,7 @@ def read_scored_answers(
     Raises:
         InputError: If no answer counts.
     """
-    folder, book = snapshot.folder, snapshot.codebook(version)
+    folder, book, rounds = snapshot.folder, snapshot.codebook(version), as_list(rounds)
     records, texts = snapshot.records, snapshot.texts
     if error := unknown_text_error(folder.annotations, records, texts.keys()):
         if needs_texts:

@@ -1,20 +1,20 @@
 """The `collect` stage, which reads returned packets, tool exports and tables into the study."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from discovery.config import Config
-from discovery.files.tables import Tables, origins
 from discovery.files.tables.cells import as_texts
 from discovery.files.tables.where import Where
-from discovery.packets.receiving import ReceivedAnswers
+from discovery.packets.matching import StudyIndex
+from discovery.packets.receiving import ReceivedAnswers, ReturnedFiles
 from discovery.packets.returned import CollectOptions
 from discovery.progress import working
-from discovery.store.collecting import store_returned
-from discovery.store.folder import Folder
+from discovery.store.collecting import check_returned, store_received
 from discovery.store.snapshot import Snapshot
 from discovery.study.next_step import next_step
 from discovery.study.results import ResultFrame, with_details
@@ -33,43 +33,47 @@ class Collected(ReceivedAnswers):
     next: tuple[str, ...]
 
 
-@working("Collecting the answers")
-def collect(
-    config: Config,
-    folder: Folder,
-    files: Tables,
+def collect_options(
     *,
-    annotator: str | None = None,
-    account: str | None = None,
-    round: str | None = None,
-    codebook: int | None = None,
-    na: str | None = None,
-    replace: bool = False,
-    skip_invalid: bool = False,
-    simulated: bool = False,
     missing: str | float | Sequence[str | float] = (),
     where: Where | None = None,
-    rulings: bool = False,
-    ignore_times: bool = False,
-) -> ResultFrame[Collected]:
-    """Store returned answers. `Study.collect` describes the arguments and the result."""
-    with Snapshot.locked(config, folder) as snapshot:
-        options = CollectOptions(
-            annotator=annotator,
-            account=account,
-            round=None if round is None else snapshot.round_name(round),
-            codebook=codebook,
-            na=na,
-            simulated=simulated,
-            missing=as_texts(missing),
-            where=where or {},
-            rulings=rulings,
-            ignore_times=ignore_times,
-        )
-        received, wrote, updated = store_returned(
-            snapshot, origins(files), options, replace=replace, skip_invalid=skip_invalid
-        )
+    **others: Any,
+) -> CollectOptions:
+    """Return the keywords of `Study.collect` that say how to read the files."""
+    return CollectOptions(missing=as_texts(missing), where=where or {}, **others)
+
+
+@working("Checking the answers")
+def prepare_collection(
+    snapshot: Snapshot,
+    index: StudyIndex,
+    files: ReturnedFiles,
+    options: CollectOptions,
+    *,
+    replace: bool,
+    skip_invalid: bool,
+) -> tuple[ReceivedAnswers, Callable[[], Collected]]:
+    """Check returned answers, with the arguments of `check_returned`.
+
+    Returns:
+        What the files hold, and a function that stores it.
+    """
+    if options.round is not None:
+        options = dataclasses.replace(options, round=snapshot.round_name(options.round))
+    received = check_returned(
+        snapshot, index, files, options, replace=replace, skip_invalid=skip_invalid
+    )
+
+    @working("Storing the answers")
+    def store() -> Collected:
+        wrote, updated = store_received(snapshot, index, received)
         rounds = {name for file in received.files for name in file.records["round"].unique()}
         step = next_step(updated, after="collect", rounds=rounds)
-    details = Collected(**vars(received), wrote=wrote, next=step)
-    return with_details(pd.DataFrame(received.accounts), details)
+        return Collected(**vars(received), wrote=wrote, next=step)
+
+    return received, store
+
+
+def accounts_table(details: Collected) -> ResultFrame[Collected]:
+    """Return a row for each file that was read, with the `details` attached."""
+    return with_details(pd.DataFrame(details.accounts), details)

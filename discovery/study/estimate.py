@@ -1,25 +1,25 @@
 """The `estimate` stage: a model's labels on the corpus, corrected by people's answers."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from discovery.config import Config
 from discovery.corpus.columns import open_corpus
 from discovery.errors import InputError
 from discovery.estimation.corpus import CorpusEstimator
 from discovery.estimation.results import Estimates, SplitOptions
 from discovery.estimation.splits import Split
 from discovery.files.stored import fingerprint
+from discovery.names import as_list
 from discovery.progress import log, working
 from discovery.report.estimates import file_stem, write_estimates
 from discovery.report.estimates.analysis import ANALYSIS, write_analysis
 from discovery.report.estimates.sources import corpus_fact, label_facts, label_warnings, poles_of
 from discovery.store.corpus_splits import GROWTH, columns_of, read_split, spelled
 from discovery.store.estimate_inputs import EstimateInputs, check_unit, read_estimate_inputs
-from discovery.store.folder import Folder
 from discovery.store.proposals import named
 from discovery.store.results import StoredEstimates, read_estimates
 from discovery.store.scored_answers import read_scored_answers
@@ -31,47 +31,77 @@ _QUOTED = 3
 _TELLING = 120  # a text with this many characters is likely to show what the codebook lacks
 
 
-def estimate(
-    config: Config,
-    folder: Folder,
-    options: SplitOptions,
+@dataclass(frozen=True)
+class PreparedEstimates:
+    """A study's estimates, before they are written.
+
+    Attributes:
+        asked: The estimates with the groups and trends that were asked for.
+        stored: Those of the whole corpus, and of every split that the study keeps.
+        estimator: What computed them.
+        analysis: Writes the table for further analysis, unless the one on file still holds.
+    """
+
+    snapshot: Snapshot
+    asked: Estimates
+    stored: StoredEstimates
+    estimator: CorpusEstimator
+    analysis: Callable[[Path], None] | None
+
+    @property
+    def has_report(self) -> bool:
+        """Whether they rest on the answers of the headline report, which then shows them."""
+        return self.asked.corrected and not self.asked.rounds
+
+    def write(self, *, report: bool = True) -> Estimates:
+        """Write the estimates and any `report` that shows them, and return the `asked` ones."""
+        snapshot, folder, found = self.snapshot, self.snapshot.folder, self.asked
+        page = folder.estimates_page
+        found.wrote = write_estimates(self.stored, folder.estimates, page, self.analysis)
+        folder.record_inputs(folder.estimates, snapshot.corpus_fingerprint)
+        if report and self.has_report:
+            score_and_report(read_scored_answers(snapshot))
+            found.wrote.append(folder.report)
+        found.next = next_step(snapshot, after="estimate")
+        return found
+
+
+@working("Estimating")
+def prepare_estimates(
+    snapshot: Snapshot,
     *,
+    by: str | Sequence[str] | None = None,
+    period: str | None = None,
+    dates: str | None = None,
+    trend: str | None = None,
+    adjust: str | None = None,
     unit: str | None = None,
     rounds: Sequence[str] | None = None,
     drawn_at_random: bool = False,
     forget: bool = False,
-) -> Estimates:
-    """Estimate the corpus's shares. `Study.estimate` describes the arguments and the result."""
-    unit = check_unit(unit)
-    with Snapshot.locked(config, folder) as snapshot:
-        with working("Estimating"):
-            source = open_corpus(snapshot.corpus).source
-            asked = [] if options == SplitOptions() else [spelled(options, source)]
-            earlier = read_estimates(folder.estimates)
-            kept = [] if forget or not earlier else _earlier_options(earlier, asked)
-            columns = [c for own in [*asked, *kept] for c in columns_of(own) if c in source.columns]
-            inputs = read_estimate_inputs(snapshot, rounds, drawn_at_random, unit, columns)
-            splits = [read_split(inputs, own) for own in asked] + list(_refreshed(inputs, kept))
-            estimator = inputs.estimator()
-            whole = _whole(inputs, estimator, splits)
-            whole.rounds = list(rounds) if rounds else None
-            whole.drawn_at_random = drawn_at_random
-            whole.inputs = snapshot.fingerprint_with_labels
-            whole.choices = fingerprint(snapshot.corpus_fingerprint, whole.rounds, drawn_at_random)
-            results = [estimator.split(whole, split, splits) for split in splits]
-        found = results[0] if asked else whole
-        results.sort(key=lambda split: file_stem(split.options))
-        analysis = None
-        if not (_is_same(earlier, whole) and (folder.estimates / ANALYSIS).exists()):
-            analysis = partial(write_analysis, inputs=inputs, evidence=estimator.evidence)
-        stored = StoredEstimates(whole, results)
-        found.wrote = write_estimates(stored, folder.estimates, folder.estimates_page, analysis)
-        folder.record_inputs(folder.estimates, snapshot.corpus_fingerprint)
-        if found.corrected and not rounds:
-            score_and_report(read_scored_answers(snapshot))
-            found.wrote.append(folder.report)
-        found.next = next_step(snapshot, after="estimate")
-    return found
+) -> PreparedEstimates:
+    """Estimate the corpus's shares. `Study.estimate` describes the arguments."""
+    options = SplitOptions(tuple(as_list(by) or ()), period, dates, trend, adjust)
+    folder, unit, rounds = snapshot.folder, check_unit(unit), as_list(rounds) or None
+    source = open_corpus(snapshot.corpus).source
+    asked = [] if options == SplitOptions() else [spelled(options, source)]
+    earlier = read_estimates(folder.estimates)
+    kept = [] if forget or not earlier else _earlier_options(earlier, asked)
+    columns = [c for own in [*asked, *kept] for c in columns_of(own) if c in source.columns]
+    inputs = read_estimate_inputs(snapshot, rounds, drawn_at_random, unit, columns)
+    splits = [read_split(inputs, own) for own in asked] + list(_refreshed(inputs, kept))
+    estimator = inputs.estimator()
+    whole = _whole(inputs, estimator, splits)
+    whole.rounds = rounds
+    whole.drawn_at_random = drawn_at_random
+    whole.inputs = snapshot.fingerprint_with_labels
+    whole.choices = fingerprint(snapshot.corpus_fingerprint, whole.rounds, drawn_at_random)
+    results = [estimator.split(whole, split, splits) for split in splits]
+    stored = StoredEstimates(whole, sorted(results, key=lambda split: file_stem(split.options)))
+    analysis = None
+    if not (_is_same(earlier, whole) and (folder.estimates / ANALYSIS).exists()):
+        analysis = partial(write_analysis, inputs=inputs, evidence=estimator.evidence)
+    return PreparedEstimates(snapshot, results[0] if asked else whole, stored, estimator, analysis)
 
 
 def _is_same(earlier: StoredEstimates | None, whole: Estimates) -> bool:

@@ -1,17 +1,18 @@
 """The `evaluate` stage, which scores stance models and the model annotator against people."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from discovery.config import Config
 from discovery.corpus.columns import open_corpus
 from discovery.errors import InputError, counted, listing, suggestion
 from discovery.evaluation.compare import PERSON, compare, gold_labels
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import read_json, write_json
-from discovery.files.tables import Origin, Tables
-from discovery.predictions.file_reader import prediction_origins, read_predictions
+from discovery.files.tables import Origin
+from discovery.files.tables.where import Where
+from discovery.names import as_list
+from discovery.predictions.file_reader import read_predictions
 from discovery.predictions.key_columns import StudyTexts
 from discovery.predictions.systems import (
     KeptSystem,
@@ -27,54 +28,58 @@ from discovery.store.snapshot import Snapshot
 from discovery.study.score import score_and_report
 
 
-def evaluate(
-    config: Config,
-    folder: Folder,
-    predictions: Tables,
+def prepare_evaluation(
+    snapshot: Snapshot,
+    tables: Sequence[Origin],
     *,
-    epsilon: float,
-    allow_missing: bool,
-    rounds: Sequence[str] | None,
-    codebook: int | None,
-    prediction_column: str | None,
-    remove: Sequence[str],
-) -> Evaluation:
-    """Score systems against people. `Study.evaluate` describes the arguments and the result."""
-    with Snapshot.locked(config, folder) as snapshot:
-        scored = read_scored_answers(snapshot, rounds, codebook)
-        if not scored.labelled_items:
-            raise InputError(
-                f"{folder.path}: has no overall labels from people. Collect them first."
-            )
-        kept = read_systems(folder.path)
-        earlier = _without(kept, remove)
-        tables = prediction_origins(predictions)
-        new = _read_new(tables, earlier, scored, prediction_column, allow_missing)
-        new_names = {system.name for system in new}
-        earlier = [system for system in earlier if system.name not in new_names]
-        systems = scored_systems(scored, new, earlier)
-        if not systems and not remove:
-            raise InputError(
-                "There is nothing to evaluate. Name a table of predictions, or first let a model "
-                "answer these texts with `discovery annotate`."
-            )
-        evaluation = compare(
-            scored.answers.frame,
-            scored.answers.codebook,
-            systems,
-            epsilon=epsilon,
-            seed=config.sample.seed,
-            rulings=scored.rulings,
+    epsilon: float = 0.15,
+    allow_missing: bool = False,
+    rounds: Sequence[str] | None = None,
+    codebook: int | None = None,
+    prediction_column: str | None = None,
+    remove: Sequence[str] = (),
+    where: Where | None = None,
+) -> Callable[[], Evaluation]:
+    """Score systems against people, and return a function that writes and returns the result.
+
+    `Study.evaluate` describes the arguments. Of the `tables`, only the rows `where` says are read.
+    """
+    folder, remove = snapshot.folder, as_list(remove) or []
+    scored = read_scored_answers(snapshot, rounds, codebook)
+    if not scored.labelled_items:
+        raise InputError(f"{folder.path}: has no overall labels from people. Collect them first.")
+    kept = read_systems(folder.path)
+    earlier = _without(kept, remove)
+    new = _read_new(tables, earlier, scored, prediction_column, allow_missing, where)
+    new_names = {system.name for system in new}
+    earlier = [system for system in earlier if system.name not in new_names]
+    systems = scored_systems(scored, new, earlier)
+    if not systems and not remove:
+        raise InputError(
+            "There is nothing to evaluate. Name a table of predictions, or first let a model "
+            "answer these texts with `discovery annotate`."
         )
-        evaluation.disclosures = scored.disclosures
-        evaluation.answers_hash = scored.answers_hash
-        known_names = {system.name for system in kept} | {system.name for system in systems}
-        _warn_of_lost_systems(scored.evaluation, known_names)
+    evaluation = compare(
+        scored.answers.frame,
+        scored.answers.codebook,
+        systems,
+        epsilon=epsilon,
+        seed=snapshot.config.sample.seed,
+        rulings=scored.rulings,
+    )
+    evaluation.disclosures = scored.disclosures
+    evaluation.answers_hash = scored.answers_hash
+    known_names = {system.name for system in kept} | {system.name for system in systems}
+    _warn_of_lost_systems(scored.evaluation, known_names)
+
+    def write() -> Evaluation:
         if new or remove:
             write_systems(folder.path, new + earlier)
         stored = write_json(scored.evaluation, evaluation)
         evaluation.wrote = [stored, *score_and_report(scored).wrote]
-    return evaluation
+        return evaluation
+
+    return write
 
 
 def _without(kept: list[KeptSystem], remove: Sequence[str]) -> list[KeptSystem]:
@@ -92,6 +97,7 @@ def _read_new(
     scored: ScoredAnswers,
     column: str | None,
     allow_missing: bool,
+    where: Where | None,
 ) -> list[KeptSystem]:
     """Read a system from each table, and check that it predicts the texts that people labelled."""
     if not tables:
@@ -103,7 +109,7 @@ def _read_new(
     systems = []
     for table, name, source in zip(tables, names, sources, strict=True):
         with working(f"Reading {table}"):
-            system = System(name, read_predictions(table, book, texts, column, gold))
+            system = System(name, read_predictions(table, book, texts, column, gold, where))
         _check_coverage(table, system, scored.labelled_items, allow_missing)
         stored = KeptSystem.of(system, source, book)
         if any(before.name == name and before != stored for before in earlier):

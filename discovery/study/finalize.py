@@ -28,29 +28,39 @@ def finalize(
     """Freeze the next codebook. `Study.finalize` describes the arguments and the result."""
     check_drafted(folder)
     with Snapshot.locked(config, folder) as snapshot:
-        versions = snapshot.codebooks
-        decisions = read_consolidation(
-            folder.consolidation, config.categories, versions, accept_top
-        )
-        if decisions.undecided and accept_top is None:
-            log.warning("Left out, because still undecided: %s.", listing(decisions.undecided))
-        _warn_about_scale(config)
-        codebook = next_codebook(decisions, config.target, config.scale, versions, snapshot.texts)
-        is_new = codebook.version > len(versions)
-        updated = snapshot.with_codebook(codebook) if is_new else snapshot
-        files = [version_path(folder.codebook, codebook.version)] if is_new else []
-        revision = Revision(
-            codebook=codebook,
-            is_new=is_new,
-            effects=snapshot.effects_of(codebook) if is_new else [],
-            files=[*files, folder.guidelines, folder.guidelines_page],
-            next=next_step(updated, after="finalize"),
-        )
-        if (approve or _log_effects)(revision) and not dry_run:
-            if is_new:
-                write_version(folder.codebook, codebook)
-            write_guidelines(updated)
-        return codebook
+        revision, write = prepare_revision(snapshot, accept_top)
+        if (approve or log_effects)(revision) and not dry_run:
+            write()
+        return revision.codebook
+
+
+def prepare_revision(
+    snapshot: Snapshot, accept_top: int | None
+) -> tuple[Revision, Callable[[], None]]:
+    """Return what the decisions of `snapshot`, or `accept_top`, amount to, and how to write it."""
+    config, folder, versions = snapshot.config, snapshot.folder, snapshot.codebooks
+    decisions = read_consolidation(folder.consolidation, config.categories, versions, accept_top)
+    if decisions.undecided and accept_top is None:
+        log.warning("Left out, because still undecided: %s.", listing(decisions.undecided))
+    _warn_about_scale(config)
+    codebook = next_codebook(decisions, config.target, config.scale, versions, snapshot.texts)
+    is_new = codebook.version > len(versions)
+    updated = snapshot.with_codebook(codebook) if is_new else snapshot
+    files = [version_path(folder.codebook, codebook.version)] if is_new else []
+    revision = Revision(
+        codebook=codebook,
+        is_new=is_new,
+        effects=snapshot.effects_of(codebook) if is_new else [],
+        files=[*files, folder.guidelines, folder.guidelines_page],
+        next=next_step(updated, after="finalize"),
+    )
+
+    def write() -> None:
+        if is_new:
+            write_version(folder.codebook, codebook)
+        write_guidelines(updated)
+
+    return revision, write
 
 
 def guidelines(config: Config, folder: Folder) -> list[Path]:
@@ -78,7 +88,8 @@ def _warn_about_scale(config: Config) -> None:
         )
 
 
-def _log_effects(revision: Revision) -> bool:
+def log_effects(revision: Revision) -> bool:
+    """Warn of what `revision` does to the collected answers, and approve it."""
     for effect in revision.effects:
         log.warning("Answers to %s", effect)
     return True

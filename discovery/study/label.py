@@ -1,6 +1,7 @@
 """The `label` stage, which stores a model's or another system's labels on the whole corpus."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -15,6 +16,8 @@ from discovery.corpus.cleaning import Account
 from discovery.corpus.rows import read_rows
 from discovery.corpus.sample import draw_sample
 from discovery.errors import InputError, counted
+from discovery.files.tables import Origin
+from discovery.files.tables.where import Where
 from discovery.models.cache import Usage
 from discovery.models.cached import CachedChat
 from discovery.models.cost import CostEstimate
@@ -117,11 +120,11 @@ def label(
 ) -> Labelled | DryRun:
     """Label every text of the corpus. `Study.label` describes the arguments and the result."""
     if predictions is not None:
-        if sample is not None or any((model, workers, scheduler, retry_failed, dry_run, reply)):
-            raise InputError("--predictions: runs no model. Leave out the options for one.")
+        origin = table_to_import(
+            predictions, [sample, model, workers, scheduler, retry_failed, dry_run, reply]
+        )
         with Snapshot.locked(config, folder) as snapshot:
-            imported = _import_predictions(snapshot, predictions, prediction_column, learn)
-            return _finish(snapshot, imported)
+            return prepare_import(snapshot, origin, prediction_column, learn)()
     if prediction_column:
         raise InputError("--prediction-column: needs a table. Name it with --predictions.")
     endpoint, size = None, 0
@@ -161,24 +164,41 @@ def _finish(snapshot: Snapshot, result: Labelled) -> Labelled:
     return replace(result, next=next_step(snapshot, after="label"))
 
 
-def _import_predictions(
-    snapshot: Snapshot, table: File | pd.DataFrame, label_column: str | None, learn: bool
-) -> Labelled:
-    """Store another system's labels from `table`."""
-    corpus = CorpusToLabel(snapshot.codebook(), snapshot.corpus)
-    origin, *more = prediction_origins(table)
+def table_to_import(predictions: File | pd.DataFrame, model_options: Iterable[object]) -> Origin:
+    """Return the one table of `predictions`, after checking that no `model_options` are set."""
+    if any(option is not None and option is not False for option in model_options):
+        raise InputError("--predictions: runs no model. Leave out the options for one.")
+    origin, *more = prediction_origins(predictions)
     if more:
         raise InputError("--predictions: takes one table, with a row for each text.")
+    return origin
+
+
+def prepare_import(
+    snapshot: Snapshot,
+    origin: Origin,
+    label_column: str | None,
+    learn: bool,
+    where: Where | None = None,
+) -> Callable[[], Labelled]:
+    """Read another system's labels, and return a function that stores them.
+
+    `Study.label` describes the arguments. Of the table `origin`, the rows `where` says are read.
+    """
+    corpus = CorpusToLabel(snapshot.codebook(), snapshot.corpus)
     texts = StudyTexts(corpus.settings, corpus.corpus)
-    predictions = read_predictions(origin, corpus.book, texts, label_column)
+    predictions = read_predictions(origin, corpus.book, texts, label_column, where=where)
     name = origin.name if isinstance(origin, Path) else "a table of predictions"
     manifest = corpus.manifest(predictions, corpus.fingerprint(predictions.digest), name)
     people = people_answers(snapshot, learn=learn)
     manifest.outside, manifest.learned = True, _learned(people) if learn else None
-    parts = corpus.parts(predictions, "predictions")
-    store = snapshot.folder.labels
-    stored = store.write(parts, corpus, people, manifest)
-    return Labelled(stored, question_names(corpus.book), store.path, Usage(), [store.path])
+
+    def write() -> Labelled:
+        store, names = snapshot.folder.labels, question_names(corpus.book)
+        stored = store.write(corpus.parts(predictions, "predictions"), corpus, people, manifest)
+        return _finish(snapshot, Labelled(stored, names, store.path, Usage(), [store.path]))
+
+    return write
 
 
 def _learned(people: PeopleAnswers) -> Learned:

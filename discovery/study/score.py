@@ -1,47 +1,38 @@
 """The `score` stage, which measures people's agreement and writes the study's report."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement, with_particulars
-from discovery.config import Config
 from discovery.progress import log
 from discovery.report import ReportSection
 from discovery.report.agreement import Edition, conduct_section, write_report
 from discovery.report.estimates import estimates_section
 from discovery.report.evaluation import evaluation_section
 from discovery.report.origins import origin_facts
-from discovery.store.folder import Folder
 from discovery.store.proposals import named, read_proposals
 from discovery.store.results import current_estimates, current_evaluation, record_report
 from discovery.store.run_record import Stage
-from discovery.store.scored_answers import ScoredAnswers, read_scored_answers, score_answers
-from discovery.store.snapshot import Snapshot
+from discovery.store.scored_answers import ScoredAnswers, score_answers
 
 
 class StudyAgreement(Agreement):
-    """A study's agreement figures.
+    """The agreement figures of a study, or of a project's studies.
 
     Attributes:
         wrote: The report's files.
         pilot: Whether the figures are from pilots only.
     """
 
-    def __init__(self, target: TargetAgreement, wrote: list[Path], *, pilot: bool) -> None:
-        super().__init__([target])
+    def __init__(
+        self, targets: Iterable[TargetAgreement], wrote: list[Path], *, pilot: bool
+    ) -> None:
+        super().__init__(targets)
         self.wrote = wrote
         self.pilot = pilot
-
-
-def score(
-    config: Config, folder: Folder, *, rounds: Sequence[str] | None, codebook: int | None
-) -> StudyAgreement:
-    """Measure people's agreement. `Study.score` describes the arguments and the result."""
-    with Snapshot.locked(config, folder) as snapshot:
-        return score_and_report(read_scored_answers(snapshot, rounds, codebook))
 
 
 def score_and_report(scored: ScoredAnswers) -> StudyAgreement:
@@ -76,7 +67,7 @@ def score_and_report(scored: ScoredAnswers) -> StudyAgreement:
             seconds = time.monotonic() - started
             record.stages.score = Stage(inputs=snapshot.fingerprint, seconds=seconds)
     record_report(scored)
-    return StudyAgreement(target, wrote, pilot=scored.is_pilot)
+    return StudyAgreement([target], wrote, pilot=scored.is_pilot)
 
 
 def _sections(scored: ScoredAnswers) -> list[ReportSection]:

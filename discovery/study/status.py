@@ -20,9 +20,9 @@ from discovery.study.next_step import catch_up, next_step
 if TYPE_CHECKING:
     from discovery.answers.owed import Debt
 
-_NOT_YET = "not yet"
-_CURRENT = "up to date"
-_STALE = "out of date"
+NOT_YET = "not yet"
+CURRENT = "up to date"
+STALE = "out of date"
 _KINDS = {"model": "model-labelled", "ruling": "of rulings", "check": "of attention checks"}
 
 
@@ -63,7 +63,7 @@ def status(snapshot: Snapshot) -> Status:
     """Return where the study of `snapshot` stands, who still owes answers, and the next command."""
     folder = snapshot.folder
     stages = {
-        "sample": counted(len(snapshot.sample), "text") if folder.sample.exists() else _NOT_YET,
+        "sample": counted(len(snapshot.sample), "text") if folder.sample.exists() else NOT_YET,
         "candidates": _candidates(folder),
         "consolidation": _consolidation(snapshot),
         "codebook": _codebook(snapshot),
@@ -72,17 +72,17 @@ def status(snapshot: Snapshot) -> Status:
     if snapshot.excluded:
         reasons = [f"{name}: {reason}" for name, reason in snapshot.excluded.items()]
         stages["excluded"] = "; ".join(reasons)
-    stages["report"] = _NOT_YET
+    stages["report"] = NOT_YET
     if folder.report.exists():
-        stages["report"] = _STALE if results.report_is_stale(snapshot) else _CURRENT
+        stages["report"] = STALE if results.report_is_stale(snapshot) else CURRENT
     if snapshot.codebooks:
         stages |= _optional_stages(snapshot)
     snapshot.warn_of_other_context()
     if change := find_corpus_change(snapshot):
         # Estimates that are current are of the present corpus, and so is a report that has them.
-        if stages.get("estimates") != _CURRENT:
+        if stages.get("estimates") != CURRENT:
             earlier = "from before the corpus changed"
-            stages = {name: earlier if own == _CURRENT else own for name, own in stages.items()}
+            stages = {name: earlier if own == CURRENT else own for name, own in stages.items()}
         stages["corpus"] = change.description
     if waiting_command(folder):
         stages["chatbot"] = "the prompt in chatbot/prompt.txt is waiting for its answer"
@@ -92,7 +92,7 @@ def status(snapshot: Snapshot) -> Status:
 
 def _candidates(folder: Folder) -> str:
     if not folder.candidates.exists():
-        return _NOT_YET
+        return NOT_YET
     found = read_json(folder.candidates, Discovery)
     texts = found.texts
     return (
@@ -104,7 +104,7 @@ def _candidates(folder: Folder) -> str:
 def _consolidation(snapshot: Snapshot) -> str:
     path = snapshot.folder.consolidation
     words = {
-        "missing": "finalized" if snapshot.codebooks else _NOT_YET,
+        "missing": "finalized" if snapshot.codebooks else NOT_YET,
         "undecided": f"edit {path}, or use review; finalize lists what it still needs",
         "changed": "has decisions that are not finalized",
         "finalized": "finalized",
@@ -114,7 +114,7 @@ def _consolidation(snapshot: Snapshot) -> str:
 
 def _codebook(snapshot: Snapshot) -> str:
     if not snapshot.codebooks:
-        return _NOT_YET
+        return NOT_YET
     book = snapshot.codebook()
     how = " (chosen by --accept-top)" if book.accept_top else ""
     return f"version {book.version}{how}: {', '.join(d.id for d in book.dimensions)}"
@@ -124,26 +124,26 @@ def _annotations(records: pd.DataFrame) -> str:
     people = records["simulated"].map({True: "simulated", False: "from people"})
     kinds = people.where(records["kind"] == "person", records["kind"].map(_KINDS))
     counts = kinds.value_counts(sort=False)
-    return ", ".join(f"{counted(n, 'record')} {kind}" for kind, n in counts.items()) or _NOT_YET
+    return ", ".join(f"{counted(n, 'record')} {kind}" for kind, n in counts.items()) or NOT_YET
 
 
 def _optional_stages(snapshot: Snapshot) -> dict[str, str]:
     folder, stages = snapshot.folder, {}
     if results.evaluation_is_stale(snapshot):
-        stages["evaluation"] = _STALE
+        stages["evaluation"] = STALE
     manifest, stored = folder.labels.manifest(), results.read_estimates(folder.estimates)
     if manifest or stored:
-        stages |= {"labels": _NOT_YET, "estimates": _NOT_YET}
+        stages |= {"labels": NOT_YET, "estimates": NOT_YET}
     if manifest:
         stages["labels"] = f"{counted(manifest.rows, 'row')} by {manifest.labelled_by}"
         if results.labels_are_stale(snapshot):
-            stages["labels"] += f", {_STALE}"
+            stages["labels"] += f", {STALE}"
         elif labels_lack_answers(snapshot):
             stages["labels"] += ", from before people's latest answers"
     if stored:
         is_current = results.estimates_are_current(snapshot, stored)
-        stages["estimates"] = _CURRENT if is_current else _STALE
+        stages["estimates"] = CURRENT if is_current else STALE
     if stale := results.stale_exports(snapshot):
         names = [relative_path(path, folder.path) for path in stale]
-        stages["export"] = f"{_STALE}: {', '.join(names)}"
+        stages["export"] = f"{STALE}: {', '.join(names)}"
     return stages

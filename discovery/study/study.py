@@ -1,52 +1,56 @@
 """`Study`, through which Python programs and the command line run every stage."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, cast, get_args, overload
 
 import pandas as pd
 
+import discovery
 from discovery.answers.records import AnnotatorKind
 from discovery.answers.rounds import ADJUDICATOR, MAIN_ROUND, Pass
 from discovery.candidates.records import Discovery
 from discovery.codebook.model import Codebook
+from discovery.config import is_project, load_project
 from discovery.editing.session import Review
 from discovery.errors import InputError, suggestion
-from discovery.estimation.results import Estimates, SplitOptions
+from discovery.estimation.results import Estimates
 from discovery.evaluation.results import Evaluation
 from discovery.files.stored import read_json
-from discovery.files.tables import Frame, Tables
+from discovery.files.tables import Tables, origins
 from discovery.files.tables.where import Where
 from discovery.models.pool import Models
-from discovery.progress import log
+from discovery.names import as_list
+from discovery.predictions.file_reader import prediction_origins
+from discovery.progress import each_warning_once
+from discovery.publishing.benchmark import write_benchmark
 from discovery.publishing.replicate import Replication, replicate
-from discovery.store.estimate_inputs import check_unit
+from discovery.store.collecting import index_study
 from discovery.store.finalizing import Revision
 from discovery.store.folder import ConfigSource, File
-from discovery.store.guidance import Guidance
 from discovery.store.matches import Search
 from discovery.store.model_choice import check_models
 from discovery.store.model_use import DryRun
+from discovery.store.scored_answers import read_scored_answers
 from discovery.store.snapshot import Snapshot, read_without_lock
 from discovery.store.stale_marks import mark_stale_results
 from discovery.store.waiting_command import remember_if_waiting
-from discovery.study.adjudicate import Adjudication, adjudicate
+from discovery.study.adjudicate import Adjudication, plan_disputes, send_disputes
 from discovery.study.annotate import ModelAnswers, annotate
-from discovery.study.collect import Collected, collect
-from discovery.study.estimate import estimate
-from discovery.study.evaluate import evaluate
-from discovery.study.export import export
+from discovery.study.collect import Collected, accounts_table, collect_options, prepare_collection
+from discovery.study.estimate import prepare_estimates
+from discovery.study.evaluate import prepare_evaluation
+from discovery.study.export import prepare_export
 from discovery.study.finalize import finalize, guidelines
 from discovery.study.find import Found, find
-from discovery.study.init import copy_example, write_config
+from discovery.study.init import NewCorpus, copy_example, write_config
 from discovery.study.label import Labelled, label
 from discovery.study.results import ResultFrame, candidates_table, texts_table
 from discovery.study.run import Run, run
-from discovery.study.score import StudyAgreement, score
-from discovery.study.sheets import Sheets, sheets
+from discovery.study.score import StudyAgreement, score_and_report
+from discovery.study.sheets import Sheets, plan_round, send_round
 from discovery.study.status import Status, status
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
@@ -65,14 +69,26 @@ def _marks_stale_results(method: _Method) -> _Method:
     return cast(_Method, marking)
 
 
-class Study:
+class _OpensProjects:
+    """Lets a project file stand in for a config in `Study(...)`, as it does in every command.
+
+    It is a base class so that `help` and type checkers still see the arguments of `Study`.
+    """
+
+    def __new__(cls, config: Any = None, *_: Any, **overrides: Any) -> Self:
+        if cls is Study and config is not None and is_project(Path(config)):
+            return cast(Self, discovery.Project(config, **overrides))
+        return super().__new__(cls)
+
+
+class Study(_OpensProjects):
     """A study of one target in one corpus. Each command is the method of the same name.
 
     The config is read again at every call, so an edit takes effect at once. Any problem that you
     can fix raises `InputError`. Progress and warnings go to the `discovery` logger.
 
     Args:
-        config: The study's config file.
+        config: The study's config file. A project file gives a `Project` instead.
         corpus: A corpus to use in place of the config's.
         model: A discovery model to use in place of the config's.
         seed: A seed to use in place of the config's.
@@ -91,13 +107,7 @@ class Study:
         seed: int | None = None,
         output: File | None = None,
     ) -> None:
-        self._source = ConfigSource(
-            Path(config),
-            corpus=Path(corpus) if corpus else None,
-            model=model,
-            seed=seed,
-            output=Path(output) if output else None,
-        )
+        self._source = ConfigSource.of(config, corpus=corpus, model=model, seed=seed, output=output)
         self._shared_models: Models | None = None
         self._source.open()
 
@@ -136,10 +146,8 @@ class Study:
         Returns:
             The new study.
         """
-        origin = Frame(corpus) if isinstance(corpus, pd.DataFrame) else Path(corpus)
-        path = write_config(
-            origin,
-            target,
+        new = NewCorpus.open(
+            corpus,
             Path(config),
             text=text,
             header_row=header_row,
@@ -148,7 +156,7 @@ class Study:
             weight=weight,
             cluster=cluster,
         )
-        return cls(path)
+        return cls(write_config(new, target, Path(config)))
 
     @classmethod
     def example(cls, folder: File) -> Self:
@@ -167,7 +175,7 @@ class Study:
         """Open studies to run one after another. They share their models, so each loads once.
 
         Args:
-            configs: The config file of each study.
+            configs: The config file of each study. A project file stands for all of its own.
             **overrides: `corpus`, `model`, `seed` or `output`, as `Study` takes them.
 
         Returns:
@@ -176,7 +184,12 @@ class Study:
         Raises:
             InputError: If any config is invalid, or two of them name the same output folder.
         """
-        studies = [cls(config, **overrides) for config in configs]
+        paths = list(map(Path, configs))
+        if projects := [load_project(path) for path in paths if is_project(path)]:
+            listed = [path for project in projects for path in project.studies]
+            listed += [path for path in paths if not is_project(path)]
+            paths = list({path.resolve(): path for path in listed}.values())
+        studies = [cls(path, **overrides) for path in paths]
         models: dict[str, Models] = {}  # by device
         owners: dict[Path, Path] = {}
         for study in studies:
@@ -351,21 +364,23 @@ class Study:
             A list of the packets' files. Its `wrote` holds the files that this call wrote, and its
                 `packets` say who is asked what.
         """
-        config, folder = self._source.open()
-        return sheets(
-            config,
-            folder,
-            _as_list(annotators),
-            format=format,
-            round=round,
-            size=size,
-            per_text=per_text,
-            layers=layers,
-            missing=missing,
-            crowd=crowd,
-            checks=checks,
-            guidance=Guidance(enrich, stratify, check_unit(unit)),
-        )
+        with self._locked() as snapshot:
+            plan = plan_round(
+                snapshot,
+                annotators,
+                format=format,
+                round=round,
+                size=size,
+                per_text=per_text,
+                layers=layers,
+                missing=missing,
+                crowd=crowd,
+                checks=checks,
+                enrich=enrich,
+                stratify=stratify,
+                unit=unit,
+            )
+            return send_round([plan], snapshot.folder)
 
     @_marks_stale_results
     def collect(
@@ -417,25 +432,28 @@ class Study:
             InputError: If a file cannot be read, or holds invalid answers and `skip_invalid` is
                 not set. The message names each place.
         """
-        config, folder = self._source.open()
-        with _each_warning_once():
-            return collect(
-                config,
-                folder,
-                files,
-                annotator=annotator,
-                account=account,
-                round=round,
-                codebook=codebook,
-                na=na,
+        options = collect_options(
+            annotator=annotator,
+            account=account,
+            round=round,
+            codebook=codebook,
+            na=na,
+            simulated=simulated,
+            missing=missing,
+            where=where,
+            rulings=rulings,
+            ignore_times=ignore_times,
+        )
+        with each_warning_once(), self._locked() as snapshot:
+            _, store = prepare_collection(
+                snapshot,
+                index_study(snapshot),
+                dict.fromkeys(origins(files)),
+                options,
                 replace=replace,
                 skip_invalid=skip_invalid,
-                simulated=simulated,
-                missing=missing,
-                where=where,
-                rulings=rulings,
-                ignore_times=ignore_times,
             )
+            return accounts_table(store())
 
     @_marks_stale_results
     def adjudicate(
@@ -461,16 +479,16 @@ class Study:
         Returns:
             The number of disputed texts and the packet's path, which is None if there are none.
         """
-        config, folder = self._source.open()
-        return adjudicate(
-            config,
-            folder,
-            format=format,
-            annotator=annotator,
-            size=size,
-            label_only=label_only,
-            rounds=_as_list(rounds),
-        )
+        with self._locked() as snapshot:
+            plan = plan_disputes(
+                snapshot,
+                format=format,
+                annotator=annotator,
+                size=size,
+                label_only=label_only,
+                rounds=rounds,
+            )
+            return send_disputes([plan], snapshot.folder)
 
     @overload
     def annotate(
@@ -546,8 +564,8 @@ class Study:
         Returns:
             The figures, as `discovery.agreement` gives them, with the report's files in `wrote`.
         """
-        config, folder = self._source.open()
-        return score(config, folder, rounds=_as_list(rounds), codebook=codebook)
+        with self._locked() as snapshot:
+            return score_and_report(read_scored_answers(snapshot, rounds, codebook))
 
     @_marks_stale_results
     def evaluate(
@@ -579,18 +597,18 @@ class Study:
         Returns:
             Each system's figures, with the files that were written in `wrote`.
         """
-        config, folder = self._source.open()
-        return evaluate(
-            config,
-            folder,
-            predictions,
-            epsilon=epsilon,
-            allow_missing=allow_missing,
-            rounds=_as_list(rounds),
-            codebook=codebook,
-            prediction_column=prediction_column,
-            remove=_as_list(remove) or [],
-        )
+        with self._locked() as snapshot:
+            write = prepare_evaluation(
+                snapshot,
+                prediction_origins(predictions),
+                epsilon=epsilon,
+                allow_missing=allow_missing,
+                rounds=rounds,
+                codebook=codebook,
+                prediction_column=prediction_column,
+                remove=remove,
+            )
+            return write()
 
     @_marks_stale_results
     def label(
@@ -637,7 +655,7 @@ class Study:
         remembering = remember_if_waiting(
             folder, "label", model=model, sample=sample, no_learn=not learn or None
         )
-        with _each_warning_once(), nullcontext() if dry_run else remembering:
+        with each_warning_once(), nullcontext() if dry_run else remembering:
             return label(
                 config,
                 folder,
@@ -683,7 +701,7 @@ class Study:
             The best texts and the counts. Its `to_frame()` has every matching row of the corpus.
         """
         config, folder = self._source.open()
-        words = " ".join(_as_list(words) or ())
+        words = " ".join(as_list(words) or ())
         search = Search(words, dimension or "", side or "", confirmed, exact)
         return find(config, folder, self._models(), search, limit)
 
@@ -727,18 +745,19 @@ class Study:
         Returns:
             The shares and their intervals, with the files that were written in `wrote`.
         """
-        config, folder = self._source.open()
-        options = SplitOptions(tuple(_as_list(by) or ()), period, dates, trend, adjust)
-        with _each_warning_once():
-            return estimate(
-                config,
-                folder,
-                options,
+        with each_warning_once(), self._locked() as snapshot:
+            return prepare_estimates(
+                snapshot,
+                by=by,
+                period=period,
+                dates=dates,
+                trend=trend,
+                adjust=adjust,
                 unit=unit,
-                rounds=_as_list(rounds),
+                rounds=rounds,
                 drawn_at_random=drawn_at_random,
                 forget=forget,
-            )
+            ).write()
 
     @_marks_stale_results
     def export(
@@ -772,20 +791,20 @@ class Study:
         Returns:
             The benchmark's folder.
         """
-        config, folder = self._source.open()
-        with _each_warning_once():
-            return export(
-                config,
-                folder,
+        with each_warning_once(), self._locked() as snapshot:
+            publication, bundle = prepare_export(
+                snapshot,
+                snapshot.folder,
                 text=text,
-                rounds=_as_list(rounds),
+                rounds=rounds,
                 codebook=codebook,
                 replication=replication,
-                include=_as_list(include),
-                name_groups=_as_list(name_groups),
-                omit_splits=_as_list(omit_splits),
+                include=include,
+                name_groups=name_groups,
+                omit_splits=omit_splits,
                 ids=ids,
             )
+            return write_benchmark(publication, bundle)
 
     @staticmethod
     def replicate(benchmark: File, *, output: File | None = None) -> Replication:
@@ -812,6 +831,11 @@ class Study:
         """
         config, folder = self._source.open()
         return read_without_lock(config, folder, status)
+
+    @property
+    def path(self) -> Path:
+        """The study's config file."""
+        return self._source.path
 
     @property
     def folder(self) -> Path:
@@ -889,7 +913,7 @@ class Study:
         def read(snapshot: Snapshot) -> pd.DataFrame:
             if kind == "ruling":
                 return snapshot.rulings(codebook)
-            return snapshot.answers(_as_list(rounds), codebook, kind).frame
+            return snapshot.answers(as_list(rounds), codebook, kind).frame
 
         config, folder = self._source.open()
         return read_without_lock(config, folder, read)
@@ -897,26 +921,5 @@ class Study:
     def _models(self) -> Models:
         return self._shared_models or Models(self._source.open()[0].device)
 
-
-def _as_list(names: Sequence[str] | None) -> list[str] | None:
-    """Return `names` as a list. A single string is one name, not a sequence of letters."""
-    if names is None:
-        return None
-    return [names] if isinstance(names, str) else list(names)
-
-
-@contextmanager
-def _each_warning_once() -> Iterator[None]:
-    """Drop repeated warnings, which come from a stage that reads the corpus several times."""
-    seen: set[str] = set()
-
-    def is_new(record: logging.LogRecord) -> bool:
-        is_repeated = record.levelno >= logging.WARNING and record.getMessage() in seen
-        seen.add(record.getMessage())
-        return not is_repeated
-
-    log.addFilter(is_new)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_new)
+    def _locked(self) -> AbstractContextManager[Snapshot]:
+        return Snapshot.locked(*self._source.open())

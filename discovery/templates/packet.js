@@ -2,8 +2,15 @@
 
 const byId = (id) => document.getElementById(id);
 const form = JSON.parse(byId("form").textContent);
-const questions = new Map([...document.querySelectorAll(".question")].map((q) => [q.dataset.id, q]));
-const choicesOf = (id) => [...questions.get(id).querySelectorAll("[data-value]")];
+// The page has a part for each target, with its own packet id, guidelines and questions.
+const isJoint = form.parts.length > 1;
+form.parts.forEach((part, number) => {
+  const questions = document.querySelectorAll(`.question[data-part="${number}"]`);
+  part.questions = new Map([...questions].map((question) => [question.dataset.id, question]));
+  part.texts = form.texts.filter((text) => text.part === number);
+});
+const partOf = (text = form.texts[position]) => form.parts[text.part];
+const choicesOf = (id, text) => [...partOf(text).questions.get(id).querySelectorAll("[data-value]")];
 const SECONDS = "seconds spent";
 const CHANGED = "changed at"; // earlier pages kept one time for a whole text, under this name
 const timeKey = (id) => `${id} ${CHANGED}`;
@@ -17,29 +24,34 @@ const isNewVisit = form.crowd && !linked && !/^#visit-\d+$/.test(location.hash);
 if (isNewVisit) history.replaceState(null, "", `#visit-${crypto.getRandomValues(new Uint32Array(1))}`);
 const owner = linked ?? (form.crowd ? location.hash : "");
 const UNFINISHED = "unfinished visit"; // shared by all visits
-const keyOf = (name) => `dimension-discovery/${form.packet}/${owner && name !== UNFINISHED ? `${owner}/` : ""}${name}`;
+const keyOf = (name, { packet }) => `dimension-discovery/${packet}/${owner && name !== UNFINISHED ? `${owner}/` : ""}${name}`;
 const unsaved = new Map();
 
-function recall(name) {
+// What belongs to one part is kept under its own id, so that any page with that part finds it.
+function recall(name, part = form) {
+  const key = keyOf(name, part);
   try {
-    return JSON.parse(unsaved.get(name) ?? localStorage.getItem(keyOf(name)));
+    return JSON.parse(unsaved.get(key) ?? localStorage.getItem(key));
   } catch {
     return null;
   }
 }
 
-function remember(name, value) {
+function remember(name, value, part = form) {
+  const key = keyOf(name, part);
   try {
-    localStorage.setItem(keyOf(name), JSON.stringify(value));
-    unsaved.delete(name);
+    localStorage.setItem(key, JSON.stringify(value));
+    unsaved.delete(key);
   } catch {
-    unsaved.set(name, JSON.stringify(value));
+    unsaved.set(key, JSON.stringify(value));
     byId("unsaved").hidden = false;
   }
 }
 
 // No prototype, so that a question may be called `constructor`.
-const answersOf = (text) => Object.assign(Object.create(null), recall(text.item));
+const answersOf = (text) => Object.assign(Object.create(null), recall(text.item, partOf(text)));
+const secondsOf = (text) => recall(`seconds/${text.item}`, partOf(text)) ?? 0;
+const keepSeconds = (text, seconds) => remember(`seconds/${text.item}`, seconds, partOf(text));
 const timeOf = (cells, id) => Date.parse(cells[timeKey(id)] ?? (typeof cells[id] === "string" ? cells[CHANGED] : "")) || 0;
 const openQuestions = (text, given = answersOf(text)) => text.asked.filter((id) => !given[id]);
 const unfinished = () => form.texts.filter((text) => openQuestions(text).length);
@@ -51,8 +63,8 @@ let shownSince = null; // none while the text is out of sight
 
 // Time has a key of its own, so that an idle tab never writes answers.
 function clock() {
-  const name = `seconds/${form.texts[position].item}`;
-  if (shownSince !== null) remember(name, (recall(name) ?? 0) + (performance.now() - shownSince) / 1000);
+  const text = form.texts[position];
+  if (shownSince !== null) keepSeconds(text, secondsOf(text) + (performance.now() - shownSince) / 1000);
   shownSince = document.hidden || byId("guidelines").open ? null : performance.now();
 }
 
@@ -60,7 +72,8 @@ function draw() {
   const text = form.texts[position];
   const given = answersOf(text);
   const left = unfinished().length;
-  for (const [id, question] of questions) {
+  for (const element of document.querySelectorAll("[data-part]")) element.hidden = Number(element.dataset.part) !== text.part;
+  for (const [id, question] of partOf().questions) {
     question.hidden = !text.asked.includes(id);
     question.classList.toggle("current", id === current);
     question.classList.toggle("answered", Boolean(given[id]));
@@ -68,12 +81,12 @@ function draw() {
       choice.setAttribute("aria-pressed", choice.dataset.value === given[id]);
     }
   }
-  form.texts.forEach((other, index) => {
+  byId("overview").querySelectorAll("button").forEach((button, index) => {
+    const other = form.texts[index];
     const open = openQuestions(other).length;
     const state = open === 0 ? "done" : open < other.asked.length ? "begun" : "open";
-    const button = byId("overview").children[index];
     button.className = state;
-    button.setAttribute("aria-label", `Text ${index + 1}, ${state}`);
+    button.setAttribute("aria-label", `${isJoint ? `${partOf(other).target}: ` : ""}Text ${button.textContent}, ${state}`);
     button.setAttribute("aria-current", index === position);
   });
   byId("note").value = given.note ?? "";
@@ -93,9 +106,10 @@ function drawOpinions(text) {
   const table = document.createElement("table");
   const addCell = (row, tag, content) =>
     row.appendChild(Object.assign(document.createElement(tag), { textContent: content, dir: "auto" }));
-  const ids = form.names.map(([id]) => id);
+  const { names } = partOf(text);
+  const ids = names.map(([id]) => id);
   const head = table.createTHead().insertRow();
-  for (const name of ["Annotator", ...form.names.map(([, name]) => name)]) addCell(head, "th", name);
+  for (const name of ["Annotator", ...names.map(([, name]) => name)]) addCell(head, "th", name);
   const body = table.createTBody();
   for (const { annotator, answers, note } of text.opinions) {
     const row = body.insertRow();
@@ -128,7 +142,7 @@ function say(message) {
 function focusOn(id, preventScroll = byPointer) {
   current = id ?? null;
   draw();
-  if (current) questions.get(current).focus({ preventScroll });
+  if (current) partOf().questions.get(current).focus({ preventScroll });
   else document.activeElement.blur();
 }
 
@@ -137,7 +151,10 @@ function show(index) {
   position = Math.max(0, Math.min(form.texts.length - 1, index));
   remember("position", position);
   const text = form.texts[position];
-  byId("position").textContent = `Text ${position + 1} of ${form.texts.length}`;
+  const { target, texts } = partOf();
+  const which = isJoint ? `Target ${text.part + 1} of ${form.parts.length} · ` : "";
+  byId("target").textContent = target;
+  byId("position").textContent = `${which}Text ${texts.indexOf(text) + 1} of ${texts.length}`;
   if (byId("context")) {
     byId("context").hidden = !text.context;
     Object.assign(byId("context-text"), { textContent: text.context, dir: text.contextDirection, scrollTop: 0 });
@@ -150,6 +167,7 @@ function show(index) {
   window.scrollTo(0, 0);
   focusOn(openQuestions(text)[0], true);
   fitSteps();
+  if (!recall("warned", partOf())) showGuidelines();
 }
 
 // A change is always later than what it replaces, even if this computer's clock is behind.
@@ -160,7 +178,7 @@ function change(text, changes) {
     given[timeKey(id)] = new Date(Math.max(Date.now(), timeOf(given, id) + 1)).toISOString();
     given[id] = value;
   }
-  remember(text.item, given);
+  remember(text.item, given, partOf(text));
   if (form.crowd && !linked) remember(UNFINISHED, owner);
   if (form.crowd) byId("earlier-visit").hidden = true;
 }
@@ -218,12 +236,13 @@ function download() {
   clock();
   const rows = form.texts.map((text) => {
     const given = answersOf(text);
+    const { packet, target, questions } = partOf(text);
     const ids = [...questions.keys(), "note"];
     const cells = ids.map((id) => [id, given[id] ?? null]);
     for (const id of ids.filter((id) => timeOf(given, id))) cells.push([timeKey(id), new Date(timeOf(given, id))]);
-    const seconds = Math.round(10 * recall(`seconds/${text.item}`)) / 10;
+    const seconds = Math.round(10 * secondsOf(text)) / 10;
     const who = worker ? { annotator: worker } : {};
-    return { packet: form.packet, item: text.item, ...who, ...Object.fromEntries(cells), [SECONDS]: seconds };
+    return { packet, ...(isJoint && { target }), item: text.item, ...who, ...Object.fromEntries(cells), [SECONDS]: seconds };
   });
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([JSON.stringify(rows, null, 1)], { type: "application/json" }));
@@ -242,25 +261,26 @@ function download() {
 // Where the file and this browser differ on an answer or a note, whichever changed it later holds.
 async function load(file) {
   const rows = await file.text().then(JSON.parse).catch(() => null);
-  if (!Array.isArray(rows) || !rows.length || rows.some((row) => row?.packet !== form.packet)) {
+  const isOurs = (row) => form.parts.some((part) => part.packet === row?.packet);
+  if (!Array.isArray(rows) || !rows.some(isOurs)) {
     say(`${file.name} is not a download from this packet. Choose ${form.download}.`);
     return;
   }
   let replaced = 0;
   let kept = 0;
   for (const text of form.texts) {
-    const row = rows.find((row) => row.item === text.item) ?? {};
+    const row = rows.find((row) => row?.packet === partOf(text).packet && row.item === text.item) ?? {};
     const given = answersOf(text);
-    const isAnswer = (id) => id === "note" || !row[id] || choicesOf(id).some((c) => c.dataset.value === row[id]);
+    const isAnswer = (id) => id === "note" || !row[id] || choicesOf(id, text).some((c) => c.dataset.value === row[id]);
     const theirs = [...text.asked, "note"].filter((id) => typeof row[id] === "string" && isAnswer(id));
     for (const id of theirs) {
       const isLater = timeOf(row, id) >= timeOf(given, id);
       if (id in given && given[id] !== row[id]) isLater ? replaced++ : kept++;
       if (isLater) Object.assign(given, { [id]: row[id], [timeKey(id)]: new Date(timeOf(row, id)).toISOString() });
     }
-    remember(text.item, given);
-    const time = `seconds/${text.item}`;
-    remember(time, Math.max(recall(time), Number(row[SECONDS]) || 0));
+    remember(text.item, given, partOf(text));
+    if (theirs.length) remember("warned", true, partOf(text));
+    keepSeconds(text, Math.max(secondsOf(text), Number(row[SECONDS]) || 0));
   }
   show(Math.max(0, form.texts.indexOf(unfinished()[0])));
   say(`Loaded ${file.name}. Where the two differed, the later holds: ${replaced} from the file, ${kept} from this browser.`);
@@ -268,6 +288,7 @@ async function load(file) {
 
 function showGuidelines() {
   byId("guidelines").showModal();
+  if (isJoint) byId("guidelines").scrollTop = 0;
   clock();
 }
 
@@ -340,11 +361,11 @@ document.addEventListener("focusin", (event) => {
   const isAside = byId("guidelines").open || event.target === byId("note") || (byPointer && !id);
   if (isAside || id === current) return;
   current = id;
-  for (const [other, question] of questions) question.classList.toggle("current", other === id);
+  for (const [other, question] of partOf().questions) question.classList.toggle("current", other === id);
 });
 document.addEventListener("pointerdown", () => (byPointer = true));
 
-for (const [id, question] of questions) {
+for (const [id, question] of form.parts.flatMap((part) => [...part.questions])) {
   question.onclick = (event) => {
     const button = event.target.closest("button");
     if (button?.dataset.value) return answer(id, button.dataset.value);
@@ -352,12 +373,11 @@ for (const [id, question] of questions) {
     focusOn(id);
   };
 }
-form.texts.forEach((_, index) => {
-  const button = byId("overview").appendChild(document.createElement("button"));
-  button.textContent = index + 1;
-  button.tabIndex = -1;
-  button.onclick = () => show(index);
-});
+for (const { target, texts } of form.parts) {
+  const add = (tag, properties) => byId("overview").append(Object.assign(document.createElement(tag), properties));
+  if (isJoint) add("bdi", { className: "target", textContent: target });
+  texts.forEach((text, index) => add("button", { textContent: index + 1, tabIndex: -1, onclick: () => show(form.texts.indexOf(text)) }));
+}
 byId("previous").onclick = commands.get("ARROWLEFT");
 byId("forward").onclick = commands.get("ARROWRIGHT");
 byId("next").onclick = next;
@@ -365,7 +385,7 @@ byId("skip-text").onclick = skipText;
 byId("download").onclick = download;
 byId("show-guidelines").onclick = commands.get("G");
 byId("guidelines").onclose = () => {
-  remember("warned", true);
+  remember("warned", true, partOf());
   clock();
   focusOn(current, true);
 };
@@ -385,10 +405,9 @@ byId("note").oninput = (event) => change(form.texts[position], { note: event.tar
 byId("load").onclick = () => byId("file").click();
 byId("file").onchange = (event) => load(event.target.files[0]).then(() => (event.target.value = ""));
 // Another tab may hold this packet too. Other packets must not redraw this one.
-window.onstorage = (event) => (event.key ?? form.packet).includes(form.packet) && draw();
+window.onstorage = (event) => form.parts.some(({ packet }) => (event.key ?? packet).includes(packet)) && draw();
 window.onbeforeunload = (event) => {
   if (unsaved.size) event.preventDefault();
 };
 
 show(recall("position") ?? 0);
-if (!recall("warned")) showGuidelines();

@@ -128,7 +128,8 @@ def test_it_holds_how_the_study_was_made_and_stays_up_to_date(study):
 def test_an_altered_or_mixed_package_does_not_replicate(
     bundle, tmp_path, monkeypatch, has_checksums
 ):
-    monkeypatch.setattr("discovery.publishing.replicate._write_report", lambda *_: [])
+    monkeypatch.setattr("discovery.publishing.replicate.write_report", lambda *_, **__: [])
+    monkeypatch.setattr("discovery.publishing.replicate._sections", lambda *_: [])
     copy = shutil.copytree(bundle, tmp_path / "copy")
     package = copy / "replication"
     if not has_checksums:  # as an earlier release wrote it

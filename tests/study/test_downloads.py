@@ -89,7 +89,14 @@ def test_any_order_and_grouping_of_downloads_gives_the_latest_answers(study, ful
             index = StudyIndex(
                 snapshot.codebooks, snapshot.known_texts, snapshot.rounds, stored, [], lambda _: []
             )
-            got = receive(call, CollectOptions(), index, stored, replace=True, skip_invalid=False)
+            got = receive(
+                dict.fromkeys(call),
+                CollectOptions(),
+                index,
+                stored,
+                replace=True,
+                skip_invalid=False,
+            )
             stored = pd.concat([stored, got.timing, got.added], ignore_index=True)
         assert standing(stored) == expected
 
@@ -173,7 +180,7 @@ def test_an_old_download_in_another_shape_keeps_its_clearings(study, full, tmp_p
         snapshot.codebooks, snapshot.known_texts, snapshot.rounds, stored, [], lambda _: []
     )
     got = receive(
-        [tmp_path / name], CollectOptions(), index, stored, replace=False, skip_invalid=False
+        {tmp_path / name: None}, CollectOptions(), index, stored, replace=False, skip_invalid=False
     )
     assert list(zip(got.timing["item"], got.timing["question"], strict=True)) == [cleared]
 

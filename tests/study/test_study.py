@@ -16,6 +16,7 @@ from tests.support.studies import finalized_study, sampled_study
 def test_every_flag_that_is_not_about_showing_is_a_keyword():
     otherwise = {"as_json", "yes", "report", "example", "configs", "config"}
     otherwise |= {"no_text", "no_ids", "no_learn", "omit_split"}  # spelled as the manual lists
+    otherwise |= {"target_column"}  # of `Project.init`
     otherwise |= {"port", "no_open"}  # of `discovery.review.serve`
     for name, command in typer.main.get_command(app).commands.items():
         if name not in ("agreement", "plan"):

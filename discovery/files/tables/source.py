@@ -2,9 +2,10 @@
 
 import codecs
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import Literal
 
 from pydantic import NonNegativeInt, field_validator
@@ -110,6 +111,8 @@ class Source(NamedColumns):
     sheet: str | None = None
     like_sheets: Sequence[str] = ()
     """The workbook's other sheets that have the same columns."""
+    headers: Mapping[str, set[str]] = MappingProxyType({})
+    """The case-folded column names of each sheet of the workbook, unless one sheet was named."""
     doubtful_header: int | None = None
     """The row that was taken for the header, if it looks like the rows below it."""
 

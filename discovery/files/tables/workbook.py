@@ -58,6 +58,7 @@ class WorkbookSource(GridSource):
             raise InputError(f"{self.origin}, {oversized[unread[0]]}")
         if not hits:
             raise InputError(f"{self.origin}: is empty. Give a table with a row of column names.")
+        self.headers = headers
         chosen = max(hits, key=lambda name: hits[name])
         self.remarks += [f"left out {oversized[name]}" for name in unread]
         self._note_other_sheets(chosen, headers, hits, unread)

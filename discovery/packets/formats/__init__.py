@@ -1,13 +1,13 @@
-"""The packet formats, one in each module, and the choice of a reader for a returned file."""
+"""The packet formats, one in each module, and the opening of a returned file."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from discovery.errors import InputError, suggestion
 from discovery.files.tables import Origin
 from discovery.packets.formats import html, label_studio, table, xlsx
-from discovery.packets.matching import StudyIndex
 from discovery.packets.packet import PacketFormat
-from discovery.packets.returned import CollectOptions, ReturnedFile
+from discovery.packets.returned import CollectOptions, ReturnedTable
 
 FORMATS = (xlsx.FORMAT, html.FORMAT, label_studio.FORMAT)
 
@@ -20,21 +20,16 @@ def find_format(name: str) -> PacketFormat:
     return known[name]
 
 
-def read_returned(origin: Origin, study: StudyIndex, options: CollectOptions) -> list[ReturnedFile]:
-    """Read a returned file. Its content decides the format, because people rename files.
+def open_returned(
+    origin: Origin, questions: Collection[str], options: CollectOptions
+) -> list[ReturnedTable]:
+    """Return the tables in a returned file, with the arguments of `table.read_tables`.
 
-    Args:
-        origin: The file, or a table in memory.
-        study: The study, whose questions and texts help to recognise the columns.
-        options: What the user said about the file.
-
-    Returns:
-        The file's rows. A workbook with a sheet for each annotator gives one result for each sheet.
+    Its content decides the format, because people rename files.
     """
     if isinstance(origin, Path):
         if origin.is_dir():
             raise InputError(f"{origin}: is a folder. Name the files in it, such as {origin}/*.")
         for format in FORMATS:
-            if returned := format.read(origin):
-                return [returned]
-    return table.read(origin, study, options)
+            format.check_returned(origin)
+    return table.read_tables(origin, questions, options)

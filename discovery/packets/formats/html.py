@@ -14,33 +14,42 @@ from discovery.packets.packet import CONTEXT_NOTICE, Packet, PacketFormat
 from discovery.scale import NOT_ADDRESSED, SKIP, step_numbers
 
 
-def _write(packet: Packet) -> dict[str, bytes]:
-    sent = packet.assignment
+def _write(name: str, parts: Sequence[Packet]) -> dict[str, bytes]:
+    sent = parts[0].assignment
     page = render(
         "packet.html",
-        packet=packet,
+        parts=parts,
         context_notice=CONTEXT_NOTICE,
-        keys=_shortcut_keys(packet.codebook.categories),
-        guidelines=guidelines_fragment(packet.guidelines),
+        shortcut_keys=_shortcut_keys,
+        guidelines=guidelines_fragment,
         form={
-            "packet": sent.packet,
-            "download": f"{sent.name}-{sent.round}-answers.json",
+            "packet": "+".join(part.assignment.packet for part in parts),
+            "download": f"{name}-{sent.round}-answers.json",
             "crowd": bool(sent.crowd),
-            "names": list(packet.question_names.items()) if packet.is_for_rulings else [],
+            "parts": [
+                {
+                    "packet": part.assignment.packet,
+                    "target": part.target,
+                    "names": list(part.question_names.items()) if part.is_for_rulings else [],
+                }
+                for part in parts
+            ],
             "texts": [
                 {
+                    "part": number,
                     "item": item,
                     "text": text.text,
                     "direction": _direction(text.text),
                     **_context(text.context),
-                    "asked": sent.asked(item),
-                    "opinions": [opinion._asdict() for opinion in packet.opinions.get(item, ())],
+                    "asked": part.assignment.asked(item),
+                    "opinions": [opinion._asdict() for opinion in part.opinions.get(item, ())],
                 }
-                for item, text in packet.texts.items()
+                for number, part in enumerate(parts)
+                for item, text in part.texts.items()
             ],
         },
     )
-    return {f"{sent.name}.html": page.encode()}
+    return {f"{name}.html": page.encode()}
 
 
 def _context(context: str) -> dict[str, str]:
@@ -78,5 +87,5 @@ FORMAT = PacketFormat(
     name="html",
     how_to_send="send each annotator their own page; they send back its download.",
     write=_write,
-    read=_refuse_page,
+    check_returned=_refuse_page,
 )

@@ -1,14 +1,28 @@
 """A packet as a Label Studio project. The tool's exports are read back as tables."""
 
 import json
+from collections.abc import Sequence
 
 from discovery.codebook.guidelines import guidelines_fragment
 from discovery.files.templates import render
+from discovery.names import slugs
 from discovery.packets.packet import CONTEXT_NOTICE, Packet, PacketFormat, one_line
 from discovery.packets.returned import CONTEXT_FIELD
 
 
-def _write(packet: Packet) -> dict[str, bytes]:
+def _write(name: str, parts: Sequence[Packet]) -> dict[str, bytes]:
+    """A Label Studio project has one form, so several targets get a folder each."""
+    folders = [name]
+    if len(parts) > 1:
+        folders = [f"{name}/{slug}" for slug in slugs(part.target for part in parts)]
+    return {
+        f"{folder}/{file}": content.encode()
+        for folder, part in zip(folders, parts, strict=True)
+        for file, content in _project_files(part).items()
+    }
+
+
+def _project_files(packet: Packet) -> dict[str, str]:
     sent = packet.assignment
     tasks = []
     for item, text in packet.texts.items():
@@ -19,7 +33,7 @@ def _write(packet: Packet) -> dict[str, bytes]:
             names = (field.name for field in packet.fields if field.id in sent.asked(item))
             data["asks"] = f"For this text, answer only: {'; '.join(names)}"
         tasks.append({"data": data})
-    contents = {
+    return {
         "config.xml": render(
             "packet.xml",
             packet=packet,
@@ -30,7 +44,6 @@ def _write(packet: Packet) -> dict[str, bytes]:
         "tasks.json": json.dumps(tasks, indent=2) + "\n",
         "guidelines.html": guidelines_fragment(packet.guidelines),
     }
-    return {f"{sent.name}/{name}": content.encode() for name, content in contents.items()}
 
 
 def _form_text(text: str) -> str:
@@ -40,7 +53,7 @@ def _form_text(text: str) -> str:
 
 FORMAT = PacketFormat(
     name="label-studio",
-    how_to_send="make a Label Studio project for each annotator: paste config.xml as its "
+    how_to_send="make a Label Studio project for each folder: paste config.xml as its "
     "labeling interface and guidelines.html as its instructions, and import tasks.json. Export "
     "each as JSON.",
     write=_write,

@@ -1,6 +1,6 @@
 """Read answers from a table: a workbook, a form's download, a tool's export or a plain table."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
@@ -23,6 +23,8 @@ from discovery.packets.returned import (
     CollectOptions,
     ReturnedFile,
     ReturnedRow,
+    ReturnedTable,
+    cells_of,
 )
 from discovery.progress import log
 from discovery.ratings.layout import ColumnOptions, Layout
@@ -40,40 +42,68 @@ class _ColumnGroup(NamedTuple):
     """The column for each question."""
 
 
-def read(origin: Origin, study: StudyIndex, options: CollectOptions) -> list[ReturnedFile]:
-    """Read a table of answers in any layout as rows of one annotator and one text.
+def read_tables(
+    origin: Origin, questions: Collection[str], options: CollectOptions
+) -> list[ReturnedTable]:
+    """Open a returned file.
 
     Args:
         origin: The file, or a table in memory.
-        study: The study, whose questions and texts help to recognise the columns.
+        questions: The names that a question's column may have, which help to find the header.
         options: What the user said about the file.
 
     Returns:
-        The table's rows. A workbook with a sheet for each annotator gives one result a sheet.
+        Its table, or each sheet's if a workbook has one for each annotator or for each target.
     """
 
     def sheet(name: str | None) -> Table:
-        expect = [*METADATA_COLUMNS, *study.question_names, *ROLES["label"], *ROLES["annotator"]]
+        expect = [*METADATA_COLUMNS, *questions, *ROLES["label"], *ROLES["annotator"]]
         return read_answers(origin, TableOptions(sheet=name), expect=expect, where=options.where)
 
     table = sheet(None)
+    headers = table.source.headers
     names_owner = options.annotator or table.find("packet")
-    if (
+    tables = [ReturnedTable(table)]
+    if len(forms := [name for name in headers if "packet" in headers[name]]) > 1:
+        tables = [ReturnedTable(form) for form in _without_copies(map(sheet, forms))]
+        read = {own.table.source.sheet for own in tables}
+        if unread := [name for name in headers if "item" in headers[name] and name not in read]:
+            log.warning(
+                "%s: the workbook has several sheets. Not read: %s.", origin, listing(unread)
+            )
+    elif (
         table.source.like_sheets
         and not names_owner
         and not names_annotators(table, ColumnOptions())
     ):
         sheets = [table.source.sheet, *table.source.like_sheets]
-        return [_read_table(sheet(name), study, options, owner=name) for name in sheets]
-    return [_read_table(table, study, options)]
+        tables = [ReturnedTable(sheet(name), owner=name) for name in sheets]
+    for table, _ in tables:
+        table.source.warn()
+        for what in table.left_out:
+            log.info("%s: left out %s.", table.place(), what)
+    return tables
 
 
-def _read_table(
-    table: Table, study: StudyIndex, options: CollectOptions, owner: str | None = None
-) -> ReturnedFile:
-    table.source.warn()
-    for what in table.left_out:
-        log.info("%s: left out %s.", table.place(), what)
+def _without_copies(forms: Iterable[Table]) -> Iterator[Table]:
+    """Yield the first of the `forms` of each packet."""
+    seen: set[str] = set()
+    for form in forms:
+        packets = set(cells_of(form, "packet")) - {""}
+        if not (packets and packets <= seen):
+            yield form
+        seen |= packets
+
+
+def read_rows(returned: ReturnedTable, study: StudyIndex, options: CollectOptions) -> ReturnedFile:
+    """Read a table of answers in any layout as rows of one annotator and one text.
+
+    Args:
+        returned: The table.
+        study: The study, whose questions and texts help to recognise the columns.
+        options: What the user said about the file.
+    """
+    table, owner = returned
     metadata = _metadata_columns(table, study.question_names)
     if study.has_context and (context := _context_column(table, study.question_names)):
         metadata.setdefault(CONTEXT_COLUMN, context)

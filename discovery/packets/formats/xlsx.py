@@ -1,12 +1,14 @@
-"""A packet as an Excel workbook, with the form on one sheet and the guidelines on another."""
+"""A packet as an Excel workbook, with a sheet for each target's form and one for its guidelines."""
 
 import io
+import re
 import textwrap
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import xlsxwriter
 
+from discovery.codebook.guidelines import Block
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted
 from discovery.packets.packet import CONTEXT_NOTICE, FormField, Packet, PacketFormat, one_line
@@ -16,7 +18,7 @@ from discovery.progress import log
 # Excel's limits.
 MAX_CELL = 32_767
 MAX_ROW_HEIGHT = 409
-MAX_TITLE, MAX_MESSAGE = 32, 255
+MAX_TITLE, MAX_MESSAGE, MAX_SHEET_NAME = 32, 255, 31
 
 # Widths are in characters, and heights in points.
 TEXT_WIDTH, CONTEXT_WIDTH, ANSWER_WIDTH, GUIDELINE_WIDTH = 60, 30, 25, 110
@@ -47,16 +49,44 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def _write(packet: Packet) -> dict[str, bytes]:
+def _write(name: str, parts: Sequence[Packet]) -> dict[str, bytes]:
     stream = io.BytesIO()
     with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
         styles = {name: book.add_format(style) for name, style in _STYLES.items()}
-        form, guide, lists = map(book.add_worksheet, ("Answers", "Guidelines", "Choices"))
-        _write_header(form, packet, styles)
-        _write_rows(form, packet, styles)
-        _write_drop_downs(form, lists, packet)
-        _write_guidelines(guide, packet, styles)
-    return {f"{packet.assignment.name}.xlsx": stream.getvalue()}
+        sheets = _add_sheets(book, parts)
+        lists = book.add_worksheet("Choices")
+        lists.hide()
+        for number, (part, (form, guide)) in enumerate(zip(parts, sheets, strict=True)):
+            _write_header(form, part, styles, guide.name)
+            _write_rows(form, part, styles)
+            _write_drop_downs(form, lists, part, sum(len(own.fields) for own in parts[:number]))
+            blocks = part.guidelines
+            if len(parts) > 1:
+                blocks.insert(
+                    1, Block("paragraph", _part_notice(number + 1, len(parts), form.name))
+                )
+            _write_guidelines(guide, blocks, styles)
+    return {f"{name}.xlsx": stream.getvalue()}
+
+
+def _add_sheets(book: Any, parts: Sequence[Packet]) -> list[tuple[Any, Any]]:
+    """Add each target's form and guidelines. With several targets, the guidelines come first."""
+    if len(parts) == 1:
+        return [(book.add_worksheet("Answers"), book.add_worksheet("Guidelines"))]
+    book.set_tab_ratio(90)
+    sheets = []
+    for number, part in enumerate(parts, 1):
+        guide = book.add_worksheet(f"{number} Guidelines")
+        allowed = one_line(re.sub(r"[][:*?/\\']", " ", f"{number} Texts - {part.target}"))
+        sheets.append((book.add_worksheet(_truncate(allowed, MAX_SHEET_NAME)), guide))
+    return sheets
+
+
+def _part_notice(number: int, total: int, form: str) -> str:
+    return (
+        f"This is target {number} of {total}. Each has its own guidelines and questions. Read "
+        f"these, and then answer on the next sheet, “{form}”."
+    )
 
 
 def _warn_of_long_texts(texts: Collection[Text]) -> None:
@@ -87,7 +117,7 @@ def _opinions(packet: Packet, item: str) -> str:
     return "\n".join([*lines, *(f"Note from {o.annotator}: {o.note}" for o in opinions if o.note)])
 
 
-def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
+def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any], guide: str) -> None:
     """The poles go in text boxes over the header, so that its cells hold only column names."""
     leading = _leading_columns(packet)
     first = len(leading)
@@ -98,7 +128,7 @@ def _write_header(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
     sheet.set_column(0, 1, 11)
     sheet.set_column(2, first - 1, TEXT_WIDTH)
     sheet.set_column(first, len(header) - 1, ANSWER_WIDTH)
-    boxes = {leading.index("text"): (_instructions(packet), TEXT_WIDTH)}
+    boxes = {leading.index("text"): (_instructions(packet, guide), TEXT_WIDTH)}
     if packet.has_context:
         sheet.set_column(0, 1, 7)  # the frozen columns must leave room for the answers
         sheet.set_column(2, 2, CONTEXT_WIDTH)
@@ -122,8 +152,9 @@ def _write_rows(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
         for what, content in ("Text", text.text), ("The context of text", text.context):
             if len(content.encode("utf-16-le")) // 2 > MAX_CELL:
                 raise InputError(
-                    f"{what} {item} has more than the {MAX_CELL:,} characters that a spreadsheet's "
-                    "cell holds. Use --format html or --format label-studio."
+                    f"{what} {item}, on {packet.target!r}, has more than the {MAX_CELL:,} "
+                    "characters that a spreadsheet's cell holds. Use --format html or --format "
+                    "label-studio."
                 )
         opinions = _truncate(_opinions(packet, item), MAX_CELL)
         height = max(_text_height(text), _height(opinions, TEXT_WIDTH))
@@ -143,13 +174,13 @@ def _write_rows(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
         sheet.write_blank(row, first + len(sent.questions), None, styles["answer"])
 
 
-def _write_drop_downs(sheet: Any, lists: Any, packet: Packet) -> None:
+def _write_drop_downs(sheet: Any, lists: Any, packet: Packet, first_list: int) -> None:
     """The choices go on a hidden sheet, because a rule's own list cannot hold a comma."""
-    lists.hide()
     for index, field in enumerate(packet.fields):
+        own = first_list + index
         for row, choice in enumerate(field.choices):
-            _write_text(lists, row, index, choice, None)
-        cells = xlsxwriter.utility.xl_range_abs(0, index, len(field.choices) - 1, index)
+            _write_text(lists, row, own, choice, None)
+        cells = xlsxwriter.utility.xl_range_abs(0, own, len(field.choices) - 1, own)
         rule = {
             "validate": "list",
             "source": f"={lists.name}!{cells}",
@@ -161,10 +192,10 @@ def _write_drop_downs(sheet: Any, lists: Any, packet: Packet) -> None:
         sheet.data_validation(1, column, len(packet.texts), column, rule)
 
 
-def _write_guidelines(sheet: Any, packet: Packet, styles: dict[str, Any]) -> None:
+def _write_guidelines(sheet: Any, blocks: Sequence[Block], styles: dict[str, Any]) -> None:
     sheet.hide_gridlines(2)
     sheet.set_column(0, 0, GUIDELINE_WIDTH)
-    for row, block in enumerate(packet.guidelines):
+    for row, block in enumerate(blocks):
         text = f"{block.lead} {block.text}".strip()
         is_heading = block.kind in ("title", "heading", "subheading")
         height = _height(text, GUIDELINE_WIDTH) + (12 if is_heading else 0)
@@ -188,7 +219,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> Non
         sheet.write_string(row, column, text, style)
 
 
-def _instructions(packet: Packet) -> str:
+def _instructions(packet: Packet, guide: str) -> str:
     if packet.is_for_rulings:
         return (
             f"TARGET: {one_line(packet.codebook.target)}\n"
@@ -198,7 +229,7 @@ def _instructions(packet: Packet) -> str:
     unaddressed = "N/A means that the text does not address the dimension. "
     return (
         f"TARGET: {one_line(packet.codebook.target)}\n"
-        "Read the Guidelines sheet first. Then choose an answer in every yellow cell; "
+        f"Read the sheet “{guide}” first. Then choose an answer in every yellow cell; "
         "the note is optional.\n"
         f"{unaddressed if packet.shows_dimensions else ''}"
         "Choose skip where you would rather not answer. An empty cell counts as not done yet."

@@ -85,6 +85,12 @@ def reading_section(lines: Sequence[str]) -> ReportSection:
     return ReportSection("reading", "How the tables were read", render("reading.html", lines=lines))
 
 
+def studies_section(addresses: Mapping[str, str]) -> ReportSection:
+    """Return a section with a link to each study's own report, from its `addresses` by target."""
+    links = render("study_reports.html", addresses=addresses)
+    return ReportSection("studies", "Each target's own report", links)
+
+
 def conduct_section(
     everyone: Sequence[Conduct], excluded: Mapping[str, str]
 ) -> ReportSection | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from discovery.estimation.results import Estimates, SplitOptions, as_row
+from discovery.estimation.targets import Comparison
 from discovery.files.atomic import replacing_folder, write_bytes, write_text, writing
 from discovery.files.stored import write_json
 from discovery.files.templates import render
@@ -49,10 +50,23 @@ def write_estimates(
         if write_analysis:
             write_analysis(new / ANALYSIS)
         section = estimates_section(stored, new)
-        methods = " ".join(section.methods)
-        write_text(new / "methods.txt", methods + "\n")
-        write_text(new / "methods.tex", latex_text(methods) + "\n")
+        _write_methods(section, new)
     return [write_text(page, render("estimates.html", found=stored.whole, section=section)), folder]
+
+
+@working("Writing the comparison")
+def write_comparison(comparison: Comparison, folder: Path, page: Path) -> list[Path]:
+    """Write a `comparison` of targets into `folder` and as a `page`, as `write_estimates` does."""
+    with replacing_folder(folder) as new:
+        if folder.exists():
+            _carry_over(folder, new, [STALE_NOTICE])
+        _write_files(comparison.on_shared_questions(), new)
+        write_json(new / f"{WHOLE_CORPUS}.json", comparison.to_dict())
+        frame = comparison.to_frame().assign(simulated=comparison.simulated)
+        write_text(new / f"{WHOLE_CORPUS}.csv", frame_csv(frame.assign(of=prose.units(comparison))))
+        section = comparison_section(comparison, new)
+        _write_methods(section, new)
+    return [write_text(page, render("estimates.html", found=comparison, section=section)), folder]
 
 
 def estimates_section(stored: StoredEstimates, folder: Path) -> ReportSection:
@@ -73,6 +87,25 @@ def estimates_section(stored: StoredEstimates, folder: Path) -> ReportSection:
     )
     methods = prose.methods(whole, splits)
     return ReportSection("corpus", "What the corpus says", html, findings.headline(whole), methods)
+
+
+def comparison_section(comparison: Comparison, folder: Path) -> ReportSection:
+    """Return the report's section on a `comparison` of targets, whose plot is in `folder`."""
+    shared = comparison.on_shared_questions()
+    html = render(
+        "comparison_section.html",
+        found=comparison,
+        shared=shared,
+        stem=file_stem(shared.options),
+        picture=lambda stem: _inline_svg(folder / f"{stem}.svg"),
+        charts=question_charts,
+        findings=findings,
+        prose=prose,
+        tables=tables,
+    )
+    summary = findings.comparison_headline(comparison)
+    methods = prose.comparison_methods(comparison)
+    return ReportSection("corpus", "How people argue about each target", html, summary, methods)
 
 
 def file_stem(options: SplitOptions | None) -> str:
@@ -99,6 +132,12 @@ def _carry_over(folder: Path, new: Path, outdated: Sequence[str]) -> None:
 
     with writing(folder):
         shutil.copytree(folder, new, symlinks=True, ignore=left_behind, dirs_exist_ok=True)
+
+
+def _write_methods(section: ReportSection, folder: Path) -> None:
+    methods = " ".join(section.methods)
+    write_text(folder / "methods.txt", methods + "\n")
+    write_text(folder / "methods.tex", latex_text(methods) + "\n")
 
 
 def _write_files(estimates: Estimates, folder: Path) -> None:

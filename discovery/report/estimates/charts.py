@@ -30,6 +30,7 @@ def question_charts(estimates: Estimates) -> list[tuple[str, Chart]]:
             _row(estimates.get(question, share, group), corrected=estimates.corrected)
             for share in plotted_shares(estimates)
             for group in groups or [None]
+            if estimates.has(question, share, group)
         ]
     positions = [position for own in rows.values() for row in own for position in row.positions]
     quarters = max(math.ceil(4 * max(positions, default=0)), 1)

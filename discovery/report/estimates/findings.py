@@ -14,6 +14,7 @@ from discovery.estimation.results import (
     Trend,
     TypicalText,
 )
+from discovery.estimation.targets import TARGET, Comparison
 from discovery.report.estimates.prose import brief, excludes_zero, grouped_by, percent, units
 from discovery.report.prose import joined
 from discovery.scale import LABEL
@@ -78,6 +79,21 @@ def headline(estimates: Estimates) -> list[str]:
         sentences.append(f"{lead} {joined(named)}.")
     answered = counted(estimates.answers, "text")
     return sentences or [f"People have answered {answered}, too few for any estimate."]
+
+
+def comparison_headline(comparison: Comparison) -> list[str]:
+    """Return what the targets of `comparison` have in common, and where they differ most."""
+    if not comparison.corrected:
+        return headline(comparison)
+    shared = comparison.on_shared_questions()
+    if names := [f"“{name}”" for question, name in shared.names.items() if question != LABEL]:
+        sentence = f"The targets are compared on the overall label, and on {joined(names)}."
+    else:
+        sentence = (
+            "No dimension has the same id in two codebooks, so the targets are compared on the "
+            "overall label alone."
+        )
+    return [sentence, *(changes(shared)[:1] or changes_left_out(shared))]
 
 
 def theme_sentence(theme: Theme) -> str:
@@ -213,8 +229,9 @@ def _trend_sentence(estimates: Estimates, trend: Trend) -> str:
 def _difference_sentence(estimates: Estimates, gap: GroupDifference) -> str:
     groups = (gap.group, gap.other)
     shares = gap.shares or [estimates.get(gap.question, gap.share, g).value or 0 for g in groups]
+    where = "for" if estimates.by == TARGET else "in"
     less, more = (
-        f"{share:.0%} in {group}" for share, group in sorted(zip(shares, groups, strict=True))
+        f"{share:.0%} {where} {group}" for share, group in sorted(zip(shares, groups, strict=True))
     )
     low, high = sorted(100 * abs(bound) for bound in gap.ci)
     return (

@@ -169,10 +169,11 @@ def _bars(axes: Axes, estimates: Estimates, rows: Sequence[tuple[str, str | None
     """Draw against to the left and favor to the right, with the mildest steps in the middle."""
     for y, (question, group) in enumerate(rows):
         for share in plotted_shares(estimates):
-            whole = estimates.get(question, share, group)
-            if whole.value is None:
+            is_asked = estimates.has(question, share, group)  # a target may lack a dimension
+            if not is_asked or (whole := estimates.get(question, share, group)).value is None:
                 middle = axes.get_yaxis_transform()  # 0 may be the left edge, beside the names
-                axes.text(0.5, y, "no estimate", transform=middle, **_NO_ESTIMATE_STYLE)
+                words = "no estimate" if is_asked else "not asked"
+                axes.text(0.5, y, words, transform=middle, **_NO_ESTIMATE_STYLE)
                 break
             sign = SIGNS.get(share, 1)
             steps = estimates.steps.get(share, [ADDRESSED])

@@ -7,6 +7,7 @@ from discovery.agreement.figures import Interval
 from discovery.errors import counted, listing
 from discovery.estimation.results import FEWEST_ANSWERS, Estimates, ShareFigure
 from discovery.estimation.shares import UNSEEN_ERRORS
+from discovery.estimation.targets import Comparison
 from discovery.report.prose import format_estimate
 
 _UNCORRECTED = (
@@ -56,6 +57,21 @@ def methods(estimates: Estimates, splits: Sequence[Estimates]) -> list[str]:
     if estimates.corrected:
         sentences += [*_share_methods(estimates), *_split_methods(splits)]
     return sentences + cautions(estimates)
+
+
+def comparison_methods(comparison: Comparison) -> list[str]:
+    """Return the methods sentences for a `comparison` of targets."""
+    corrected = [own for own in comparison.targets if own.corrected]
+    sentences = [*comparison.facts]
+    sentences += dict.fromkeys(sentence for own in corrected for sentence in _share_methods(own))
+    if comparison.differences:
+        sentences.append(
+            "Each target was estimated by itself. Targets were compared on the overall label and "
+            "on the dimensions with the same id in their codebooks, with Newcombe's (1998) "
+            f"intervals and Bonferroni's correction for {len(comparison.differences):,} "
+            "differences."
+        )
+    return sentences + cautions(comparison)
 
 
 def units(estimates: Estimates, *, counting: bool = False) -> str:

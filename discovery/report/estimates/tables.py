@@ -1,7 +1,7 @@
 """The tables of the estimates."""
 
 from discovery.agreement.figures import Interval, Undefined
-from discovery.estimation.results import LEAD, Estimates, GroupDifference, ShareFigure
+from discovery.estimation.results import ADDRESSED, LEAD, Estimates, GroupDifference, ShareFigure
 from discovery.report.estimates.prose import cautions, excludes_zero, grouped_by, units
 from discovery.report.tables import ReportTable, TableCell
 from discovery.scale import LABEL
@@ -94,9 +94,14 @@ def group_table(estimates: Estimates, question: str) -> ReportTable:
         ],
     )
     for group in estimates.groups:
-        figures = (estimates.get(question, share, group.name) for share in shares)
-        size = group.texts if estimates.unit == "text" else group.rows or 0
-        table.add(group.name, size, group.answers, *map(_figure_cell, figures))
+        # Targets may have different questions and categories.
+        keys = [(question, share, group.name) for share in shares]
+        if any(estimates.has(*key) for key in keys):
+            cells = [
+                _figure_cell(estimates.get(*key)) if estimates.has(*key) else "" for key in keys
+            ]
+            size = group.texts if estimates.unit == "text" else group.rows or 0
+            table.add(group.name, size, group.answers, *cells)
     return table
 
 
@@ -222,6 +227,9 @@ def publishable_tables(estimates: Estimates) -> list[ReportTable]:
 
 def _column_shares(estimates: Estimates, question: str) -> list[str]:
     """Return the shares that get a column. To save width, a side replaces its steps."""
+    if any(steps == [side] for side, steps in estimates.steps.items()):  # targets' scales differ
+        sides = [] if question == LABEL else [ADDRESSED]
+        return [*sides, *estimates.steps, LEAD]
     steps = {step for own in estimates.steps.values() for step in own if estimates.has_degrees}
     return [share for share in estimates.shares(question) if share not in steps]
 

@@ -8,7 +8,7 @@ import { pressWaiting } from "./keys.js";
 import { morph } from "./morph.js";
 import { hideNotice } from "./notice.js";
 import { showSelection } from "./selection.js";
-import { keepInStep, refresh, settle } from "./sync.js";
+import { keepInStep, leaveFor, refresh, settle } from "./sync.js";
 
 const app = document.querySelector("#app");
 let hasMoved = true;
@@ -16,6 +16,12 @@ let hasMoved = true;
 addEventListener("hashchange", () => {
   hasMoved = true;
   refresh();
+});
+app.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-target]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  leaveFor(link.href);
 });
 document.querySelector("#apply").addEventListener("click", () => settle({ apply: true }));
 document.querySelector("#discard").addEventListener("click", () => settle({ apply: false }));

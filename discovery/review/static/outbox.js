@@ -62,6 +62,8 @@ function store(letter) {
 export function carryTo(given) {
   const [url, parts] = [new URL(given), address()];
   parts.set("carried", JSON.stringify({ study, from: location.port, letters: waiting().filter((letter) => letter.says) }));
+  const target = new URLSearchParams(location.search).get("target");
+  if (target) url.searchParams.set("target", target);
   url.hash = parts;
   location.assign(url);
 }

@@ -15,6 +15,7 @@ let seen = ""; // the stamp of the view that it shows
 let held = null; // why the edits in the outbox were refused
 let lost = null; // why no server answers
 let quietUntil = 0; // nothing is sent before then, since more may be typed
+let destination = null; // another target's page, to open once everything is saved
 let wake = () => {};
 
 const edits = () => outbox.waiting().filter((letter) => letter.says);
@@ -45,6 +46,11 @@ export function refresh() {
   wake();
 }
 
+export function leaveFor(url) {
+  destination = url;
+  wake();
+}
+
 /** Her answer on the edits that were refused. */
 export function settle({ apply }) {
   if (apply) outbox.rebase(version);
@@ -69,7 +75,11 @@ export async function keepInStep(show) {
 async function step(show) {
   if (held && !edits().length) settle({ apply: true }); // another tab has dealt with them
   const [next] = outbox.waiting();
-  if (held || !next) return look(show);
+  if (destination && !next) location.assign(destination);
+  if (held || !next) {
+    destination = null;
+    return look(show);
+  }
   const stillTyping = quietUntil - performance.now();
   return stillTyping > 0 ? stillTyping : deliver(next);
 }

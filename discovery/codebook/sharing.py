@@ -1,0 +1,58 @@
+"""The dimensions that several targets' codebooks share, by having the same id."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from discovery.codebook.model import Codebook, Dimension
+from discovery.errors import listing
+from discovery.names import fold
+
+_PARTS = ("name", "definition", "favor", "against")
+
+
+def shared_dimensions(books: Sequence[Codebook]) -> dict[str, list[Codebook]]:
+    """Return those of `books` that have a dimension, for each id that is in several."""
+    holders: dict[str, list[Codebook]] = {}
+    for book in books:
+        for dimension in book.dimensions:
+            holders.setdefault(dimension.id, []).append(book)
+    return {id: own for id, own in holders.items() if len(own) > 1}
+
+
+def sharing_warnings(books: Sequence[Codebook]) -> Iterator[str]:
+    """Yield a sentence for each way in which `books` ask a question that they share differently.
+
+    The sentences quote no wording, so an export without texts can hold them.
+    """
+    for id, holders in shared_dimensions(books).items():
+        asked = {book.target: _dimension(book, id) for book in holders}
+        parts = [p for p in _PARTS if len({_words(own, p) for own in asked.values()}) > 1]
+        if parts:
+            yield (
+                f"The wording of the shared dimension {id!r} differs between {listing(asked)} (in "
+                f"{', '.join(f'`{part}`' for part in parts)}), so a difference in its shares may "
+                "come from the wording."
+            )
+        for one, other in combinations(asked, 2):
+            if asked[one].has_opposite(asked[other].favor, asked[other].against):
+                yield (
+                    f"On {id!r}, a position that is in favor of {one!r} is against {other!r}, or "
+                    "the reverse. The same side there is the opposite opinion."
+                )
+    by_scale: dict[frozenset[str], list[str]] = {}
+    for book in books:
+        by_scale.setdefault(frozenset(book.categories), []).append(book.target)
+    if len(by_scale) > 1:
+        scales = [f"{listing(sorted(own))} for {listing(who)}" for own, who in by_scale.items()]
+        yield (
+            f"The answers on offer differ: {'; '.join(scales)}. A side's share depends on what "
+            "else could be chosen, so a difference between those targets may come from that."
+        )
+
+
+def _dimension(book: Codebook, id: str) -> Dimension:
+    return next(dimension for dimension in book.dimensions if dimension.id == id)
+
+
+def _words(dimension: Dimension, part: str) -> str:
+    return fold(getattr(dimension, part)).rstrip(".")

@@ -1,0 +1,1 @@
+"""`Project`, which takes several studies through each stage together."""
