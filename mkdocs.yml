@@ -62,10 +62,12 @@ nav:
       - guides/finding.md
       - guides/survey.md
       - guides/publishing.md
+      - guides/several-targets.md
   - Reference:
       - reference/commands.md
       - reference/config.md
       - reference/files.md
+      - reference/projects.md
       - reference/tables.md
       - reference/dates.md
       - reference/annotation.md

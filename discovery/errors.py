@@ -1,7 +1,7 @@
 """The error for problems that a user can fix, and helpers that word its messages."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 class InputError(Exception):
@@ -64,6 +64,18 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word.casefold(), names, n=1):
         return f"Did you mean {names[nearest[0]]!r}?"
     return f"Use one of {listing(names.values())}."
+
+
+def about_targets(sentences: Mapping[str, Iterable[str]]) -> list[str]:
+    """Return each target's `sentences` after its name. One that all of several have comes once."""
+    own = {target: list(theirs) for target, theirs in sentences.items()}
+    common = [s for s in next(iter(own.values()), []) if all(s in each for each in own.values())]
+    if len(own) < 2:
+        common = []
+    return [
+        *(f"Every target: {sentence}" for sentence in common),
+        *(f"{target}: {s}" for target, theirs in own.items() for s in theirs if s not in common),
+    ]
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,6 +5,7 @@ import textwrap
 
 from discovery.agreement.results import Agreement
 from discovery.cli.console import print_json, print_table, say
+from discovery.errors import about_targets
 from discovery.progress import log
 from discovery.report.agreement import tables
 from discovery.report.agreement.verdict import paper_claims, target_verdict
@@ -20,9 +21,9 @@ def show_agreement(result: Agreement, *, as_json: bool = False, pilot: bool = Fa
     else:
         _show_tables(result)
         _show_verdicts(result, pilot)
+    for disclosure in about_targets({own.target: own.disclosures for own in result.targets}):
+        log.warning("%s", disclosure)
     for figures in result.targets:
-        for disclosure in figures.disclosures:
-            log.warning("%s: %s", figures.target, disclosure)
         for warning in figures.warnings[:_MOST_WARNINGS]:
             log.warning("%s: %s", figures.target, warning.message)
         if more := len(figures.warnings[_MOST_WARNINGS:]):

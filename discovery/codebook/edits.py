@@ -258,11 +258,15 @@ class AddEntry(_Edit):
     against: FieldText = ""
     items: tuple[str, ...] = ()
     """The ids of texts that raise the issue. The first two become its examples."""
+    shared_id: FieldText = ""
+    """The id that another target has for it. By default, it gets a new one from its name."""
 
     def apply(self, content: EditableContent) -> None:
         if not self.name:
             raise InputError("A new dimension needs a few words, or some texts.")
         entry = content.add(self.name, len(content.entries))
+        if self.shared_id:
+            ChangeId(action="id", id=entry["id"], value=self.shared_id).apply(content)
         examples = [content.text(item) for item in self.items[:2]]
         wording = self.model_dump(include={"definition", "favor", "against"})
         _set_keys(entry, **wording, examples=examples or None)

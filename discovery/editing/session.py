@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, TypeAdapter, ValidationError
 
 from discovery.candidates.drafts import Draft
+from discovery.codebook.consolidation import Entry
 from discovery.codebook.edits import AddEntry, Edit, EditContext, FillBlanks, SplitEntry
 from discovery.codebook.guidelines import guideline_blocks, guidelines_fragment
 from discovery.codebook.model import Codebook
@@ -49,6 +50,15 @@ class Preview:
     warnings: list[str]
 
 
+class Summary(NamedTuple):
+    """Whether a codebook holds all the decisions, and the entries that are kept and worded."""
+
+    stamp: str
+    """It changes whenever the others may have."""
+    is_finalized: bool = False
+    kept: tuple[Entry, ...] = ()
+
+
 class Review:
     """A review of `consolidation.yaml`. Any thread may call it.
 
@@ -77,7 +87,7 @@ class Review:
         self._drafts: list[Draft] = []
         self._reread: set[str] = set()
         self._inputs_stamp, self._codebooks_stamp = self._stamp_inputs(), ""
-        self._finalized = "", False
+        self._summary = Summary("")
         self._findings = RunFindings.read(self._folder)
         self._assistant = Assistant(ModelWork(self._config, self._folder, self._findings, models))
         self.wrote: dict[Path, None] = {}
@@ -95,16 +105,17 @@ class Review:
         files = _stamp(folder.consolidation, journal, folder.annotations, folder.codebook)
         return fingerprint(files, self._stamp_inputs(), self._assistant.progress)
 
-    def is_finalized(self) -> bool:
-        """Return whether the newest codebook holds all the decisions in the file."""
+    def summary(self) -> Summary:
+        """Return what the other targets of a project are shown of this one. No model is roused."""
         with self._lock:
             stamp = _stamp(self.source.path, self._folder.consolidation, self._folder.codebook)
-            if self._finalized[0] != stamp:
-                state = None
+            if self._summary.stamp != stamp:
+                self._summary = Summary(stamp)
                 with suppress(InputError):
                     state = consolidation_state(Snapshot(*self.source.open()))
-                self._finalized = stamp, state == "finalized"
-            return self._finalized[1]
+                    kept = [own for own in self._editor.read().decisions.kept if not own.has_blanks]
+                    self._summary = Summary(stamp, state == "finalized", tuple(kept))
+            return self._summary
 
     def state(self, first: str | None = None) -> ReviewState:
         """Return how things stand, and set the model to read the wordings that are new.

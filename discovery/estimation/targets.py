@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
-from discovery.errors import InputError, counted
+from discovery.errors import InputError, about_targets, counted
 from discovery.estimation.corpus import CorpusEstimator
 from discovery.estimation.differences import Contrast, adjusted_differences
 from discovery.estimation.results import (
@@ -150,6 +150,7 @@ def compare_targets(targets: Sequence[TargetShares], warnings: Sequence[str] = (
         answers=sum(whole.answers for whole in wholes),
         names=names,
         steps=steps,
+        poles=_common_poles(wholes),
         by=TARGET,
         options=SplitOptions((TARGET,)),
         groups=[CorpusGroup(own.target, own.texts, own.answers, own.rows) for own in wholes],
@@ -163,7 +164,7 @@ def compare_targets(targets: Sequence[TargetShares], warnings: Sequence[str] = (
             *_overlap_warnings(contrasts),
             *_own_warnings(wholes),
         ],
-        facts=[f"{whole.target}: {' '.join(whole.facts)}" for whole in wholes],
+        facts=about_targets({whole.target: whole.facts for whole in wholes}),
         shared=shared,
         targets=wholes,
     )
@@ -184,8 +185,18 @@ def _rows(targets: Sequence[Estimates], *, corrected: bool) -> dict[str, Any]:
     }
 
 
+def _common_poles(targets: Sequence[Estimates]) -> dict[str, dict[str, str]]:
+    """Return the poles of each question that has the same ones in all the `targets` that ask it."""
+    poles = {question: own for target in targets for question, own in target.poles.items()}
+    return {
+        question: own
+        for question, own in poles.items()
+        if all(target.poles.get(question, own) == own for target in targets)
+    }
+
+
 def _own_warnings(targets: Sequence[Estimates]) -> list[str]:
-    return [f"{own.target}: {warning}" for own in targets for warning in own.warnings]
+    return about_targets({own.target: own.warnings for own in targets})
 
 
 def _within(target: Estimates, group: str | None) -> str:

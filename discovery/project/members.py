@@ -116,14 +116,10 @@ class Members:
                 with logging_about(member.target):
                     prepared[member.target] = prepare(member)
             except InputError as error:
-                refusing[str(error)].append(member)
+                refusing[str(error).removeprefix(f"{member.folder.path}: ")].append(member)
         if not refusing:
             return prepared
-        problems = [
-            # An error that every study has is about the command, as with a misspelled option.
-            f"{_named(members)}: {message}" if len(members) < max(len(self.studies), 2) else message
-            for message, members in refusing.items()
-        ]
+        problems = [f"{self._named(members)}: {message}" for message, members in refusing.items()]
         raise InputError(f"{InputError.together(problems)}\nNo study was changed.")
 
     def each(self, step: Callable[[Member], T]) -> dict[str, T]:
@@ -139,7 +135,9 @@ class Members:
                     results[member.target] = step(member)
             except InputError as error:
                 kept = f"\nThe step is finished in {listing(results)}, and that work is kept."
-                raise InputError(f"{_named([member])}: {error}{kept if results else ''}") from None
+                raise InputError(
+                    f"{self._named([member])}: {error}{kept if results else ''}"
+                ) from None
         return results
 
     @contextmanager
@@ -160,6 +158,11 @@ class Members:
         for member in self.studies:
             mark_stale_results(member.source)
         mark_stale_project_results(self.folder, self.snapshots())
+
+    def _named(self, members: list[Member]) -> str:
+        if len(members) == len(self.studies) > 1:
+            return "Every study"
+        return ", ".join(f"{member.target} ({member.source.path})" for member in members)
 
     def _check_folder(self, path: Path) -> None:
         """Refuse a folder in which the project would write over a study's files."""
@@ -186,7 +189,3 @@ def _check_distinct(targets: dict[Member, str], fix: str) -> None:
                 f"{first.source.path} and {member.source.path} are both about {target!r}, and a "
                 f"project tells its studies apart by their targets. {fix}"
             )
-
-
-def _named(members: list[Member]) -> str:
-    return ", ".join(f"{member.target} ({member.source.path})" for member in members)

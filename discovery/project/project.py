@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from discovery.codebook.model import Codebook
-from discovery.codebook.sharing import sharing_warnings
+from discovery.codebook.sharing import wording_warnings
 from discovery.editing.session import Review
 from discovery.estimation.targets import Comparison
 from discovery.evaluation.results import Evaluation
@@ -158,7 +158,7 @@ class Project:
                 prepared = members.check(lambda own: prepare_revision(own.snapshot(), accept_top))
                 revisions = {target: revision for target, (revision, _) in prepared.items()}
                 books = {target: revision.codebook for target, revision in revisions.items()}
-                for warning in sharing_warnings(list(books.values())):
+                for warning in wording_warnings(list(books.values())):
                     log.warning("%s", warning)
                 files = [path for revision in revisions.values() for path in revision.files]
                 step = joint_step(revision.next for revision in revisions.values())

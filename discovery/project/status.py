@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from discovery.codebook.sharing import shared_dimensions, sharing_warnings
+from discovery.codebook.sharing import shared_dimensions, wording_warnings
 from discovery.errors import counted, listing
 from discovery.files.stored import FORMAT
 from discovery.project.members import Members
@@ -89,7 +89,7 @@ def project_status(members: Members) -> ProjectStatus:
     elif step == ("export",) and stages["report.html"] != CURRENT:
         step = ("score",)
     rows = [row for _, row in found.values()]
-    return ProjectStatus(targets, rows, stages, [*notes, *sharing_warnings(books)], step, config)
+    return ProjectStatus(targets, rows, stages, [*notes, *wording_warnings(books)], step, config)
 
 
 def _owing(targets: dict[str, Status]) -> list[str]:

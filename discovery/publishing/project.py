@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from discovery import __version__
 from discovery.agreement.results import Agreement
 from discovery.codebook.sharing import shared_dimensions, sharing_warnings
-from discovery.errors import listing
+from discovery.errors import about_targets, listing
 from discovery.estimation.targets import Comparison, compare_targets
 from discovery.files.atomic import write_text
 from discovery.files.stored import FORMAT, write_json
@@ -82,12 +82,17 @@ def write_project_benchmark(
     """
     publications = with_pseudonyms_if_chosen(publications)
     books = [publication.scored.answers.codebook for publication in publications]
-    names = slugs((book.target for book in books), taken=[REPLICATION])
+    # `replicate` writes each study's report in a folder of this name, beside the project's own.
+    names = slugs((book.target for book in books), taken=[REPLICATION, "report", "estimates"])
     studies = dict(zip(names, publications, strict=True))
     settings = ProjectSettings(
         has_comparison=with_comparison and all(own.materials.corpus for own in publications),
         warnings=list(sharing_warnings(books)),
     )
+
+    disclosures = {
+        own.materials.book.target: own.materials.settings.disclosures for own in publications
+    }
 
     def write(staging: Path) -> None:
         items = {name: write_data(staging / name, own) for name, own in studies.items()}
@@ -100,6 +105,7 @@ def write_project_benchmark(
             studies=studies,
             items=items,
             shared=shared_dimensions(books),
+            disclosures=about_targets(disclosures),
             settings=settings,
             text=publications[0].choices.text,
             replication=publications[0].replication,

@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from discovery.editing.editor import ChangedElsewhere
 from discovery.editing.session import Review
 from discovery.errors import InputError
+from discovery.files.stored import fingerprint
 from discovery.files.templates import render
 from discovery.files.text import text_hash
 from discovery.review.corpus_view import CorpusView
@@ -60,7 +61,7 @@ def application(
 
     def links(shown: str) -> list[TargetLink]:
         return [
-            TargetLink(name, f"/?token={token}&target={n}", own.is_finalized(), n == shown)
+            TargetLink(name, f"/?token={token}&target={n}", own.summary(), n == shown)
             for n, (name, own) in zip(numbers, reviews.items(), strict=True)
             if len(reviews) > 1
         ]
@@ -86,8 +87,9 @@ def _routes(
     def view(request: Request) -> Response:
         """Return the view, or 204 if nothing has changed since the one that was `seen`."""
         asked, targets = request.query_params, links()
-        finalized = "".join(str(int(target.is_finalized)) for target in targets)
-        stamp = review.stamp() + corpus.stamp(asked) + finalized
+        stamp = review.stamp() + corpus.stamp(asked)
+        if targets:
+            stamp += fingerprint([target.summary.stamp for target in targets])
         if asked.get("seen") == stamp:
             return Response(status_code=204)
         shown = render_view(review, Address.of(asked), command, corpus.values(asked), targets)

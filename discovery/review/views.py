@@ -10,9 +10,11 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
+from discovery.codebook.consolidation import Entry
+from discovery.codebook.sharing import reworded_parts
 from discovery.corpus.texts import Text
 from discovery.editing.findings import TracedIssue
-from discovery.editing.session import Review
+from discovery.editing.session import Review, Summary
 from discovery.editing.state import DimensionRow, ReviewState
 from discovery.errors import InputError, counted
 from discovery.files.templates import render
@@ -41,7 +43,7 @@ class TargetLink(NamedTuple):
 
     name: str
     address: str
-    is_finalized: bool
+    summary: Summary
     is_shown: bool
 
 
@@ -84,7 +86,9 @@ def render_view(
         at=at,
         view=view,
         targets=targets,
+        kept_elsewhere=_kept_elsewhere(targets),
         kept_counts=Counter(state.kept_set.values()),
+        reworded_parts=reworded_parts,
         by_phrase=_by_phrase,
         counted=counted,
         with_code=_with_code,
@@ -92,6 +96,15 @@ def render_view(
         **values,
     )
     return {"version": state.version, "html": html}
+
+
+def _kept_elsewhere(targets: Sequence[TargetLink]) -> dict[str, dict[str, Entry]]:
+    """Return the dimensions that the other targets keep, by id and then by target."""
+    kept: dict[str, dict[str, Entry]] = {}
+    for target in targets:
+        for entry in () if target.is_shown else target.summary.kept:
+            kept.setdefault(entry.id, {})[target.name] = entry
+    return kept
 
 
 def _hubs(state: ReviewState, current: DimensionRow | None) -> dict[str, dict[str, object]]:

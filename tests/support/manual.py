@@ -19,6 +19,7 @@ from nbclient import NotebookClient
 
 from discovery import Study
 from discovery.cli.app import main
+from tests.support import paper
 from tests.support.crowd import STEPS, clicking, send_in
 from tests.support.packets import fill
 from tests.support.survey import write_survey
@@ -115,6 +116,9 @@ def follow(guide):
             _change_dimension(block.text)
         elif block.instruction.startswith("output"):
             outputs.append((block, printed))
+        if guide.name == paper.GUIDE:
+            printed = paper.run_block(block, run_command) or printed
+            continue
         for arguments in commands(block):
             if arguments[0] in ("review", "annotate"):  # Neither can do without a model.
                 continue
@@ -136,6 +140,8 @@ def run_notebook():
 def _prepare(guide):
     if guide == "existing-table.md":
         _write_existing_tables()
+    if guide == paper.GUIDE:
+        paper.write_project(Path())
     if guide == "survey.md":
         write_survey(Path("survey.csv"), POSITIONS)
     if guide not in STARTS_SAMPLED | STARTS_FINALIZED | STARTS_ANNOTATED:

@@ -23,7 +23,11 @@ def methods_text(result: Agreement, sections: Iterable[Sequence[str]] = ()) -> l
     Returns:
         A paragraph on the data, one on the analysis, and one for each section that has sentences.
     """
-    data = [sentence for target in result.targets for sentence in _data(target)]
+    own = [[*target.facts, *target.disclosures] for target in result.targets]
+    common = [s for s in own[0] if len(own) > 1 and all(s in theirs for theirs in own)]
+    data = [s for target in result.targets for s in _data(target) if s not in common]
+    if common:
+        data += ["The following holds for every target.", *common]
     software = f"Figures were computed with dimension-discovery {__version__}."
     paragraphs = [data, [*_analysis(result), software]]
     for sentences in sections:

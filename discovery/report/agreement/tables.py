@@ -8,7 +8,7 @@ from discovery.agreement.questions import BasicAgreement, DimensionAgreement
 from discovery.agreement.results import Agreement
 from discovery.agreement.target import TargetAgreement
 from discovery.answers.annotator_checks import Conduct
-from discovery.errors import counted
+from discovery.errors import about_targets, counted
 from discovery.report.prose import KINDS_OF_TEXT, PERCENT, format_p, joined
 from discovery.report.tables import ReportTable, TableCell
 
@@ -55,7 +55,7 @@ def paper_table(result: Agreement) -> ReportTable:
     title = f"Observed agreement and Gwet's {result.coefficient}"
     if any(target.ordered for target in result.targets):
         title += ", with quadratic weights on ordered categories"
-    about = "The same figures, laid out as the paper has them. Dim avg is the average dimension."
+    about = "Each question's agreement, as the paper lays it out. Dim avg is the average dimension."
     table = ReportTable(title, header=[], left=2, in_paper=3, about=about)
     if fits_across(result):
         _fill_across(table, result)
@@ -309,8 +309,7 @@ def conduct_table(everyone: Sequence[Conduct], excluded: Mapping[str, str]) -> R
 
 
 def _with_disclosures(table: ReportTable, targets: Sequence[TargetAgreement]) -> ReportTable:
-    for target in targets:
-        table.legend += [f"{target.target}: {sentence}" for sentence in target.disclosures]
+    table.legend += about_targets({target.target: target.disclosures for target in targets})
     return table
 
 

@@ -2,6 +2,7 @@
 
 from discovery.agreement.figures import Interval, Undefined
 from discovery.estimation.results import ADDRESSED, LEAD, Estimates, GroupDifference, ShareFigure
+from discovery.estimation.targets import TARGET
 from discovery.report.estimates.prose import cautions, excludes_zero, grouped_by, units
 from discovery.report.tables import ReportTable, TableCell
 from discovery.scale import LABEL
@@ -87,7 +88,7 @@ def group_table(estimates: Estimates, question: str) -> ReportTable:
     table = ReportTable(
         f"{title}, {_unit(estimates)}",
         [
-            estimates.by or "",
+            "Target" if estimates.by == TARGET else estimates.by or "",
             "Texts" if estimates.unit == "text" else "Rows",
             "Answers",
             *map(_capital, shares),
