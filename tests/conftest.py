@@ -31,6 +31,15 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="module")
+def without_plots():
+    """Drawing them takes most of a report's time, and tests/report looks at them."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr("discovery.report.agreement.plots.figure_files", lambda result: {})
+        monkeypatch.setattr("discovery.report.estimates.plots.figure_files", lambda *_: {})
+        yield
+
+
 @pytest.fixture
 def cli(capsys):
     """Run `discovery` in this process: `cli("status", config)`."""

@@ -17,13 +17,7 @@ from tests.support.studies import CONSOLIDATION, edit
 ANNOTATORS = ["Anneliese Okonkwo", "Bartholomew Quist", "Dorothea Marsh", "Pilar Ybarra"]
 REASON = "Dorothea copied from pilar (says Mrs Quist)"
 
-
-@pytest.fixture(scope="module", autouse=True)
-def _without_plots():
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setattr("discovery.report.agreement.plots.figure_files", lambda result: {})
-        monkeypatch.setattr("discovery.report.estimates.plots.figure_files", lambda *_: {})
-        yield
+pytestmark = pytest.mark.usefixtures("without_plots")
 
 
 @pytest.fixture(scope="module")

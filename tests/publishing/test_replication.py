@@ -20,14 +20,7 @@ annotation:
 """
 SECRETS = [*NAMES, "Dorothea", "says neighbour", "secret-upload", "A private note", "A pasted post"]
 
-
-@pytest.fixture(scope="module", autouse=True)
-def _without_plots():
-    """Drawing them would take most of these tests' time."""
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setattr("discovery.report.agreement.plots.figure_files", lambda result: {})
-        monkeypatch.setattr("discovery.report.estimates.plots.figure_files", lambda *_: {})
-        yield
+pytestmark = pytest.mark.usefixtures("without_plots")
 
 
 @pytest.fixture(scope="module")

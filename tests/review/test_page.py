@@ -11,34 +11,10 @@ from discovery.codebook.consolidation import read_consolidation
 from discovery.codebook.working_copy import WorkingCopy
 from discovery.scale import STANCES
 from tests.support.packets import fill, opinion
-from tests.support.review import CHATBOT, OTHER_TEXTS, chatbot_answer, run_study
+from tests.support.review import CHATBOT, OTHER_TEXTS, button, chatbot_answer, run_study
 from tests.support.studies import edit
 
 NOISE = "#view=dimension&id=noise"
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def tab(browser):
-    """Opens an address in a new tab. A script's error, or a request elsewhere, fails the test."""
-    context, wrong = browser.new_context(viewport={"width": 820, "height": 1100}), []
-    context.on("weberror", lambda error: wrong.append(error.error))
-    context.on("request", lambda r: urlsplit(r.url).hostname == "127.0.0.1" or wrong.append(r.url))
-
-    def tab(address):
-        page = context.new_page()
-        page.goto(address)
-        page.wait_for_selector("main")
-        return page
-
-    yield tab
-    context.close()
-    assert not wrong
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def saved(page, study):

@@ -9,7 +9,7 @@ import shlex
 import pytest
 
 from discovery import AwaitingReply, Study
-from tests.support.models import TOPICS, fake_models, large_answer, market_texts
+from tests.support.models import TOPICS, chatty, fake_models, large_answer, market_texts
 from tests.support.studies import edit, write_csv
 
 
@@ -30,12 +30,6 @@ def config(tmp_path, local):
 
 def prompt(config):
     return (config.parent / "out" / "chatbot" / "prompt.txt").read_text(encoding="utf-8")
-
-
-def chatty(pasted):
-    code = re.search(r'"prompt": "(\w+)"', pasted)[1]
-    body = large_answer(pasted).replace("{", f'{{"prompt": "{code}", ', 1)
-    return f"Sure! Here it is:\n\n```json\n{body}\n```\n\nShall I explain any of these?"
 
 
 def give(cli, config, answer, command="run", encoding="utf-8"):

@@ -149,6 +149,13 @@ def large_answer(prompt):
     return "\n".join(map(json.dumps, parts))
 
 
+def chatty(pasted):
+    """A chatbot's faultless answer to a `pasted` prompt, with its usual words around it."""
+    code = re.search(r'"prompt": "(\w+)"', pasted)[1]
+    body = large_answer(pasted).replace("{", f'{{"prompt": "{code}", ', 1)
+    return f"Sure! Here it is:\n\n```json\n{body}\n```\n\nShall I explain any of these?"
+
+
 def prompt_of(request):
     return "\n".join(message.content for message in request.messages)
 

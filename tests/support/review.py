@@ -187,3 +187,7 @@ def all_read(review):
 if __name__ == "__main__":
     quick_models(pytest.MonkeyPatch())
     main(sys.argv[1:])
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
