@@ -1,6 +1,7 @@
 """A study's config file, and a project file, which lists several of those."""
 
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -379,6 +380,15 @@ def load_project(path: Path) -> ProjectFile:
     document.raise_problems()
     assert project is not None
     return project
+
+
+def study_configs(paths: Iterable[Path]) -> list[Path]:
+    """Return `paths` with each project's configs in its place, and each file only once."""
+    configs: dict[Path, Path] = {}
+    for path in paths:
+        for config in load_project(path).studies if is_project(path) else [path]:
+            configs.setdefault(config.resolve(), config)
+    return list(configs.values())
 
 
 def _content(document: Document) -> Any:

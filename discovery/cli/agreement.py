@@ -134,12 +134,13 @@ def score(
     """Measure agreement and projection loss, and write each study's report and a project's."""
     from discovery.agreement.results import Agreement
     from discovery.cli.agreement_output import show_agreement
+    from discovery.config import study_configs
     from discovery.report.agreement import write_report
 
     if output and len(configs) > 1:
         raise InputError("--output names one study's folder. Give it with one config.")
-    opened = [open_config(configs[0], output=output)]
-    studies = opened if len(configs) == 1 else discovery.Study.several(configs)
+    paths = configs if len(configs) == 1 else study_configs(configs)
+    studies = [open_config(path, output=output) for path in paths]
     scores = [study.score(rounds=names(rounds), codebook=codebook) for study in studies]
     result = Agreement(target for scored in scores for target in scored.targets)
     wrote = write_report(result, report) if report else []

@@ -107,9 +107,8 @@ def _show_accounts(result: "ReceivedAnswers") -> None:
     for file in sorted(result.files, key=lambda file: file.path.name if has_targets else ""):
         people = file.annotators
         who = ", ".join(people) if len(people) <= 3 else counted(len(people), "annotator")
-        rows.append(
-            [file.path.name, *([file.target] if has_targets else []), who, *file.counts.values()]
-        )
+        words = [file.path.name, file.target, who] if has_targets else [file.path.name, who]
+        rows.append([*words, *file.counts.values()])
     counts = [name.capitalize() for name in result.files[0].counts]
     names = ["File", "Target", "Annotator"] if has_targets else ["File", "Annotator"]
     print_table([*names, *counts], rows, left=len(names))
@@ -126,7 +125,8 @@ def _show_changes(result: "ReceivedAnswers") -> None:
             what = f"changed {item} from {earlier!r} to {later!r}"
         else:
             what = f"took back {earlier!r} on {item}"
-        say(f"  {change['place']}: {change['annotator']} {what}")
+        target = f"{change['target']}: " if "target" in change else ""
+        say(f"  {target}{change['place']}: {change['annotator']} {what}")
 
 
 def _show_notes(result: "ReceivedAnswers") -> None:
@@ -158,5 +158,6 @@ def _show_stored(result: "ReceivedAnswers") -> None:
     if not sentences:
         sentences.append("Nothing new was stored.")
     if result.known:
-        sentences.append(f"The study already had {result.known:,}.")
+        holder = "project" if any(file.target for file in result.files) else "study"
+        sentences.append(f"The {holder} already had {result.known:,}.")
     say(" ".join(sentences))

@@ -258,18 +258,31 @@ class AddEntry(_Edit):
     against: FieldText = ""
     items: tuple[str, ...] = ()
     """The ids of texts that raise the issue. The first two become its examples."""
-    shared_id: FieldText = ""
-    """The id that another target has for it. By default, it gets a new one from its name."""
 
     def apply(self, content: EditableContent) -> None:
         if not self.name:
             raise InputError("A new dimension needs a few words, or some texts.")
         entry = content.add(self.name, len(content.entries))
-        if self.shared_id:
-            ChangeId(action="id", id=entry["id"], value=self.shared_id).apply(content)
         examples = [content.text(item) for item in self.items[:2]]
         wording = self.model_dump(include={"definition", "favor", "against"})
         _set_keys(entry, **wording, examples=examples or None)
+
+
+class ShareEntry(_Edit):
+    """Keep a dimension under another target's id and wording, and add it if the file lacks it."""
+
+    action: Literal["share"]
+    id: RequiredText
+    name: RequiredText
+    definition: FieldText
+    favor: FieldText
+    against: FieldText
+
+    def apply(self, content: EditableContent) -> None:
+        if all(entry["id"].strip() != self.id for entry in content.entries):
+            content.add(self.name, len(content.entries))["id"] = self.id
+        Decide(action="decide", id=self.id, decision="keep").apply(content)
+        _set_keys(content.entry(self.id), **self.model_dump(include=set(WORDING)))
 
 
 class SplitEntry(_Edit):
@@ -349,6 +362,7 @@ Edit = (
     | MergeEntry
     | SplitEntry
     | AddEntry
+    | ShareEntry
     | MoveEntry
     | Reword
     | FillBlanks

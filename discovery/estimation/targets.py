@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
-from discovery.errors import InputError, about_targets, counted
+from discovery.errors import InputError, about_targets, counted, listing
 from discovery.estimation.corpus import CorpusEstimator
 from discovery.estimation.differences import Contrast, adjusted_differences
 from discovery.estimation.results import (
@@ -23,6 +23,7 @@ from discovery.estimation.results import (
 from discovery.estimation.splits import CROSSED
 
 TARGET = "target"
+_PAIRS_NAMED = 6
 _UNCORRECTED = "nobody has answered a random sample of this target's texts"
 
 
@@ -129,15 +130,10 @@ def compare_targets(targets: Sequence[TargetShares], warnings: Sequence[str] = (
             holders.setdefault(question, []).append(whole.target)
     shared = {question: own for question, own in holders.items() if len(own) > 1}
     steps = first.steps
-    if has_other_steps := any(whole.steps != steps for whole in wholes):
+    if any(whole.steps != steps for whole in wholes):
         steps = {side: [side] for side in SIGNS if all(whole.steps for whole in wholes)}
-    contrasts = [
-        contrast
-        for pair in combinations(targets, 2)
-        for contrast in _contrasts(*pair, sides_only=has_other_steps)
-    ]
+    contrasts = [contrast for pair in combinations(targets, 2) for contrast in _contrasts(*pair)]
     contrasts.sort(key=lambda contrast: list(names).index(contrast.question))
-    uncorrected = [whole.target for whole in wholes if corrected and not whole.corrected]
     return Comparison(
         **_rows(wholes, corrected=corrected),
         target=counted(len(wholes), TARGET),
@@ -157,11 +153,8 @@ def compare_targets(targets: Sequence[TargetShares], warnings: Sequence[str] = (
         differences=adjusted_differences(contrasts),
         warnings=[
             *warnings,
-            *(
-                f"{target}: only a model has labelled it, so it has no estimates."
-                for target in uncorrected
-            ),
-            *_overlap_warnings(contrasts),
+            *(_gaps(wholes, shared, contrasts) if corrected else ()),
+            *_design_warnings(wholes, contrasts),
             *_own_warnings(wholes),
         ],
         facts=about_targets({whole.target: whole.facts for whole in wholes}),
@@ -203,15 +196,15 @@ def _within(target: Estimates, group: str | None) -> str:
     return target.target if group is None else f"{target.target}{CROSSED}{group}"
 
 
-def _contrasts(one: TargetShares, other: TargetShares, *, sides_only: bool) -> Iterator[Contrast]:
+def _contrasts(one: TargetShares, other: TargetShares) -> Iterator[Contrast]:
     """Yield the shares that two targets both have, without a side that only repeats a category.
 
-    Where the project's scales have different steps, a category may mean something else in each.
+    Where their scales have different steps, a category may mean something else in each.
     """
     theirs, overlap = other.estimator.whole_shares, _overlap(one, other)
     targets = one.estimates.target, other.estimates.target
     for (question, name), share in one.estimator.whole_shares.items():
-        if sides_only:
+        if one.estimates.steps != other.estimates.steps:
             is_compared = name in (ADDRESSED, LEAD, *SIGNS)
         else:
             is_compared = name not in SIGNS or one.estimates.has_degrees
@@ -230,10 +223,30 @@ def _overlap(one: TargetShares, other: TargetShares) -> float:
     return len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1)
 
 
-def _overlap_warnings(contrasts: Sequence[Contrast]) -> Iterator[str]:
-    pairs = {(own.group, own.other) for own in contrasts if own.overlap}
-    if pairs:
+def _gaps(
+    targets: Sequence[Estimates], shared: dict[str, list[str]], contrasts: Sequence[Contrast]
+) -> Iterator[str]:
+    """Yield a sentence on each `shared` question that some of its targets are not compared on."""
+    raw = [own.target for own in targets if not own.corrected]
+    if raw:
+        yield f"No estimates for {listing(raw)}, where there are only a model's raw counts."
+    compared = {(own.question, own.group, own.other) for own in contrasts}
+    for question, holders in shared.items():
+        pairs = combinations([target for target in holders if target not in raw], 2)
+        if left := [f"{a!r} with {b!r}" for a, b in pairs if (question, a, b) not in compared]:
+            more = f", and {len(left) - _PAIRS_NAMED} more" if left[_PAIRS_NAMED:] else ""
+            yield (
+                f"Not compared on {question!r}, for lack of an estimate or of an answer in common: "
+                f"{'; '.join(left[:_PAIRS_NAMED])}{more}."
+            )
+
+
+def _design_warnings(targets: Sequence[Estimates], contrasts: Sequence[Contrast]) -> Iterator[str]:
+    if pairs := {(own.group, own.other) for own in contrasts if own.overlap}:
         yield (
             f"The samples of {counted(len(pairs), 'pair')} of targets have texts or clusters in "
             "common. Their differences have wider intervals, which allow for that."
         )
+    weighted = [own.target for own in targets if own.weight]
+    if 0 < len(weighted) < len(targets):
+        yield f"The shares for {listing(weighted)} use survey weights, and the others' do not."

@@ -20,8 +20,8 @@ from discovery.corpus.texts import Text
 from discovery.files.stored import append_jsonl, fingerprint
 from discovery.names import file_safe
 from discovery.packets.allocation import QuestionsByItem
+from discovery.packets.file_names import free_name, names_in_use
 from discovery.packets.packet import Opinion, Packet
-from discovery.packets.sending import free_name, names_in_use
 from discovery.scale import LABEL, NOT_ADDRESSED
 
 

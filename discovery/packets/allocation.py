@@ -52,6 +52,7 @@ def share_out(
     per_text: int | None,
     codebook: Codebook,
     seed: int,
+    elsewhere: Mapping[str, int] = {},
 ) -> dict[str, list[str]]:
     """Allocate a round's texts to annotators. Those who already have texts keep them.
 
@@ -62,6 +63,7 @@ def share_out(
         per_text: How many annotators each text needs. If None, newcomers get every text.
         codebook: The codebook. The texts that it shows as examples are left out.
         seed: The seed of the allocation.
+        elsewhere: How many texts each person gets on a project's earlier targets.
 
     Returns:
         The item ids for each person.
@@ -89,7 +91,11 @@ def share_out(
             for person, debt in debts.items()
             if 2 * len(debt.declined) > len(debt.items)
         }
-        shares |= spread(items, newcomers, per_text, seed, reading)
+        new = spread(items, newcomers, per_text, seed, reading)
+        if elsewhere:  # a text more goes to those who have had a text fewer
+            lightest = sorted(newcomers, key=lambda person: elsewhere.get(person, 0))
+            new = dict(zip(lightest, sorted(new.values(), key=len, reverse=True), strict=True))
+        shares |= new
         readers = [shares[person] for person in [*earlier, *newcomers]]
         _check_enough_readers(items, readers, per_text, has_earlier=bool(earlier))
     if idle := [person for person in people if not shares[person]]:

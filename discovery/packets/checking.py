@@ -287,7 +287,9 @@ class _FileChecker:
         for (cell, answer), times in self._spellings.items():
             if fold(cell) != fold(answer):
                 log.info("%s: read %r as %r in %s.", path, cell, answer, counted(times, "cell"))
-        if result.records.empty and not result.faults:
+        if result.records.empty and not result.faults and self._returned.is_part:
+            log.warning("%s has no answer on this target yet.", path)
+        elif result.records.empty and not result.faults:
             log.warning(
                 "%s is blank. Is it the copy that went out, not the one that came back?", path
             )

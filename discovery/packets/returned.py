@@ -12,6 +12,8 @@ from discovery.names import fold
 from discovery.scale import plain
 
 NOT_ASKED = "(not asked)"
+FORM_SHEET = "Texts"
+"""In a workbook with several targets, each form's sheet has this word after its number."""
 
 # These names contain a space, so they cannot clash with a question's id.
 CONTEXT_COLUMN = "its context"
@@ -48,6 +50,8 @@ class ReturnedTable(NamedTuple):
     table: Table
     owner: str | None = None
     """The annotator whom its sheet is named after."""
+    is_part: bool = False
+    """Whether it is one target's part of a file that has others."""
 
 
 def cells_of(table: Table, name: str) -> list[str]:
@@ -89,6 +93,8 @@ class ReturnedFile:
     rows: list[ReturnedRow]
     place: Callable[[int | None, str | None], str]
     """Describes a place in the file for a message, given a row number, a column, or neither."""
+    is_part: bool = False
+    """Whether they are one target's part of a file that has others."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,9 @@
 """Make a round's packets with their attention checks, and write them without overwriting any."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
-
-from pydantic import BaseModel
 
 from discovery.answers.owed import Debt
 from discovery.answers.rounds import Assignment, Check, Round, pass_of
@@ -15,15 +12,19 @@ from discovery.config import CrowdSettings
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted, listing
 from discovery.files.atomic import write_bytes
-from discovery.files.stored import append_jsonl, fingerprint, read_jsonl
+from discovery.files.stored import fingerprint
 from discovery.names import file_safe, fold
 from discovery.packets.allocation import QuestionsByItem, shuffled
 from discovery.packets.crowd import hand_in
+from discovery.packets.file_names import (
+    free_name,
+    name_joint_packets,
+    names_in_use,
+    record_joint_packets,
+)
 from discovery.packets.packet import Packet, PacketFormat
 from discovery.progress import log
 from discovery.scale import LABEL, Scale
-
-JOINT_PACKETS = "packets.jsonl"
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,6 @@ class SentPacket:
     written: bool
     """False if an earlier call had already written these files."""
     target: str
-
-
-class _JointPacket(BaseModel):
-    """A line of a project's `packets.jsonl`: a file's name, and the ids of the packets in it."""
-
-    name: str
-    packets: list[str]
 
 
 def make_packets(
@@ -120,52 +114,21 @@ def write_packets(
     by_person = defaultdict(list)
     for packet in packets:
         by_person[fold(packet.assignment.annotator)].append(packet)
-    groups = list(by_person.values())
-    names, new = [parts[0].assignment.name for parts in groups], list[_JointPacket]()
+    named = {parts[0].assignment.name: parts for parts in by_person.values()}
     if joint:
-        names, new = _joint_names(folder, groups)
-    rendered = list(map(format.write, names, groups))
+        named = name_joint_packets(folder, by_person.values())
+    rendered = [format.write(name, parts) for name, parts in named.items()]
+    if joint:
+        record_joint_packets(folder, named)
     record()
-    if new:
-        append_jsonl(folder / JOINT_PACKETS, new)
     sent = []
-    for parts, files in zip(groups, rendered, strict=True):
+    for parts, files in zip(named.values(), rendered, strict=True):
         absent = [name for name in files if not (folder / name).exists()]
         for name in absent:
             write_bytes(folder / name, files[name])
         paths = [folder / name for name in files]
         sent += [SentPacket(part.assignment, paths, bool(absent), part.target) for part in parts]
     return sent
-
-
-def _joint_names(
-    folder: Path, groups: Iterable[Sequence[Packet]]
-) -> tuple[list[str], list[_JointPacket]]:
-    """Return a name for each of the `groups` of packets, and the records of those that are new."""
-    path = folder / JOINT_PACKETS
-    earlier = read_jsonl(path, _JointPacket) if path.exists() else []
-    known = {frozenset(joint.packets): joint.name for joint in earlier}
-    in_use = names_in_use(folder, known.values())
-    names, new = [], []
-    for parts in groups:
-        ids = [part.assignment.packet for part in parts]
-        if (name := known.get(frozenset(ids))) is None:
-            name = free_name(min((part.assignment.name for part in parts), key=len), in_use)
-            in_use.add(name.casefold())
-            new.append(_JointPacket(name=name, packets=ids))
-        names.append(name)
-    return names, new
-
-
-def names_in_use(folder: Path, recorded: Iterable[str]) -> set[str]:
-    """Return the `recorded` names of packets and those of the files in `folder`, case-folded."""
-    return {name.casefold() for name in [*recorded, *(path.stem for path in folder.glob("*"))]}
-
-
-def free_name(stem: str, in_use: Collection[str]) -> str:
-    """Return the first of `stem`, `stem-2`, `stem-3`... not among the case-folded `in_use`."""
-    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    return next(name for name in names if name.casefold() not in in_use)
 
 
 def warn_of_early_and_repeated(packets: Sequence[SentPacket], debts: Mapping[str, Debt]) -> None:

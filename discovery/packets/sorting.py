@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from discovery.errors import InputError, counted, listing, suggestion
 from discovery.files.tables import Origin, Table
@@ -13,8 +14,17 @@ from discovery.packets.matching import RowError, StudyIndex
 from discovery.packets.returned import METADATA_COLUMNS, CollectOptions, ReturnedTable, cells_of
 from discovery.progress import log
 
-_KEYS = ("packet", "target", "item", "text")
-"""The columns that can say which study a row belongs to, in order of preference."""
+
+class TargetNames(NamedTuple):
+    """How a table can name a project's targets.
+
+    Attributes:
+        columns: The case-folded names that a column of targets may have, in order of preference.
+        targets: The target that each value stands for, by its `value_key`.
+    """
+
+    columns: list[str]
+    targets: dict[str, str]
 
 
 class Sorter:
@@ -22,46 +32,53 @@ class Sorter:
 
     Args:
         studies: Each study, by its target.
-        names: The target that each name in a column `target` stands for, by its `value_key`.
+        names: How a table can name them.
 
     Attributes:
         tables: For each target, its part of each file that has any.
         unsorted: The files that cannot be read, or that have rows of no study, with their faults.
+        packets: The ids of the packets that each file has rows of.
     """
 
-    def __init__(self, studies: Mapping[str, StudyIndex], names: Mapping[str, str]) -> None:
+    def __init__(self, studies: Mapping[str, StudyIndex], names: TargetNames) -> None:
         self._studies, self._names = studies, names
         self._packets = {id: target for target, study in studies.items() for id in study.packets}
         self.tables: dict[str, dict[Origin, list[ReturnedTable]]] = {own: {} for own in studies}
         self.unsorted: list[CheckedFile] = []
+        self.packets: dict[Origin, set[str]] = {}
 
     def add(self, origin: Origin, options: CollectOptions) -> None:
         """Read the file `origin` as the `options` say, and give each study its rows."""
         questions = {name for study in self._studies.values() for name in study.question_names}
-        faults = []
+        parts, faults = [], []
         try:
-            for table, owner in open_returned(origin, questions, options):
-                targets, own_faults = self._targets(table)
+            for table, owner, _ in open_returned(origin, questions, options):
+                column = next(filter(table.find, self._names.columns), "target")
+                targets, own_faults = self._targets(table, column)
                 faults += own_faults
+                self.packets.setdefault(origin, set()).update(cells_of(table, "packet"))
                 for target in filter(None, dict.fromkeys(targets)):
-                    part = _part(table, [own == target for own in targets], self._studies[target])
-                    self.tables[target].setdefault(origin, []).append(ReturnedTable(part, owner))
+                    keep = [own == target for own in targets]
+                    parts.append((target, _part(table, keep, self._studies[target], column), owner))
         except InputError as error:
             faults.append(str(error))
+        is_joint = len({target for target, _, _ in parts}) > 1
+        for target, part, owner in parts:
+            self.tables[target].setdefault(origin, []).append(ReturnedTable(part, owner, is_joint))
         if faults:
             self.unsorted.append(CheckedFile(origin, faults=faults))
 
-    def _targets(self, table: Table) -> tuple[list[str | None], list[str]]:
-        """Return the target of each row of `table`, and the faults of those that have none."""
+    def _targets(self, table: Table, column: str) -> tuple[list[str | None], list[str]]:
+        """Return each row's target, which `column` may name, and the faults of those with none."""
         if not len(table):
             raise InputError(f"{table.place()}: holds no answers. Give a table that has rows.")
-        if not any(map(table.find, _KEYS)):
+        if not any(map(table.find, ["packet", column, "item", "text"])):
             raise InputError(
                 f"{table.place()}: has no column to say which target a row is about. Add one "
                 "called `target`, or collect the file with its own study's config."
             )
-        packets, names, items = (cells_of(table, name) for name in ("packet", "target", "item"))
-        texts = table.cells[column] if (column := table.find("text")) else items
+        packets, names, items = (cells_of(table, name) for name in ("packet", column, "item"))
+        texts = table.cells[text] if (text := table.find("text")) else items
         # A row that was retyped may have lost its packet id. The others of its sheet have it.
         only_packet = next(iter(ids)) if len(ids := set(packets) - {""}) == 1 else ""
         targets: list[str | None] = []
@@ -71,17 +88,19 @@ class Sorter:
         ):
             try:
                 packet = packet or ("" if name else only_packet)
-                targets.append(self._target(packet, name, [item, text]))
+                targets.append(self._target(packet, column, name, [item, text]))
             except RowError as error:
                 targets.append(None)
                 unsorted.setdefault((error.column, str(error)), []).append(number)
         faults = []
-        for (column, message), (first, *others) in unsorted.items():
+        for (at_fault, message), (first, *others) in unsorted.items():
             more = f" The same holds for {counted(len(others), 'more row')}." if others else ""
-            faults.append(f"{table.place(first, column and table.find(column))}: {message}{more}")
+            faults.append(
+                f"{table.place(first, at_fault and table.find(at_fault))}: {message}{more}"
+            )
         return targets, faults
 
-    def _target(self, packet: str, name: str, keys: Iterable[str]) -> str:
+    def _target(self, packet: str, column: str, name: str, keys: Iterable[str]) -> str:
         if packet:
             if packet not in self._packets:
                 raise RowError(
@@ -91,10 +110,10 @@ class Sorter:
                 )
             return self._packets[packet]
         if name:
-            if value_key(name) not in self._names:
+            if value_key(name) not in self._names.targets:
                 fix = suggestion(name, self._studies)
-                raise RowError("target", f"{name!r} is not a target of this project. {fix}")
-            return self._names[value_key(name)]
+                raise RowError(column, f"{name!r} is not a target of this project. {fix}")
+            return self._names.targets[value_key(name)]
         # A corpus's own ids are not used, since another study's corpus may have the same ones.
         known = [
             target
@@ -117,19 +136,19 @@ def without_other_studies(
 
     Any other file's `tables` are returned as they are.
     """
-    packets = [cells_of(table, "packet") for table, _ in tables]
+    packets = [cells_of(table, "packet") for table, *_ in tables]
     if not any(packet in study.packets for cells in packets for packet in cells):
         return tables
     kept = []
-    for (table, owner), cells in zip(tables, packets, strict=True):
+    for (table, owner, _), cells in zip(tables, packets, strict=True):
         ours = [packet in study.packets for packet in cells]
         if all(ours) and not table.find("target"):
-            kept.append(ReturnedTable(table, owner))
+            kept.append(ReturnedTable(table, owner, is_part=len(tables) > 1))
         elif any(ours):
             names = cells_of(table, "target")
             own_names = {"", *(name for name, is_ours in zip(names, ours, strict=True) if is_ours)}
             keep = [name in own_names for name in names]
-            kept.append(ReturnedTable(_part(table, keep, study), owner))
+            kept.append(ReturnedTable(_part(table, keep, study, "target"), owner, not all(keep)))
     if others := sum(len(own.table) for own in tables) - sum(len(own.table) for own in kept):
         log.warning(
             "%s: left out %s of other studies. Collect with the project file to take them all.",
@@ -139,14 +158,14 @@ def without_other_studies(
     return kept
 
 
-def _part(table: Table, keep: Sequence[bool], study: StudyIndex) -> Table:
+def _part(table: Table, keep: Sequence[bool], study: StudyIndex, target_column: str) -> Table:
     """Return the rows to `keep`, without their target and the columns that only others fill."""
     part = table.only(keep)
     known = {*METADATA_COLUMNS, *study.question_ids}
     columns = [
         column
         for column in table.columns
-        if fold(column) != "target"
+        if fold(column) != target_column
         and (fold(column) in known or any(part.cells[column]) or not any(table.cells[column]))
     ]
     return replace(part, columns=columns)

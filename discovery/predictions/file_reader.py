@@ -76,7 +76,8 @@ def read_predictions(
         label_column: The column of the predicted label, if the user has named it.
         gold: People's overall label by item. With it, the reader refuses a column of labels that
             may be a copy of these.
-        where: The values that a row must have to be read.
+        where: The values that a row must have to be read. By default, those on other targets are
+            left out with a warning.
 
     Returns:
         The predictions for the texts that the table names, in the corpus's order.
@@ -87,7 +88,7 @@ def read_predictions(
     expected = [*texts.id_names, *texts.text_names, *LABEL_NAMES, *book.questions, *book.categories]
     table = read_table(_joined_parts(origin), expect=expected)
     table.source.warn()
-    table = _rows_on_target(rows_where(table, where or {}), book, texts)
+    table = rows_where(table, where) if where else _rows_on_target(table, book, texts)
     keys = find_key_columns(table, texts)
     columns = find_answer_columns(table, book, [keys.id, keys.text, *keys.context], label_column)
 
@@ -104,7 +105,7 @@ def read_predictions(
         _check_label_is_not_gold(table, columns, labels[LABEL], rows, gold, book)
     for question in columns.probabilities:
         _check_probabilities(table, columns, question, labels[question])
-    _warn_of_unread_columns(table, columns, keys, texts)
+    _warn_of_unread_columns(table, columns, keys, [*texts.id_names, *(where or ())])
 
     positions = np.fromiter(rows.values(), np.intp)
     matched = {question: column.take(positions) for question, column in labels.items()}
@@ -346,10 +347,9 @@ def _is_not_most_probable(labels: Labels) -> NDArray[np.bool_]:
 
 
 def _warn_of_unread_columns(
-    table: Table, columns: AnswerColumns, keys: KeyColumns, texts: StudyTexts
+    table: Table, columns: AnswerColumns, keys: KeyColumns, others: Iterable[str]
 ) -> None:
-    other_ids = {table.find(name) for name in texts.id_names}
-    read = columns.used | other_ids | {keys.id, keys.text, *keys.context}
+    read = columns.used | set(map(table.find, others)) | {keys.id, keys.text, *keys.context}
     label = columns.answers.get(LABEL)
     if columns.is_own_output:
         log.info("%s: only the model's own answers are read, and none of people's.", table.place())

@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from discovery.answers.records import as_table
-from discovery.errors import InputError
+from discovery.errors import InputError, listing
 from discovery.files.tables import Origin
 from discovery.packets.checking import CheckedFile
+from discovery.packets.file_names import read_joint_packets
 from discovery.packets.receiving import InvalidAnswers, ReceivedAnswers
 from discovery.packets.returned import CollectOptions
 from discovery.packets.sorting import Sorter
@@ -17,6 +18,7 @@ from discovery.progress import log
 from discovery.project.members import Member, Members
 from discovery.project.results import joint_step
 from discovery.store.collecting import index_study
+from discovery.store.snapshot import Snapshot
 from discovery.study.collect import Collected, prepare_collection
 from discovery.study.next_step import next_step
 
@@ -67,6 +69,7 @@ def collect(
         raise InvalidAnswers(ReceivedAnswers(received.files, nothing, 0, [], False, nothing))
     for fault in (fault for file in sorter.unsorted for fault in file.faults):
         log.warning("Left out: %s", fault)
+    _warn_of_absent_parts(members, sorter, snapshots)
 
     def store(member: Member) -> tuple[list[Path], tuple[str, ...]]:
         if member.target not in stores:
@@ -78,6 +81,25 @@ def collect(
     wrote = [path for paths, _ in outcomes for path in paths]
     step = joint_step(step for _, step in outcomes)
     return Collected(**vars(received), wrote=wrote, next=step)
+
+
+def _warn_of_absent_parts(
+    members: Members, sorter: Sorter, snapshots: Mapping[str, Snapshot]
+) -> None:
+    """Warn if a packet has come back without a target's part, and no answer to that is stored."""
+    returned = {id for ids in sorter.packets.values() for id in ids}
+    unanswered = {
+        id: target
+        for target, snapshot in snapshots.items()
+        for id in snapshot.packets.keys() - returned - set(snapshot.records["packet"])
+    }
+    folders = sorted(members.folder.rounds.glob("*"))
+    sent = [set(joint.packets) for folder in folders for joint in read_joint_packets(folder)]
+    for file, ids in sorter.packets.items():
+        absent = {id for joint in sent if joint & ids for id in joint if id in unanswered}
+        if absent:
+            targets = listing(sorted({unanswered[id] for id in absent}))
+            log.warning("%s: lacks its packet's part on %s, which is still owed.", file, targets)
 
 
 def _joined(

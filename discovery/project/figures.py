@@ -7,11 +7,13 @@ from urllib.parse import quote
 
 from discovery.agreement.results import Agreement
 from discovery.codebook.sharing import sharing_warnings
+from discovery.estimation.results import Estimates
 from discovery.estimation.targets import Comparison, TargetShares, compare_targets
 from discovery.files.stored import read_json
 from discovery.progress import log
-from discovery.project.members import Members
+from discovery.project.members import Member, Members
 from discovery.project.results import joint_step
+from discovery.publishing.package import Publication
 from discovery.publishing.project import write_project_benchmark
 from discovery.report.agreement import Edition, studies_section, write_report
 from discovery.report.estimates import comparison_section, write_comparison
@@ -19,6 +21,7 @@ from discovery.store.folder import relative_path
 from discovery.store.project_results import ProjectResult, is_current, record_result
 from discovery.store.results import WHOLE_CORPUS
 from discovery.store.scored_answers import read_scored_answers
+from discovery.store.snapshot import Snapshot
 from discovery.study.estimate import prepare_estimates
 from discovery.study.export import prepare_export
 from discovery.study.score import StudyAgreement, score_and_report
@@ -49,7 +52,8 @@ def estimate(members: Members, **options: Any) -> Comparison:
     found = list(written.values())
     folder = members.folder
     wrote = write_comparison(comparison, folder.estimates, folder.estimates_page)
-    result = ProjectResult(command="estimate", covers=["estimates"])
+    flags = _estimate_flags(found[0], options.get("unit"))
+    result = ProjectResult(command="estimate", covers=["estimates"], flags=flags)
     record_result(folder, folder.estimates_page, result, members.snapshots())
     if has_report:
         wrote += score(members, None, None).wrote[:1]
@@ -62,7 +66,12 @@ def estimate(members: Members, **options: Any) -> Comparison:
 def export(members: Members, **options: Any) -> Path:
     """Write one benchmark for all `members`. `Study.export` describes the `options`."""
     folder, snapshots = members.folder, members.snapshots()
-    prepared = members.check(lambda member: prepare_export(member.snapshot(), folder, **options))
+
+    def prepare(member: Member) -> tuple[Publication, Path]:
+        others = [other for other in snapshots if other.folder != member.folder]
+        return prepare_export(Snapshot(member.config, member.folder, others), folder, **options)
+
+    prepared = members.check(prepare)
     publications = [publication for publication, _ in prepared.values()]
     first, bundle = next(iter(prepared.values()))
     rounds, codebook = first.scored.named_rounds, options.get("codebook")
@@ -74,6 +83,14 @@ def export(members: Members, **options: Any) -> Path:
         result.covers.append("package")
     record_result(folder, bundle, result, snapshots)
     return bundle
+
+
+def _estimate_flags(found: Estimates, unit: str | None) -> list[str]:
+    """Return the options with which the shares `found` are estimated again in the same way."""
+    flags = ["--unit", found.unit] if unit else []
+    if found.rounds:
+        flags += ["--round", ",".join(found.rounds)]
+    return [*flags, "--drawn-at-random"] if found.drawn_at_random else flags
 
 
 def _write_report(

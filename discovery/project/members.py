@@ -1,17 +1,18 @@
 """The studies of an open project, and how a step is taken in all of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
 from discovery.codebook.model import question_names
-from discovery.config import Config, load_project
+from discovery.config import Config, is_project, load_project
 from discovery.errors import InputError, listing
 from discovery.files.tables.cells import value_key
 from discovery.names import fold
+from discovery.packets.sorting import TargetNames
 from discovery.progress import log, logging_about
 from discovery.store.folder import BENCHMARK, BENCHMARK_NO_TEXT, ConfigSource, Folder
 from discovery.store.snapshot import Snapshot
@@ -39,11 +40,11 @@ class Member:
         """Return the study as it is now."""
         return Snapshot(self.config, self.folder)
 
-    def target_names(self) -> list[str]:
-        """Return what a table's column `target` may call this study."""
-        filters = {fold(column): values for column, values in self.config.corpus.where.items()}
-        earlier = [book.target for book in self.snapshot().codebooks]
-        return [self.target, *earlier, *filters.get("target", ()), *filters.get("topic", ())]
+    @property
+    def filters(self) -> dict[str, set[str]]:
+        """The `value_key` of each value that `corpus.where` keeps, by its case-folded column."""
+        where = self.config.corpus.where
+        return {fold(column): set(map(value_key, values)) for column, values in where.items()}
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ class Members:
         Raises:
             InputError: If one is invalid, or two studies have the same target or folder.
         """
+        if not is_project(source.path):
+            raise InputError(
+                f"{source.path}: has no list of `studies`, so it is no project file. If it is one "
+                "study's config, open it with `Study`."
+            )
         project = load_project(source.path)
         studies = Study.several(
             project.studies, corpus=source.corpus, model=source.model, seed=source.seed
@@ -79,17 +85,24 @@ class Members:
         """Return each study as it is now."""
         return [member.snapshot() for member in self.studies]
 
-    def target_names(self) -> dict[str, str]:
-        """Return the target that each name stands for, by its `value_key`.
+    def target_names(self) -> TargetNames:
+        """Return how a table can name the targets: as the configs, codebooks or corpora do.
 
         A name that several studies answer to stands only for the one whose target it is.
         """
+        columns = ["target"]
+        for column in dict.fromkeys(name for member in self.studies for name in member.filters):
+            kept = [member.filters.get(column, set()) for member in self.studies]
+            tells_apart = all(kept) and sum(map(len, kept)) == len(set().union(*kept))
+            if tells_apart or column == "topic":
+                columns.append(column)
         holders = defaultdict(set)
         for member in self.studies:
-            for name in member.target_names():
-                holders[value_key(name)].add(member.target)
-        names = {name: own.pop() for name, own in holders.items() if len(own) == 1}
-        return names | {value_key(member.target): member.target for member in self.studies}
+            names = {value_key(book.target) for book in member.snapshot().codebooks}
+            for name in names.union(*(member.filters.get(column, ()) for column in columns)):
+                holders[name].add(member.target)
+        targets = {name: own.pop() for name, own in holders.items() if len(own) == 1}
+        return TargetNames(columns, targets | {value_key(m.target): m.target for m in self.studies})
 
     def with_dimension(self, name: str | None) -> Self:
         """Return the studies that have the dimension with this id or `name`, or all if none has."""
@@ -139,6 +152,10 @@ class Members:
                     f"{self._named([member])}: {error}{kept if results else ''}"
                 ) from None
         return results
+
+    def finish(self, writers: Mapping[str, Callable[[], T]]) -> dict[str, T]:
+        """Call the `writers` that `check` has returned, as `each` takes a step."""
+        return self.each(lambda member: writers[member.target]())
 
     @contextmanager
     def locked(self) -> Iterator[None]:

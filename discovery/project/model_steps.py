@@ -39,6 +39,7 @@ def ask_models(
         # The answer is stored first, so that no other study's prompt can come in its way.
         addressee = _addressee(members, reply, method.__name__)
         answered = replace(members, studies=[addressee]).each(call)
+        log.info("%s: finished.", addressee.target)
     else:
         members.check(lambda member: call(member, dry_run=True))
 
@@ -52,8 +53,8 @@ def ask_models(
 
 
 def _addressee(members: Members, reply: File, command: str) -> Member:
-    """Return the study that has `reply` in its folder, or else the first that waits for one."""
+    """Return a study that waits for an answer: the one whose folder has `reply`, or the first."""
     path = Path(reply).resolve()
-    holding = (own for own in members.studies if path.is_relative_to(own.folder.path.resolve()))
-    waiting = (own for own in members.studies if waiting_command(own.folder)[:1] == (command,))
-    return next(holding, None) or next(waiting, members.studies[0])
+    waiting = [own for own in members.studies if waiting_command(own.folder)[:1] == (command,)]
+    holding = [own for own in waiting if path.is_relative_to(own.folder.path.resolve())]
+    return [*holding, *waiting, *members.studies][0]

@@ -8,6 +8,7 @@ from discovery.files.tables import Origin
 from discovery.files.tables.cells import value_key
 from discovery.files.tables.where import Where
 from discovery.predictions.file_reader import predicted_targets
+from discovery.predictions.systems import read_systems
 from discovery.project.members import Member, Members
 
 
@@ -35,7 +36,7 @@ class SortedPredictions:
 
 def sort_predictions(members: Members, tables: Sequence[Origin]) -> SortedPredictions:
     """Find the targets of `members` in the `tables`, and refuse a row that names no study's."""
-    names, found = members.target_names(), {}
+    names, found = members.target_names().targets, {}
     for table in tables:
         targets = predicted_targets(table)
         for name in targets:
@@ -46,3 +47,12 @@ def sort_predictions(members: Members, tables: Sequence[Origin]) -> SortedPredic
                 )
         found[table] = {names[value_key(name)] for name in targets}
     return SortedPredictions(found, names)
+
+
+def systems_to_remove(members: Members, member: Member, names: Sequence[str]) -> list[str]:
+    """Return those of `names` that `member` keeps, and any that none of `members` does."""
+    kept = {
+        own: {system.name for system in read_systems(own.folder.path)} for own in members.studies
+    }
+    known = set().union(*kept.values())
+    return [name for name in names if name in kept[member] or name not in known]

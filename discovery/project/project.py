@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,8 @@ from discovery.editing.session import Review
 from discovery.estimation.targets import Comparison
 from discovery.evaluation.results import Evaluation
 from discovery.files.tables import Tables, origins
+from discovery.models.pool import Models
+from discovery.names import as_list
 from discovery.predictions.file_reader import prediction_origins
 from discovery.progress import each_warning_once, log
 from discovery.project import figures
@@ -20,7 +23,7 @@ from discovery.project.collect import collect
 from discovery.project.init import write_project
 from discovery.project.members import Member, Members
 from discovery.project.model_steps import ask_models
-from discovery.project.predictions import sort_predictions
+from discovery.project.predictions import sort_predictions, systems_to_remove
 from discovery.project.results import ByTarget, finished, joined_tables, joint_step
 from discovery.project.status import ProjectStatus, project_status
 from discovery.store.finalizing import Revision, check_drafted
@@ -29,12 +32,12 @@ from discovery.study.adjudicate import Adjudication, plan_disputes, send_dispute
 from discovery.study.collect import Collected, accounts_table, collect_options
 from discovery.study.evaluate import prepare_evaluation
 from discovery.study.finalize import log_effects, prepare_revision
-from discovery.study.find import Found
+from discovery.study.find import Found, prepare_search
 from discovery.study.init import NewCorpus
 from discovery.study.label import prepare_import, table_to_import
 from discovery.study.results import ResultFrame
 from discovery.study.score import StudyAgreement
-from discovery.study.sheets import Sheets, plan_round, send_round
+from discovery.study.sheets import RoundPlan, Sheets, plan_round, send_round
 from discovery.study.study import Study
 
 
@@ -168,7 +171,7 @@ class Project:
                     return ByTarget(books)
                 if dry_run:
                     return ByTarget(books)
-                members.each(lambda member: prepared[member.target][1]())
+                members.finish({target: write for target, (_, write) in prepared.items()})
                 return ByTarget(books, files, step)
 
     def guidelines(self) -> list[Path]:
@@ -192,8 +195,13 @@ class Project:
             The packets' files, which are in the project's folder.
         """
         with self._locked() as members:
-            plans = members.check(lambda own: plan_round(own.snapshot(), annotators, **options))
-            return send_round(list(plans.values()), members.folder)
+            plans: list[RoundPlan] = []
+
+            def plan(member: Member) -> None:
+                plans.append(plan_round(member.snapshot(), annotators, plans, **options))
+
+            members.check(plan)
+            return send_round(plans, members.folder)
 
     def collect(
         self, files: Tables, *, replace: bool = False, skip_invalid: bool = False, **options: Any
@@ -256,11 +264,14 @@ class Project:
         with self._locked() as members:
             return figures.score(members, rounds, codebook)
 
-    def evaluate(self, predictions: Tables = (), **options: Any) -> ByTarget[Evaluation]:
+    def evaluate(
+        self, predictions: Tables = (), *, remove: Sequence[str] = (), **options: Any
+    ) -> ByTarget[Evaluation]:
         """Score stance models on each target, and add them to each study's own report.
 
         Args:
             predictions: A table for each system, with a column `target`.
+            remove: The names of earlier systems to forget, in each study that has them.
             **options: As for `Study.evaluate`.
 
         Returns:
@@ -271,10 +282,11 @@ class Project:
 
             def prepare(member: Member) -> Callable[[], Evaluation]:
                 own, where = tables.of(member)
-                return prepare_evaluation(member.snapshot(), own, where=where, **options)
+                gone = systems_to_remove(members, member, as_list(remove) or [])
+                study = member.snapshot()
+                return prepare_evaluation(study, own, where=where, remove=gone, **options)
 
-            writers = members.check(prepare)
-            results = members.each(lambda member: writers[member.target]())
+            results = members.finish(members.check(prepare))
             return ByTarget(results, (path for own in results.values() for path in own.wrote))
 
     def label(
@@ -299,7 +311,7 @@ class Project:
             writers = members.check(
                 lambda own: prepare_import(own.snapshot(), origin, column, learn, tables.of(own)[1])
             )
-            return finished(members.each(lambda member: writers[member.target]()))
+            return finished(members.finish(writers))
 
     def find(self, words: str | Sequence[str] | None = None, **options: Any) -> ByTarget[Found]:
         """Search each target's corpus. With a `dimension`, only the targets that have it.
@@ -313,7 +325,15 @@ class Project:
         """
         with self._open() as members:
             chosen = members.with_dimension(options.get("dimension"))
-            results = chosen.each(lambda member: member.study.find(words, **options))
+            models = cache(Models)  # by device
+
+            def prepare(member: Member) -> Callable[[], Found]:
+                config = member.config
+                return prepare_search(
+                    config, member.folder, models(config.device), words, **options
+                )
+
+            results = chosen.finish(chosen.check(prepare))
             return ByTarget(results, (path for own in results.values() for path in own.wrote))
 
     def estimate(self, **options: Any) -> Comparison:

@@ -18,6 +18,7 @@ from discovery.store.snapshot import Snapshot, read_without_lock
 from discovery.study.next_step import Step
 from discovery.study.status import CURRENT, NOT_YET, STALE, Status, status
 
+_TO_DECIDE = "to decide"
 _NOTED_STAGES = ("excluded", "corpus", "chatbot", "evaluation")
 
 
@@ -65,11 +66,13 @@ def project_status(members: Members) -> ProjectStatus:
     """Return where the project of `members` stands. It takes no lock."""
     found = members.check(lambda own: read_without_lock(own.config, own.folder, _with_row))
     targets = {target: own for target, (own, _) in found.items()}
+    rows = [row for _, row in found.values()]
     snapshots = members.snapshots()
     books = [snapshot.codebook() for snapshot in snapshots if snapshot.codebooks]
     stages = {"shared dimensions": ", ".join(shared_dimensions(books)) or "none"} if books else {}
     stages["report.html"] = NOT_YET
-    for path, result in project_results(members.folder).items():
+    results = project_results(members.folder)
+    for path, result in results.items():
         name = path.relative_to(members.folder.path).as_posix()
         stages[name] = CURRENT if result.is_current(members.folder, snapshots) else STALE
     notes = [
@@ -79,17 +82,20 @@ def project_status(members: Members) -> ProjectStatus:
         if stage in own.stages
     ]
     notes += _owing(targets)
+    notes += wording_warnings(books)
     steps = [own.next for own in targets.values()]
-    step, config = joint_step(steps), None
-    if step == ("status",):
-        step = earliest_step(steps)
+    step, config = earliest_step(steps), None
+    compared = results.get(members.folder.estimates_page)
+    has_answers = step[0] in ("estimate", "score", "export")
+    if has_answers and compared and stages["estimates.html"] == STALE:
+        step = ("estimate", *compared.flags)
+    elif joint_step(steps) != step:
         config = members.studies[steps.index(step)].source.path
-    elif step in (("score",), ("export",)) and stages.get("estimates.html") == STALE:
-        step = ("estimate",)
+    elif step == ("finalize",) and any(row["codebook"] == _TO_DECIDE for row in rows):
+        step = ("review",)
     elif step == ("export",) and stages["report.html"] != CURRENT:
         step = ("score",)
-    rows = [row for _, row in found.values()]
-    return ProjectStatus(targets, rows, stages, [*notes, *wording_warnings(books)], step, config)
+    return ProjectStatus(targets, rows, stages, notes, step, config)
 
 
 def _owing(targets: dict[str, Status]) -> list[str]:
@@ -128,7 +134,7 @@ def _with_row(snapshot: Snapshot) -> tuple[Status, dict[str, str]]:
 def _codebook(snapshot: Snapshot) -> str:
     state = consolidation_state(snapshot)
     if not snapshot.codebooks:
-        return {"missing": NOT_YET, "undecided": "to decide"}.get(state, "to finalize")
+        return {"missing": NOT_YET, "undecided": _TO_DECIDE}.get(state, "to finalize")
     book = snapshot.codebook()
     edited = ", edited since" if state in ("undecided", "changed") else ""
     return f"v{book.version}, {counted(len(book.dimensions), 'dimension')}{edited}"

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -131,6 +131,7 @@ def _keep_publishers_files(bundle: Path, staging: Path, unedited: set[str]) -> I
     """Copy what the publisher has added to `bundle`, such as a licence, and yield each name."""
     own = publishers_files(bundle) - files_in(staging) - unedited
     edited = cards_in(bundle) - own - unedited
+    only_exported = _folders_of(files_in(bundle)) - _folders_of(own)
 
     def keep(source: str, destination: str) -> None:
         if Path(source).relative_to(bundle).as_posix() in own:
@@ -139,14 +140,29 @@ def _keep_publishers_files(bundle: Path, staging: Path, unedited: set[str]) -> I
                 return
             shutil.copy2(source, destination)
 
+    def exported_folders(folder: str, names: list[str]) -> list[str]:
+        paths = {name: Path(folder, name).relative_to(bundle).as_posix() for name in names}
+        return [name for name in names if paths[name] in only_exported]
+
     if own:
-        shutil.copytree(bundle, staging, symlinks=True, copy_function=keep, dirs_exist_ok=True)
+        shutil.copytree(
+            bundle,
+            staging,
+            symlinks=True,
+            ignore=exported_folders,
+            copy_function=keep,
+            dirs_exist_ok=True,
+        )
     yield from sorted(name for name in own if not name.startswith(".git/"))
     for card in sorted(edited):
         copy = next(path for path in numbered(staging / card, "edited") if not path.exists())
         shutil.copy2(bundle / card, copy)
         log.warning("%s had been edited. Your copy is kept as %s.", bundle / card, copy.name)
         yield copy.relative_to(staging).as_posix()
+
+
+def _folders_of(files: Iterable[str]) -> set[str]:
+    return {folder.as_posix() for name in files for folder in Path(name).parents}
 
 
 def _description(materials: Materials) -> dict[str, Any]:

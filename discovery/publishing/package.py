@@ -187,16 +187,22 @@ def _find_withheld(snapshot: Snapshot, reasons: Iterable[str], *, replication: b
 
 
 def _all_texts(snapshot: Snapshot) -> Iterator[str]:
-    """Yield every text and context that the study knows, and those of its whole corpus."""
-    for text in snapshot.texts.values():
-        yield from (text.text, text.context)
-    if snapshot.corpus_hash is None:
-        log.warning("The corpus is gone, so wording is checked against the study's own texts only.")
-        return
-    settings = snapshot.corpus.model_copy(update={"where": {}})
-    for rows in usable_rows(open_corpus(settings), settings, Account()):
-        yield from map(unescaped, rows.texts)
-        yield from set(rows.contexts)
+    """Yield every text and context in the corpora of the study and of those published with it."""
+    corpora = []
+    for study in (snapshot, *snapshot.published_with):
+        for text in study.texts.values():
+            yield from (text.text, text.context)
+        if study.corpus_hash is None:
+            log.warning(
+                "The corpus %s is gone, so wording is checked against the study's own texts only.",
+                study.corpus_settings.name,
+            )
+        elif (settings := study.corpus.model_copy(update={"where": {}})) not in corpora:
+            corpora.append(settings)
+    for settings in corpora:
+        for rows in usable_rows(open_corpus(settings), settings, Account()):
+            yield from map(unescaped, rows.texts)
+            yield from set(rows.contexts)
 
 
 def _other_answers(scored: ScoredAnswers) -> dict[str, pd.DataFrame]:

@@ -32,6 +32,8 @@ from discovery.ratings.datasets import DATASET, ProjectRecord
 from discovery.report.benchmark import semeval_text
 from discovery.store.folder import REPLICATION, Folder
 
+PROJECT_FILE = "project.yaml"
+
 
 @dataclass(frozen=True)
 class ProjectFigures:
@@ -136,5 +138,5 @@ def _write_packages(
     figures = settings.figures([own.materials for own in studies.values()], scores)
     write_published(package, figures.by_file())
     configs = [f"../{name}/{REPLICATION}/study.yaml" for name in studies]
-    write_text(package / "project.yaml", yaml_document({"studies": configs}))
+    write_text(package / PROJECT_FILE, yaml_document({"studies": configs}))
     write_json(package / MANIFEST, settings)

@@ -28,9 +28,9 @@ from discovery.publishing.materials import (
     has_package,
     require_file,
 )
-from discovery.publishing.project import ProjectSettings
+from discovery.publishing.project import PROJECT_FILE, ProjectSettings
 from discovery.publishing.provenance import package_versions
-from discovery.ratings.datasets import studies_in
+from discovery.ratings.datasets import DATASET, studies_in
 from discovery.report import ReportSection
 from discovery.report.agreement import Edition, studies_section, write_report
 from discovery.report.benchmark import BenchmarkRows, item_rows, semeval_text
@@ -92,7 +92,8 @@ def replicate(bundle: Path, output: Path | None) -> Replication:
         raise InputError(
             f"{folder}: is a study's or a project's folder. Name another with --output."
         )
-    if has_package(bundle) and studies_in(bundle):
+    is_project = (bundle / REPLICATION / PROJECT_FILE).exists()
+    if is_project or (has_package(bundle) and studies_in(bundle)):
         return _check_project(bundle, folder)
     return _check_study(bundle, folder).outcome
 
@@ -100,7 +101,8 @@ def replicate(bundle: Path, output: Path | None) -> Replication:
 def _check_project(bundle: Path, folder: Path) -> Replication:
     """Check each study's package, and then the figures across them."""
     require_file(bundle / CHECKSUMS)
-    settings = read_json(bundle / REPLICATION / MANIFEST, ProjectSettings)
+    require_file(bundle / DATASET)
+    settings = read_json(require_file(bundle / REPLICATION / MANIFEST), ProjectSettings)
     studies = {name: _check_study(bundle / name, folder / name) for name in studies_in(bundle)}
     counts: dict[str, int] = {}
     altered, differences = list(altered_files(bundle)), []

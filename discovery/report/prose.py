@@ -1,6 +1,6 @@
 """Number formats and phrases that every report uses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from discovery.agreement.figures import TOLERANCE, Interval, Undefined
 
@@ -46,3 +46,23 @@ def joined(words: Iterable[str], conjunction: str = "and") -> str:
     """Join one or more `words` as `a, b and c`, with `conjunction` before the last."""
     *first, last = words
     return f"{', '.join(first)} {conjunction} {last}" if first else last
+
+
+def attributed(sentences: Mapping[str, Iterable[str]]) -> list[str]:
+    """Return each target's `sentences` for a methods text, each once and after whose it is.
+
+    Those that hold for every target come first.
+    """
+    holders: dict[str, list[str]] = {}
+    for target, own in sentences.items():
+        for sentence in dict.fromkeys(own):
+            holders.setdefault(sentence, []).append(target)
+    by_holders: dict[tuple[str, ...], list[str]] = {tuple(sentences): []}
+    for sentence, targets in holders.items():
+        by_holders.setdefault(tuple(targets), []).append(sentence)
+    result = []
+    for holding, own in by_holders.items():
+        who = "every target" if holding == tuple(sentences) else joined(f'"{t}"' for t in holding)
+        if own:
+            result.append(f"For {who}: {' '.join(own)}")
+    return result

@@ -29,6 +29,7 @@ class ProjectResult(BaseModel):
         covers: What it shows of each study. A `package` is all that replication figures need.
         rounds: The rounds that were asked for, if any.
         codebook: The version that was asked for, if any.
+        flags: The other options that the command needs to make it again.
         inputs: A fingerprint of those parts of each study, by its folder.
     """
 
@@ -36,6 +37,7 @@ class ProjectResult(BaseModel):
     covers: list[Literal["answers", "estimates", "package"]]
     rounds: list[str] = []
     codebook: int | None = None
+    flags: list[str] = []
     inputs: dict[str, str] = {}
 
     def matches(self, project: Folder, study: Snapshot) -> bool:

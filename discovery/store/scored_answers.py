@@ -224,7 +224,7 @@ def annotator_names(snapshot: Snapshot) -> set[str]:
     records = snapshot.records
     names = set(records.loc[records["kind"] != "model", "annotator"])
     names.update(packet.annotator for packet in snapshot.packets.values() if not packet.crowd)
-    return names - {ADJUDICATOR, ""}
+    return names.union(*map(annotator_names, snapshot.published_with)) - {ADJUDICATOR, ""}
 
 
 def masking_names(snapshot: Snapshot) -> Callable[[str], str]:

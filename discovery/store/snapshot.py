@@ -5,7 +5,7 @@ that writes uses `Snapshot.locked`. A command that only reads uses `read_without
 works while another command is running, and in a read-only folder.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -52,11 +52,16 @@ class Snapshot:
     Args:
         config: The study's settings.
         folder: The study's folder.
+        published_with: The other studies of an export. Their texts and their annotators' names
+            must not show in this one's wording either.
     """
 
-    def __init__(self, config: Config, folder: Folder) -> None:
+    def __init__(
+        self, config: Config, folder: Folder, published_with: Sequence["Snapshot"] = ()
+    ) -> None:
         self.config = config
         self.folder = folder
+        self.published_with = published_with
 
     @classmethod
     @contextmanager

@@ -1,6 +1,8 @@
 """The `find` stage, which searches the whole corpus and writes the matches."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from discovery.errors import InputError
 from discovery.files.atomic import write_bytes, write_text
 from discovery.files.stored import FORMAT, write_json
 from discovery.models.pool import Models
+from discovery.names import as_list
 from discovery.progress import log
 from discovery.report import found as report
 from discovery.store.finder import Finder
@@ -61,11 +64,30 @@ class Found:
         }
 
 
-def find(config: Config, folder: Folder, models: Models, search: Search, limit: int) -> Found:
-    """Search the corpus. `Study.find` describes the arguments and the result."""
+def prepare_search(
+    config: Config,
+    folder: Folder,
+    models: Models,
+    words: str | Sequence[str] | None = None,
+    *,
+    dimension: str | None = None,
+    side: str | None = None,
+    confirmed: bool = False,
+    exact: bool = False,
+    limit: int = 10,
+) -> Callable[[], Found]:
+    """Search the corpus, and return a function that writes and returns the matches.
+
+    `Study.find` describes the arguments.
+    """
     if not isinstance(limit, int) or limit < 0:
         raise InputError(f"--limit: {limit!r} is not a number of texts. Give 0 or more.")
+    search = Search(" ".join(as_list(words) or ()), dimension or "", side or "", confirmed, exact)
     matches = read_without_lock(config, folder, lambda study: Finder(study, models).find(search))
+    return partial(_write, folder, matches, limit)
+
+
+def _write(folder: Folder, matches: Matches, limit: int) -> Found:
     for warning in matches.warnings:
         log.warning("%s", warning)
     own = folder.path / FOUND / matches.search.name

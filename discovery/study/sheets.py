@@ -1,5 +1,6 @@
 """The `sheets` stage, which makes one blind packet for each annotator."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,6 +90,7 @@ class RoundPlan:
 def plan_round(
     snapshot: Snapshot,
     annotators: Sequence[str] | None = None,
+    earlier: Sequence[RoundPlan] = (),
     *,
     format: str = "xlsx",
     round: str = MAIN_ROUND,
@@ -102,7 +104,10 @@ def plan_round(
     stratify: str | None = None,
     unit: str | None = None,
 ) -> RoundPlan:
-    """Work out who is asked what. `Study.sheets` describes the arguments."""
+    """Work out who is asked what, after the plans for a project's `earlier` targets.
+
+    `Study.sheets` describes the other arguments.
+    """
     config, guidance = snapshot.config, Guidance(enrich, stratify, check_unit(unit))
     form = find_format("html" if crowd else format)
     _check_numbers({"--size": size, "--per-text": per_text, "--crowd": crowd}, checks, missing)
@@ -128,7 +133,13 @@ def plan_round(
         round_, asks = snapshot.rounds[name], what_is_missing(people, debts, questions)
     else:
         round_ = find_or_draw_round(snapshot, name, size, guidance)
-        shares = share_out(round_, people, debts, per_text, codebook, seed)
+        loads = Counter(
+            packet.assignment.annotator
+            for plan in earlier
+            for packet in plan.packets
+            for _ in packet.assignment.items
+        )
+        shares = share_out(round_, people, debts, per_text, codebook, seed, loads)
         asks = {person: dict.fromkeys(items, questions) for person, items in shares.items()}
     taken = finished_places(snapshot, round_) if crowd else {}
     packets = make_packets(

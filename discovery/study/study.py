@@ -13,7 +13,7 @@ from discovery.answers.records import AnnotatorKind
 from discovery.answers.rounds import ADJUDICATOR, MAIN_ROUND, Pass
 from discovery.candidates.records import Discovery
 from discovery.codebook.model import Codebook
-from discovery.config import is_project, load_project
+from discovery.config import is_project, study_configs
 from discovery.editing.session import Review
 from discovery.errors import InputError, suggestion
 from discovery.estimation.results import Estimates
@@ -30,7 +30,6 @@ from discovery.publishing.replicate import Replication, replicate
 from discovery.store.collecting import index_study
 from discovery.store.finalizing import Revision
 from discovery.store.folder import ConfigSource, File
-from discovery.store.matches import Search
 from discovery.store.model_choice import check_models
 from discovery.store.model_use import DryRun
 from discovery.store.scored_answers import read_scored_answers
@@ -44,7 +43,7 @@ from discovery.study.estimate import prepare_estimates
 from discovery.study.evaluate import prepare_evaluation
 from discovery.study.export import prepare_export
 from discovery.study.finalize import finalize, guidelines
-from discovery.study.find import Found, find
+from discovery.study.find import Found, prepare_search
 from discovery.study.init import NewCorpus, copy_example, write_config
 from discovery.study.label import Labelled, label
 from discovery.study.results import ResultFrame, candidates_table, texts_table
@@ -184,12 +183,7 @@ class Study(_OpensProjects):
         Raises:
             InputError: If any config is invalid, or two of them name the same output folder.
         """
-        paths = list(map(Path, configs))
-        if projects := [load_project(path) for path in paths if is_project(path)]:
-            listed = [path for project in projects for path in project.studies]
-            listed += [path for path in paths if not is_project(path)]
-            paths = list({path.resolve(): path for path in listed}.values())
-        studies = [cls(path, **overrides) for path in paths]
+        studies = [cls(path, **overrides) for path in study_configs(map(Path, configs))]
         models: dict[str, Models] = {}  # by device
         owners: dict[Path, Path] = {}
         for study in studies:
@@ -700,10 +694,17 @@ class Study(_OpensProjects):
         Returns:
             The best texts and the counts. Its `to_frame()` has every matching row of the corpus.
         """
-        config, folder = self._source.open()
-        words = " ".join(as_list(words) or ())
-        search = Search(words, dimension or "", side or "", confirmed, exact)
-        return find(config, folder, self._models(), search, limit)
+        write = prepare_search(
+            *self._source.open(),
+            self._models(),
+            words,
+            dimension=dimension,
+            side=side,
+            confirmed=confirmed,
+            exact=exact,
+            limit=limit,
+        )
+        return write()
 
     @_marks_stale_results
     def estimate(

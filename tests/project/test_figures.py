@@ -197,6 +197,8 @@ def test_predictions_are_sorted_by_target(project):
         with pytest.raises(InputError, match=message):
             project.evaluate(table)
     assert files_of(project.path.parent) == before
+    project.studies[TRAM].evaluate({"other": texts.query("target == @TRAM")[["item", "label"]]})
+    assert [len(own.systems) for own in project.evaluate(remove="other").values()] == [1, 1, 1]
 
 
 def test_find_leaves_out_the_targets_that_lack_the_dimension(project):
@@ -236,3 +238,48 @@ def test_an_export_keeps_the_publishers_files_and_drops_a_study_that_left(projec
     assert page(bundle / "LICENSE") == page(bundle / "a-tram-line/README.edited.md") == "Mine."
     assert [path.name for path in (bundle / "the-stadium").iterdir()] == ["notes.txt"]
     assert STADIUM not in page(bundle / "semeval.txt")
+
+
+def test_a_shared_wording_leaks_nothing_of_another_study(project):
+    secret = "Heard the late drums from my own balcony all through that long August."
+    write_text(project.path.with_name("tram.csv"), f"id,target,text\n1,{TRAM},{secret}\n")
+    edit(project.studies[TRAM].path, '"corpus.csv"', '["corpus.csv", "tram.csv"]')
+    project.studies[TRAM].sheets(["Dorothea"])
+    consolidation = project.studies[MARKET].folder / "consolidation.yaml"
+    edit(
+        consolidation, "How loud the evenings become.", f'As in: {secret}"\n    same_meaning: "true'
+    )
+    edit(consolidation, '"Local trade"', '"Trade, as Dorothea has it"')
+    project.finalize()
+    content = b"".join(files_of(project.export(text=False, replication=True)).values())
+    assert (b"late drums" in content, b"Dorothea" in content) == (False, False)
+
+
+def test_status_keeps_the_options_of_the_comparison(project):
+    project.estimate(unit="row", rounds=["main"])
+    edit(project.studies[TRAM].path, "model: local", "annotation: {exclude: {Cyprian: ill}}")
+    assert project.status().next == ("estimate", "--unit", "row", "--round", "main")
+
+
+def test_the_methods_say_whose_each_method_is(project):
+    edit(project.studies[TRAM].path, '# cluster: "..."', "cluster: id")
+    project.estimate()
+    methods = page(project.folder / "estimates" / "methods.txt")
+    before, _ = methods.split("The intervals allow for clusters")
+    assert before.rpartition("For ")[2].startswith(f'"{TRAM}": ')
+    assert methods.count("95% Wilson intervals") == 1
+
+
+def test_a_pair_with_one_scale_is_compared_in_full_beside_another_scale(tmp_path):
+    project = sampled_project(tmp_path)
+    for target in (MARKET, TRAM):
+        edit(project.studies[target].path, "[favor, against, neutral]", "[red, blue, green]")
+    project.finalize()
+    project.sheets(["ana"], size=20)
+    colours = {"favor": "red", "against": "blue", "neutral": "green"}
+    table = owed_answers(project)
+    project.collect(table.where(table["target"] == STADIUM, table.replace(colours)))
+    found = project.estimate()
+    on_label = {(g.share, g.group, g.other) for g in found.differences if g.question == "label"}
+    assert on_label == {(colour, MARKET, TRAM) for colour in colours.values()}
+    assert any(warning.startswith("Not compared on 'label'") for warning in found.warnings)

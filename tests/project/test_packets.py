@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import subprocess
+from collections import Counter
 
 import openpyxl
 import pandas as pd
@@ -227,3 +228,51 @@ def test_one_packet_of_disputes_gives_each_study_its_rulings(tmp_path):
     project.collect(tmp_path / "ruled.xlsx")
     rulings = project.answers(kind="ruling")
     assert (len(rulings), set(rulings["target"])) == (found.questions, set(TARGETS))
+
+
+def test_loads_are_balanced_across_the_targets(project):
+    packets = project.sheets(list("abcdefg"), size=10, per_text=3).packets
+    loads = Counter(own.assignment.annotator for own in packets for _ in own.assignment.items)
+    assert (loads.total(), set(loads.values())) == (90, {12, 13})
+
+
+def test_a_study_that_joins_later_gets_a_packet_of_its_own(project):
+    line = '  - "the-stadium.yaml"\n'
+    edit(project.path, line, "")
+    [first] = project.sheets(["ana"], size=4)
+    edit(project.path, "# output", f"{line}# output")
+    again = project.sheets(["ana"], size=4)
+    assert [path.name for path in again.wrote] == ["ana-2.xlsx"]
+    assert [own.paths == [first] for own in again.packets] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("damage", "code", "message"),
+    [
+        (lambda sheet: sheet.delete_rows(1), 2, "sheet '2 Texts - A tram line'"),
+        (lambda sheet: sheet.delete_cols(1, 2), 2, "name the person with --annotator"),
+        (lambda sheet: sheet.delete_cols(4, 4), 0, "has no answer on this target yet"),
+        (lambda sheet: sheet.parent.remove(sheet), 0, f"lacks its packet's part on '{TRAM}'"),
+    ],
+    ids=["no header", "no ids", "no answers", "deleted"],
+)
+def test_no_sheet_is_passed_over_in_silence(cli, project, tmp_path, damage, code, message):
+    fill_workbook(project.sheets(["ana"], size=4)[0], path := tmp_path / "ana.xlsx")
+    book = openpyxl.load_workbook(path)
+    damage(book.worksheets[3])
+    book.save(path)
+    result = cli("collect", project.path, path)
+    assert (result.code, message in result.err) == (code, True), result.err
+
+
+def test_a_table_may_name_the_targets_as_the_corpus_does(project):
+    project.sheets(["ana"], size=4)
+    table = owed_answers(project)
+    edit(project.path.with_name("corpus.csv"), "id,target", "id,Issue")
+    for number, (target, study) in enumerate(project.studies.items()):
+        edit(study.path, f'{{"target": "{target}"}}', f"{{issue: code_{number}}}")
+    codes = table["target"].map({target: f"code_{n}" for n, target in enumerate(TARGETS)})
+    with pytest.raises(InputError, match="is not among the study's texts"):
+        project.collect(table.drop(columns="target").assign(issue="code_0"))
+    project.collect(table.assign(target=codes))
+    assert counts(project) == dict.fromkeys(TARGETS, 16)

@@ -21,7 +21,7 @@ def project(study, finished_run, tmp_path, monkeypatch):
 
 def test_the_page_moves_between_targets_and_shares_a_dimension(tab, project, served):
     market, fair = project.studies.values()
-    edit(market.folder / "consolidation.yaml", "id: noise", "id: din")
+    edit(market.folder / "consolidation.yaml", 'id: "noise"', "id: din")
     page = tab(served(project.review()) + "#view=dimension&id=din")
     page.keyboard.press("k")  # which is not saved for half a second
     page.click("#show-targets")

@@ -1,5 +1,6 @@
 """Read answers from a table: a workbook, a form's download, a tool's export or a plain table."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
@@ -17,6 +18,7 @@ from discovery.packets.returned import (
     CHANGED_COLUMN,
     CONTEXT_COLUMN,
     CONTEXT_FIELD,
+    FORM_SHEET,
     KEY_COLUMNS,
     METADATA_COLUMNS,
     REASON_COLUMN,
@@ -31,6 +33,8 @@ from discovery.ratings.layout import ColumnOptions, Layout
 from discovery.ratings.shapes import counts, find_layout, names_annotators
 from discovery.ratings.vocabulary import ROLES, bare
 from discovery.scale import LABEL
+
+_FORM_NAME = re.compile(rf"\d+ {FORM_SHEET} - ")
 
 
 class _ColumnGroup(NamedTuple):
@@ -64,10 +68,13 @@ def read_tables(
     headers = table.source.headers
     names_owner = options.annotator or table.find("packet")
     tables = [ReturnedTable(table)]
-    if len(forms := [name for name in headers if "packet" in headers[name]]) > 1:
+    # A form that has lost its header is read too, so that its fault is reported.
+    forms = [name for name in headers if "packet" in headers[name] or _FORM_NAME.match(name)]
+    if len(forms) > 1:
         tables = [ReturnedTable(form) for form in _without_copies(map(sheet, forms))]
         read = {own.table.source.sheet for own in tables}
-        if unread := [name for name in headers if "item" in headers[name] and name not in read]:
+        columns = {*METADATA_COLUMNS, *questions}
+        if unread := [name for name in headers if name not in read and headers[name] & columns]:
             log.warning(
                 "%s: the workbook has several sheets. Not read: %s.", origin, listing(unread)
             )
@@ -78,7 +85,7 @@ def read_tables(
     ):
         sheets = [table.source.sheet, *table.source.like_sheets]
         tables = [ReturnedTable(sheet(name), owner=name) for name in sheets]
-    for table, _ in tables:
+    for table in (own.table for own in tables):
         table.source.warn()
         for what in table.left_out:
             log.info("%s: left out %s.", table.place(), what)
@@ -103,7 +110,7 @@ def read_rows(returned: ReturnedTable, study: StudyIndex, options: CollectOption
         study: The study, whose questions and texts help to recognise the columns.
         options: What the user said about the file.
     """
-    table, owner = returned
+    table, owner, is_part = returned
     metadata = _metadata_columns(table, study.question_names)
     if study.has_context and (context := _context_column(table, study.question_names)):
         metadata.setdefault(CONTEXT_COLUMN, context)
@@ -146,7 +153,7 @@ def read_rows(returned: ReturnedTable, study: StudyIndex, options: CollectOption
         cleared = _empty_strings(table, metadata) if CHANGED_COLUMN in metadata else set()
         rows = [_with_times(row, cleared) for row in rows]
     columns = metadata | groups[0].columns if len(groups) == 1 else metadata
-    return ReturnedFile(table.source.origin, rows, partial(_place, table, columns))
+    return ReturnedFile(table.source.origin, rows, partial(_place, table, columns), is_part)
 
 
 def _with_times(row: ReturnedRow, cleared: Collection[tuple[int, str, str]]) -> ReturnedRow:

@@ -12,7 +12,13 @@ from discovery.codebook.guidelines import Block
 from discovery.corpus.texts import Text
 from discovery.errors import InputError, counted
 from discovery.packets.packet import CONTEXT_NOTICE, FormField, Packet, PacketFormat, one_line
-from discovery.packets.returned import CONTEXT_COLUMN, NOT_ASKED, OPINIONS_COLUMN, REASON_COLUMN
+from discovery.packets.returned import (
+    CONTEXT_COLUMN,
+    FORM_SHEET,
+    NOT_ASKED,
+    OPINIONS_COLUMN,
+    REASON_COLUMN,
+)
 from discovery.progress import log
 
 # Excel's limits.
@@ -77,7 +83,7 @@ def _add_sheets(book: Any, parts: Sequence[Packet]) -> list[tuple[Any, Any]]:
     sheets = []
     for number, part in enumerate(parts, 1):
         guide = book.add_worksheet(f"{number} Guidelines")
-        allowed = one_line(re.sub(r"[][:*?/\\']", " ", f"{number} Texts - {part.target}"))
+        allowed = one_line(re.sub(r"[][:*?/\\']", " ", f"{number} {FORM_SHEET} - {part.target}"))
         sheets.append((book.add_worksheet(_truncate(allowed, MAX_SHEET_NAME)), guide))
     return sheets
 

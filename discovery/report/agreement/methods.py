@@ -9,7 +9,7 @@ from discovery.agreement.target import TargetAgreement
 from discovery.agreement.weighting import PERMUTATIONS
 from discovery.errors import counted
 from discovery.report.agreement.tables import describe_categories
-from discovery.report.prose import joined
+from discovery.report.prose import attributed, joined
 
 
 def methods_text(result: Agreement, sections: Iterable[Sequence[str]] = ()) -> list[str]:
@@ -23,11 +23,9 @@ def methods_text(result: Agreement, sections: Iterable[Sequence[str]] = ()) -> l
     Returns:
         A paragraph on the data, one on the analysis, and one for each section that has sentences.
     """
-    own = [[*target.facts, *target.disclosures] for target in result.targets]
-    common = [s for s in own[0] if len(own) > 1 and all(s in theirs for theirs in own)]
-    data = [s for target in result.targets for s in _data(target) if s not in common]
-    if common:
-        data += ["The following holds for every target.", *common]
+    data = [sentence for target in result.targets for sentence in _data(target)]
+    facts = {target.target: [*target.facts, *target.disclosures] for target in result.targets}
+    data += attributed(facts) if len(facts) > 1 else facts[result.targets[0].target]
     software = f"Figures were computed with dimension-discovery {__version__}."
     paragraphs = [data, [*_analysis(result), software]]
     for sentences in sections:
@@ -52,8 +50,6 @@ def _data(target: TargetAgreement) -> Iterator[str]:
             f"{target.coefficient.upper()} was undefined for {joined(unscored)}, which the "
             "dimension mean leaves out."
         )
-    yield from target.facts
-    yield from target.disclosures
 
 
 def _analysis(result: Agreement) -> Iterator[str]:

@@ -86,13 +86,13 @@ def comparison_headline(comparison: Comparison) -> list[str]:
     if not comparison.corrected:
         return headline(comparison)
     shared = comparison.on_shared_questions()
-    if names := [f"“{name}”" for question, name in shared.names.items() if question != LABEL]:
-        sentence = f"The targets are compared on the overall label, and on {joined(names)}."
-    else:
-        sentence = (
-            "No dimension has the same id in two codebooks, so the targets are compared on the "
-            "overall label alone."
-        )
+    compared = dict.fromkeys(gap.question for gap in shared.differences)
+    names = ["the overall label" if q == LABEL else f"“{shared.names[q]}”" for q in compared]
+    sentence = "The targets have no estimates that can be compared."
+    if names:
+        sentence = f"The targets are compared on {joined(names)}."
+    if shared.names.keys() <= {LABEL}:
+        sentence += " No dimension has the same id in two codebooks."
     return [sentence, *(changes(shared)[:1] or changes_left_out(shared))]
 
 
@@ -155,7 +155,8 @@ def changes_left_out(estimates: Estimates) -> Iterator[str]:
             "That does not show that there is none."
         )
     elif trends or differences:
-        yield "No other change is clear once the number of comparisons is allowed for."
+        kind = "difference" if estimates.by == TARGET else "change"
+        yield f"No other {kind} is clear once the number of comparisons is allowed for."
 
 
 def _by_share(estimates: Estimates) -> list[ShareEstimate]:

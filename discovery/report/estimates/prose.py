@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from discovery.agreement.figures import Interval
-from discovery.errors import counted, listing
+from discovery.errors import about_targets, counted, listing
 from discovery.estimation.results import FEWEST_ANSWERS, Estimates, ShareFigure
 from discovery.estimation.shares import UNSEEN_ERRORS
 from discovery.estimation.targets import Comparison
-from discovery.report.prose import format_estimate
+from discovery.report.prose import attributed, format_estimate
 
 _UNCORRECTED = (
     "These are a model's raw counts, uncorrected and with no interval. They can be far from what "
@@ -61,17 +61,16 @@ def methods(estimates: Estimates, splits: Sequence[Estimates]) -> list[str]:
 
 def comparison_methods(comparison: Comparison) -> list[str]:
     """Return the methods sentences for a `comparison` of targets."""
-    corrected = [own for own in comparison.targets if own.corrected]
-    sentences = [*comparison.facts]
-    sentences += dict.fromkeys(sentence for own in corrected for sentence in _share_methods(own))
+    sentences = ["Each target was estimated by itself."]
     if comparison.differences:
         sentences.append(
-            "Each target was estimated by itself. Targets were compared on the overall label and "
-            "on the dimensions with the same id in their codebooks, with Newcombe's (1998) "
-            f"intervals and Bonferroni's correction for {len(comparison.differences):,} "
-            "differences."
+            "Targets were compared on the overall label and on any dimension with the same id in "
+            "their codebooks, with Newcombe's (1998) intervals and Bonferroni's correction for "
+            f"{counted(len(comparison.differences), 'difference')}."
         )
-    return sentences + cautions(comparison)
+    of_targets = about_targets({own.target: own.warnings for own in comparison.targets})
+    sentences += [warning for warning in comparison.warnings if warning not in of_targets]
+    return sentences + attributed({own.target: methods(own, []) for own in comparison.targets})
 
 
 def units(estimates: Estimates, *, counting: bool = False) -> str:
