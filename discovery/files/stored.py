@@ -1,10 +1,11 @@
 """The JSON and JSON Lines files that a study stores, and their format number."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
@@ -16,6 +17,9 @@ from discovery.files.text import json_encoding, read_text, text_hash
 FORMAT = 1
 
 Content = TypeVar("Content")
+
+# Building the validator of a nested dataclass takes longer than reading a file with it.
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def added_field(default: Any) -> Any:
@@ -54,7 +58,7 @@ def read_json(path: Path, model: type[Content]) -> Content:
     try:
         content = json.loads(read_text(path, encoding=json_encoding(path)))
         check_format(content.get("format") if isinstance(content, dict) else None, path)
-        return TypeAdapter(model).validate_python(content)
+        return cast(Content, _adapter(model).validate_python(content))
     except json.JSONDecodeError as error:
         raise _damaged(f"{path}, line {error.lineno}", f"not JSON: {error.msg}") from None
     except ValidationError as error:
@@ -71,7 +75,7 @@ def stream_jsonl(path: Path, model: type[Content]) -> Iterator[Content]:
 
     Such a file has no format number of its own. That of `run.json` holds for it.
     """
-    validate = TypeAdapter(model).validator.validate_json
+    validate = _adapter(model).validator.validate_json
     for number, line in enumerate(whole_lines(path), 1):
         try:
             if line.strip():

@@ -6,6 +6,7 @@ can forge one.
 """
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 import jinja2
@@ -20,6 +21,7 @@ _ENVIRONMENT = SandboxedEnvironment(
     undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+_compile = lru_cache(_ENVIRONMENT.from_string)  # by source, so an edited file is compiled anew
 
 
 class Prompt:
@@ -30,7 +32,7 @@ class Prompt:
         self.path = path
         self.digest = text_hash(source)
         try:
-            self._template = _ENVIRONMENT.from_string(source)
+            self._template = _compile(source)
         except jinja2.TemplateSyntaxError as error:
             raise InputError(
                 f"{path}, line {error.lineno}: {error.message} Fix the template's Jinja syntax."

@@ -62,6 +62,7 @@ def plot_files(figure: Figure, stem: str) -> dict[str, bytes]:
         stream = io.BytesIO()
         figure.savefig(stream, format=extension, metadata={date_field: None})
         files[f"{stem}.{extension}"] = stream.getvalue()
+        figure.set_layout_engine(None)  # laying out is the slow part, and one layout serves both
     return files
 
 
