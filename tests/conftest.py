@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+from matplotlib.figure import Figure
 
 from discovery.cli.app import main
 
@@ -31,12 +32,12 @@ def shared():
     return folder
 
 
-@pytest.fixture(scope="module")
-def without_plots():
-    """Drawing them takes most of a report's time, and tests/report looks at them."""
+@pytest.fixture(scope="module", autouse=True)
+def _blank_plots(request):
+    """Build every plot, but render it only in a module marked `plots`, since that is slow."""
     with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setattr("discovery.report.agreement.plots.figure_files", lambda result: {})
-        monkeypatch.setattr("discovery.report.estimates.plots.figure_files", lambda *_: {})
+        if not request.node.get_closest_marker("plots"):
+            monkeypatch.setattr(Figure, "savefig", lambda _, file, **__: file.write(b"<svg></svg>"))
         yield
 
 

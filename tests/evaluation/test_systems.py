@@ -14,8 +14,7 @@ GOLD, GUESS = "ffffaann", "ffffaaaf"
 
 
 @pytest.fixture
-def study(tmp_path, monkeypatch):
-    monkeypatch.setattr("discovery.report.agreement.plots.figure_files", lambda result: {})
+def study(tmp_path):
     return annotated_study(tmp_path, [f"{label}f-- {label}f--" for label in GOLD])[1]
 
 

@@ -24,11 +24,9 @@ from tests.support.projects import (
 )
 from tests.support.studies import edit
 
-pytestmark = pytest.mark.usefixtures("without_plots")
-
 
 @pytest.fixture(scope="module")
-def estimated(tmp_path_factory, without_plots):
+def estimated(tmp_path_factory):
     project = annotated_project(tmp_path_factory.mktemp("project"))
     return project.path.parent, project.estimate()
 

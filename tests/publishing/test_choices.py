@@ -17,8 +17,6 @@ from tests.support.studies import CONSOLIDATION, edit
 ANNOTATORS = ["Anneliese Okonkwo", "Bartholomew Quist", "Dorothea Marsh", "Pilar Ybarra"]
 REASON = "Dorothea copied from pilar (says Mrs Quist)"
 
-pytestmark = pytest.mark.usefixtures("without_plots")
-
 
 @pytest.fixture(scope="module")
 def corpus():

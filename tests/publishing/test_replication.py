@@ -20,8 +20,6 @@ annotation:
 """
 SECRETS = [*NAMES, "Dorothea", "says neighbour", "secret-upload", "A private note", "A pasted post"]
 
-pytestmark = pytest.mark.usefixtures("without_plots")
-
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):

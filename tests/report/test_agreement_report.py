@@ -20,6 +20,8 @@ from discovery.report.agreement.tables import publishable_tables, question_table
 from discovery.report.agreement.verdict import across_targets, paper_claims, target_verdict
 from discovery.report.markup import latex
 
+pytestmark = pytest.mark.plots
+
 AWKWARD = {"d1": "[R&D] 100% of $x_1$", "d2": "<b>a|b</b> \\input{x} #~^", "d3": "=1+1"}
 TEXT = '=SUM(A1) <script>document.title = "run"</script> <img src="x.png">'
 SIMULATED = "These answers are simulated."

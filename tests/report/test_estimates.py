@@ -11,6 +11,8 @@ from discovery.estimation.results import CorpusGroup, ShareEstimate, Trend
 from discovery.report.estimates import findings, plots
 from tests.support.market import answer, draw_round, market_corpus, market_study, true_answers
 
+pytestmark = pytest.mark.plots
+
 AWKWARD = "=<img src=x onerror=alert(1)> $5 & 50%_\\"
 
 

@@ -13,6 +13,8 @@ from discovery.report.agreement import write_report
 from tests.support.annotated import DIMENSIONS, WORDS, annotated_study, weighing_answers
 from tests.support.studies import CONSOLIDATION, write_csv
 
+pytestmark = pytest.mark.plots
+
 ANSWERS = ["ffa- afa- ffa-", "ff-- fa-- ff--", *weighing_answers(38), *["n--- n--- n---"] * 10]
 NOTE = "Is <b>this</b> sarcasm?"
 A4_WIDTH, MARGIN = 595, 42  # in points

@@ -8,12 +8,6 @@ from tests.support.market import answer, draw_round, market_corpus, market_study
 from tests.support.studies import edit
 
 
-@pytest.fixture(autouse=True)
-def _without_plots(monkeypatch):
-    monkeypatch.setattr("discovery.report.agreement.plots.figure_files", lambda result: {})
-    monkeypatch.setattr("discovery.report.estimates.plots.figure_files", lambda *_: {})
-
-
 @pytest.fixture
 def study(tmp_path):
     """A simulated study with labels, a random sample of answers, and estimates."""

@@ -9,15 +9,13 @@ import pytest
 
 from discovery import InputError
 from discovery.answers.rounds import DRAW, read_rounds
-from discovery.report.estimates import plots
 from discovery.study import estimate
 from tests.support.market import answer, draw_round, market_corpus, market_study, true_answers
 from tests.support.studies import edit
 
 
 @pytest.fixture(autouse=True)
-def no_plots_or_report(monkeypatch):
-    monkeypatch.setattr(plots, "figure_files", lambda *_: {})
+def no_report(monkeypatch):
     monkeypatch.setattr(estimate, "score_and_report", lambda *_: None)
 
 
