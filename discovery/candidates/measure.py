@@ -67,12 +67,12 @@ def measure(
     for candidate, dimension, cover in zip(candidates, dimensions, covers, strict=True):
         candidate.notes += _direction_doubt(dimension, cover, sample)
         candidate.notes += _find_neighbour(candidate, candidates)
-        candidate.notes += _advice(candidate, cover)
+        candidate.notes += _advice(candidate, cover, len(sample.texts))
     return Discovery(
         target=settings.target,
         texts=_counts(sample.mentions),
         candidates=candidates,
-        warnings=[*proposals.warnings, *_run_warnings(sample.mentions)],
+        warnings=[*proposals.warnings, *_run_warnings(sample.mentions, covers)],
         uncovered=[text.item for text in sample.texts if text.item not in dimensions_per_text],
         saturation=_saturation(candidates, len(sample.texts)),
         issues=list(_outcomes(sample, proposals, candidates)),
@@ -164,7 +164,7 @@ def _find_neighbour(candidate: Candidate, candidates: Sequence[Candidate]) -> li
     return []
 
 
-def _advice(candidate: Candidate, cover: Cover) -> Iterator[str]:
+def _advice(candidate: Candidate, cover: Cover, sample_size: int) -> Iterator[str]:
     texts = len(candidate.items)
     if candidate.origin == "target":
         yield "The model proposed it from the target alone, and then found it in the texts."
@@ -178,6 +178,8 @@ def _advice(candidate: Candidate, cover: Cover) -> Iterator[str]:
             f"Broad: {candidate.coverage:.0%} of the texts raise it. Annotators agree best on "
             "concrete dimensions, so consider narrowing it."
         )
+    elif cover.failed > sample_size / 2:
+        return  # too little was read to call it rare
     elif not texts:
         yield "No sampled text raises it. Nearly all answers would be N/A."
     elif candidate.coverage < _RARE_COVERAGE or texts < _RARE_TEXTS:
@@ -190,7 +192,13 @@ def _advice(candidate: Candidate, cover: Cover) -> Iterator[str]:
         yield "Unsteady: neither half of the sample yields it. Check that its texts share an issue."
 
 
-def _run_warnings(mentions: Sequence[Mention]) -> Iterator[str]:
+def _run_warnings(mentions: Sequence[Mention], covers: Sequence[Cover]) -> Iterator[str]:
+    failed, asked = sum(cover.failed for cover in covers), len(covers) * len(mentions)
+    if failed > asked / 2:
+        yield (
+            f"Reading the texts against the candidates failed {failed:,} times in {asked:,}, so "
+            "their counts of texts are too low. Try --retry-failed, or a larger model."
+        )
     if (used := sum(bool(mention.issues) for mention in mentions)) < _ENOUGH_TEXTS:
         yield (
             f"Only {counted(used, 'text')} raised an issue, so these candidates are a first "

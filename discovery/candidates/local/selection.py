@@ -84,10 +84,10 @@ def shortlist(
 def best_worded(
     disputes: Mapping[Topic, Dispute | None], nearness: Nearness, count: int
 ) -> dict[Topic, Dispute | None]:
-    """Return the config's own topics, and at most `count` of `disputes` that repeat no other.
+    """Return the config's own topics, `count` of `disputes` that repeat no other, and spares.
 
-    A question that is the overall stance takes only a spare place. A topic that has no poles is
-    kept only if the model failed on most of them.
+    A question that is the overall stance is kept only to make up the `count`. So is a topic that
+    has no poles, if the model failed on most of them.
     """
     chosen = {topic: dispute for topic, dispute in disputes.items() if topic.own}
     places = len(chosen) + count
@@ -99,7 +99,11 @@ def best_worded(
             chosen[topic] = dispute
     if 2 * len(worded) < len(others):
         chosen |= {topic: None for topic in others if topic not in worded}
-    return dict(list(chosen.items())[:places])
+    return {
+        topic: dispute
+        for place, (topic, dispute) in enumerate(chosen.items())
+        if place < places or (dispute and not dispute.is_general)
+    }
 
 
 def _are_one(pair: Sequence[tuple[Topic, Dispute]], nearness: Nearness) -> bool:

@@ -4,15 +4,17 @@ It names each text's issues, embeddings cluster those, and the clusters that cov
 worded. A tiny model differs only in that its dimensions get template poles.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from discovery.candidates.coverage import read_covers
 from discovery.candidates.drafts import Draft
 from discovery.candidates.local import extract
 from discovery.candidates.local.clusters import find_groups, group_around
 from discovery.candidates.local.naming import name_groups
-from discovery.candidates.local.poles import PoleWriter, Topic
+from discovery.candidates.local.poles import Dispute, PoleWriter, Topic
 from discovery.candidates.local.selection import best_worded, relevance, shortlist
 from discovery.candidates.local.space import Group, IssueSpace
 from discovery.candidates.phrases import phrase_fault
@@ -32,7 +34,7 @@ from discovery.reading.nearness import Meanings, Nearness
 from discovery.reading.reader import Reader
 from discovery.reading.words import looks_english, readable
 
-# More issues are worded than are wanted, since some prove to be the same question.
+# More issues are worded than are wanted, since some prove to be repeats, or rare.
 _SPARE = 3
 _FEWEST_TEXTS = 2
 _ENGLISH_ONLY = (
@@ -85,20 +87,16 @@ class LocalStrategy:
             language = extract.language_of(sample.texts, settings, chat)
             writer = PoleWriter(settings, meanings, chat, language)
             groups |= self._expected_topics(space, groups, writer)
-        drafts, dropped = self._drafts(groups, space, writer)
-
-        covers = read_covers(reader, sample.texts, [draft.wording for draft in drafts.values()])
-        counts = {topic: len(c.items) + c.failed for topic, c in zip(drafts, covers, strict=True)}
-        found = [topic for topic in drafts if not topic.own and counts[topic] >= _FEWEST_TEXTS]
-        chosen = [topic for topic in drafts if topic.own] + sorted(found, key=lambda t: -counts[t])
-        issues = _issues_by_topic(space, {topic: groups[topic] for topic in chosen})
-        dropped |= {
-            t: "which too few texts turned out to address" for t in drafts if t not in chosen
-        }
+        options, dropped = self._options(groups, space, writer)
+        drafts, rare = self._fill_places(options, writer, reader, sample.texts)
+        dropped |= dict.fromkeys(rare, "which too few texts turned out to address")
+        unread = [topic for topic in options if topic not in drafts and topic not in rare]
+        dropped |= dict.fromkeys(unread, "which found no place")
+        issues = _issues_by_topic(space, {topic: groups[topic] for topic in drafts})
         left_out: dict[IssueKey, str] = {}
         for topic, lost in _issues_by_topic(space, {t: groups[t] for t in dropped}).items():
             left_out |= dict.fromkeys(lost, f"It went into “{topic.name}”, {dropped[topic]}.")
-        dimensions = [ProposedDimension(drafts[t], issues[t], t.origin) for t in chosen]
+        dimensions = [ProposedDimension(drafts[t], issues[t], t.origin) for t in drafts]
         is_understood = looks_english(space.plain_texts) or meanings.is_multilingual()
         return Proposals(dimensions, left_out, [] if is_understood else [_ENGLISH_ONLY])
 
@@ -130,15 +128,14 @@ class LocalStrategy:
                 topics[Topic(name, origin="target")] = group_around(space, name)
         return topics
 
-    def _drafts(
+    def _options(
         self, groups: Mapping[Topic, Group], space: IssueSpace, writer: PoleWriter | None
-    ) -> tuple[dict[Topic, Draft], dict[Topic, str]]:
-        """Return the wording of the topics chosen from `groups`, and why any was dropped."""
+    ) -> tuple[dict[Topic, Dispute | None], dict[Topic, str]]:
+        """Return the topics of `groups` that may take a place, in turn, and why any was dropped."""
         count, texts = self.settings.count, [text.text for text in space.texts]
         nearness = Nearness(space.meanings, texts)
         if writer is None:
-            chosen = shortlist(groups, {}, nearness, count)
-            return {topic: topic.template(space.target) for topic in chosen}, {}
+            return dict.fromkeys(shortlist(groups, {}, nearness, count)), {}
         weights = relevance(list(groups), self.settings, writer.chat)
         disputes = writer.disputes(shortlist(groups, weights, nearness, count + _SPARE))
         best = best_worded(disputes, nearness, count)
@@ -149,7 +146,36 @@ class LocalStrategy:
             for topic, dispute in disputes.items()
             if topic not in best
         }
-        return dict(zip(best, writer.drafts(best), strict=True)), dropped
+        return best, dropped
+
+    def _fill_places(
+        self,
+        options: Mapping[Topic, Dispute | None],
+        writer: PoleWriter | None,
+        reader: Reader,
+        texts: Sequence[Text],
+    ) -> tuple[dict[Topic, Draft], list[Topic]]:
+        """Read `texts` against the first `options`. One that too few address gives way to the next.
+
+        Returns:
+            The drafts that have a place, the config's own first and then by their number of texts,
+                and the topics that gave way.
+        """
+        places = self.settings.count + len([topic for topic in options if topic.own])
+        waiting = iter(options)
+        drafts: dict[Topic, Draft] = {}
+        counts: dict[Topic, int] = {}
+        while topics := list(islice(waiting, places - len(drafts))):
+            new = [topic.template(self.settings.target) for topic in topics]
+            if writer:
+                new = writer.drafts({topic: options[topic] for topic in topics})
+            covers = read_covers(reader, texts, [draft.wording for draft in new])
+            for topic, draft, cover in zip(topics, new, covers, strict=True):
+                counts[topic] = len(cover.items) + cover.failed
+                if topic.own or counts[topic] >= _FEWEST_TEXTS:
+                    drafts[topic] = draft
+        order = sorted(drafts, key=lambda topic: -math.inf if topic.own else -counts[topic])
+        return {t: drafts[t] for t in order}, [topic for topic in counts if topic not in drafts]
 
 
 def _issues_by_topic(

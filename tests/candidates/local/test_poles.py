@@ -128,6 +128,22 @@ def test_the_overall_stance_in_other_words_is_marked_and_takes_only_a_spare_plac
     assert [id for id in by_id if GENERAL in by_id[id].notes] == ["noise"][: count - 2]
 
 
+@pytest.mark.parametrize(("kind", "expected"), [("specific", 2), ("general", 1)])
+def test_a_place_that_no_text_bears_out_goes_to_a_specific_spare(kind, expected):
+    texts = market_texts() + [f"More noise, says visitor {number}." for number in range(4)]
+    [spare] = {"noise", "litter", "parking"} - run(texts, count=2)[1].keys()
+
+    def change(_, opening):
+        if opening.startswith("Does the author argue") and "noise" in opening:
+            return "No"
+        return opening == f"Is {spare} bad? Kind:" and kind
+
+    found, by_id, _ = run(texts, change, count=2)
+    assert (len(by_id), spare in by_id) == (expected, kind == "specific")
+    reasons = {issue.reason for issue in found.issues if issue.phrase == "noise"}
+    assert reasons == {"It went into “noise”, which too few texts turned out to address."}
+
+
 def test_two_names_for_one_question_give_one_candidate():
     reply = "Is noise bad? Yes: Much din arises. No: Little din arises."
 
