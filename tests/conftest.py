@@ -1,3 +1,4 @@
+import gc
 import shutil
 import signal
 from pathlib import Path
@@ -13,6 +14,8 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the tests that send one would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# With torch and litellm loaded, collecting as often as Python does by default is slow.
+gc.set_threshold(50_000)
 
 ROOT = Path(__file__).parent.parent
 

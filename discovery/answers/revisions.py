@@ -130,9 +130,10 @@ def read_under(
     latest = latest.drop_duplicates([*key, "meaning"], keep="last")
     latest = _with_outcomes(history, latest)
     is_valid = latest["outcome"].isin(["used", "skipped", "failed"])
-    direct = latest[is_valid & ~latest["derived"]]
-    merged = _derive_merged(history, latest[is_valid], [*key, "question"])
-    valid = pd.concat([direct, merged], ignore_index=True)
+    valid = latest[is_valid].reset_index(drop=True)
+    if valid["derived"].any():
+        merged = _derive_merged(history, valid, [*key, "question"])
+        valid = pd.concat([valid[~valid["derived"]], merged], ignore_index=True)
     responses = valid.drop_duplicates([*key, "question"], keep="last")
     derived = responses[responses["derived"] & (responses["outcome"] == "used")]
 
