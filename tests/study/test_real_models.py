@@ -8,7 +8,7 @@ from discovery.corpus.texts import item_id
 from discovery.models.endpoint import ENTAILMENT_MODEL, SMALL_MODEL
 from discovery.models.local.embedding import DEFAULT_EMBEDDER
 from tests.support.packets import records_of
-from tests.support.real_study import TEXTS, write_study
+from tests.support.real_study import TEXTS, check_candidates, write_study
 from tests.support.studies import finalized_study
 
 
@@ -26,14 +26,9 @@ def test_the_small_model_finds_candidates(cli, tmp_path):
     config = write_study(tmp_path, "local/small")
     result = cli("run", config)
     assert result.code == 0, result.err
-    found = json.loads((tmp_path / "out" / "candidates.json").read_bytes())
-    assert found["texts"]["used"] >= 9
-    assert len({candidate["name"] for candidate in found["candidates"]}) >= 2
-    assert all(c["items"] and c["favor"] != c["against"] for c in found["candidates"])
+    assert all(candidate["items"] for candidate in check_candidates(tmp_path))
     assert "noise" in (tmp_path / "out" / "mentions.jsonl").read_text(encoding="utf-8").lower()
-    record = json.loads((tmp_path / "out" / "run.json").read_bytes())
-    assert record["tokens"]["output"] > 0
-    revisions = record["revisions"]
+    revisions = json.loads((tmp_path / "out" / "run.json").read_bytes())["revisions"]
     assert revisions.keys() == {SMALL_MODEL, ENTAILMENT_MODEL, DEFAULT_EMBEDDER}
     assert all(len(commit) == 40 for [commit] in revisions.values())
     assert cli("finalize", config, "--accept-top", "2").code == 0

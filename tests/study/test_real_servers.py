@@ -19,7 +19,7 @@ from discovery.models.protocols import Message, Request, Stop
 from discovery.progress import log
 from tests.support import llama_cpp
 from tests.support.packets import records_of
-from tests.support.real_study import TEXTS, write_study
+from tests.support.real_study import TEXTS, check_candidates, write_study
 from tests.support.studies import finalized_study
 
 pytestmark = pytest.mark.integration
@@ -74,12 +74,9 @@ def test_discovery_through_transformers_serve(cli, tmp_path, served, monkeypatch
     result = cli("run", config)
     assert result.code == 0, result.err
     assert "got the plain prompt" in result.err  # it ignores the schema, and the model is weak
-    found = json.loads((tmp_path / "out" / "candidates.json").read_bytes())
-    assert found["texts"]["used"] >= 9
-    assert len({candidate["name"] for candidate in found["candidates"]}) >= 2
+    check_candidates(tmp_path)
     # Asked for a side in one word, this model writes a sentence.
     assert "their counts of texts are too low" in result.err
-    assert json.loads((tmp_path / "out" / "run.json").read_bytes())["tokens"]["output"] > 0
 
 
 def test_a_model_that_the_real_server_does_not_have_stops_the_run(cli, tmp_path, served):

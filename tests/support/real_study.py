@@ -1,5 +1,7 @@
 """A study small enough for a real model to read in a test."""
 
+import json
+
 from tests.support.studies import write_csv
 
 # Model-written.
@@ -24,3 +26,12 @@ def write_study(where, model):
     settings = f"target: The night market\ncorpus: corpus.csv\ncandidates: 3\nmodel: {model}\n"
     (where / "study.yaml").write_text(settings + "output: out\n", encoding="utf-8")
     return where / "study.yaml"
+
+
+def check_candidates(where):
+    found = json.loads((where / "out" / "candidates.json").read_text(encoding="utf-8"))
+    assert found["texts"]["used"] >= 9
+    assert len({candidate["name"] for candidate in found["candidates"]}) >= 2
+    assert all(c["favor"] != c["against"] for c in found["candidates"])
+    assert json.loads((where / "out" / "run.json").read_bytes())["tokens"]["output"] > 0
+    return found["candidates"]

@@ -88,10 +88,8 @@ class LocalStrategy:
             writer = PoleWriter(settings, meanings, chat, language)
             groups |= self._expected_topics(space, groups, writer)
         options, dropped = self._options(groups, space, writer)
-        drafts, rare = self._fill_places(options, writer, reader, sample.texts)
-        dropped |= dict.fromkeys(rare, "which too few texts turned out to address")
-        unread = [topic for topic in options if topic not in drafts and topic not in rare]
-        dropped |= dict.fromkeys(unread, "which found no place")
+        drafts, unplaced = self._fill_places(options, writer, reader, sample.texts)
+        dropped |= unplaced
         issues = _issues_by_topic(space, {topic: groups[topic] for topic in drafts})
         left_out: dict[IssueKey, str] = {}
         for topic, lost in _issues_by_topic(space, {t: groups[t] for t in dropped}).items():
@@ -154,17 +152,18 @@ class LocalStrategy:
         writer: PoleWriter | None,
         reader: Reader,
         texts: Sequence[Text],
-    ) -> tuple[dict[Topic, Draft], list[Topic]]:
+    ) -> tuple[dict[Topic, Draft], dict[Topic, str]]:
         """Read `texts` against the first `options`. One that too few address gives way to the next.
 
         Returns:
             The drafts that have a place, the config's own first and then by their number of texts,
-                and the topics that gave way.
+                and why each other topic has none.
         """
         places = self.settings.count + len([topic for topic in options if topic.own])
         waiting = iter(options)
         drafts: dict[Topic, Draft] = {}
         counts: dict[Topic, int] = {}
+        unplaced: dict[Topic, str] = {}
         while topics := list(islice(waiting, places - len(drafts))):
             new = [topic.template(self.settings.target) for topic in topics]
             if writer:
@@ -174,8 +173,11 @@ class LocalStrategy:
                 counts[topic] = len(cover.items) + cover.failed
                 if topic.own or counts[topic] >= _FEWEST_TEXTS:
                     drafts[topic] = draft
+                else:
+                    unplaced[topic] = "which too few texts turned out to address"
+        unplaced |= dict.fromkeys(waiting, "which found no place")
         order = sorted(drafts, key=lambda topic: -math.inf if topic.own else -counts[topic])
-        return {t: drafts[t] for t in order}, [topic for topic in counts if topic not in drafts]
+        return {topic: drafts[topic] for topic in order}, unplaced
 
 
 def _issues_by_topic(
